@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ecohealth.study.steps.measuring import indicators, metrics
     from ecohealth.study.steps.ndvi import ndvi
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 __all__ = [
     "Clusters",
     "InputError",

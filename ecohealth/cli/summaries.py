@@ -7,6 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ecohealth.cli.terminal import plain, show
+from ecohealth.output.display import are_partial
 from ecohealth.study.result import Result
 from ecohealth.vocabulary.terms import HEALTH_GRADES, SIMULATED
 
@@ -46,10 +47,19 @@ def show_table(frame: pd.DataFrame, *, title: str = "") -> None:
 def _grades_by_unit(units: pd.DataFrame) -> pd.DataFrame:
     """The last few years' grades, and the latest year's index, the healthiest first."""
     *earlier, latest = (rows.set_index("id") for _, rows in units.groupby("year", dropna=False))
-    grades = {_year(rows["year"].iloc[0]): rows["grade"] for rows in earlier[-3:]}
-    grades[_year(latest["year"].iloc[0])] = latest["grade"].astype(float).map(_in_words)
-    table = pd.DataFrame({"unit": latest["name"], **grades, **latest[["index", "weakest"]]})
+    grades = {
+        _year(rows["year"].iloc[0]): _marked(rows, rows["grade"].astype("string").fillna(""))
+        for rows in earlier[-3:]
+    }
+    in_words = latest["grade"].astype(float).map(_in_words)
+    grades[_year(latest["year"].iloc[0])] = _marked(latest, in_words)
+    advice = {"index": latest["index"], "main obstacle": latest["main_obstacle"]}
+    table = pd.DataFrame({"unit": latest["name"], **grades, **advice})
     return table.sort_values("index", ascending=False, kind="stable")
+
+
+def _marked(rows: pd.DataFrame, grades: pd.Series) -> pd.Series:
+    return grades.mask(are_partial(rows), grades + " (partial)")
 
 
 def _in_words(grade: float) -> str:

@@ -1,13 +1,18 @@
 """What the indicators depend on, and so what must agree before two sets of them are compared."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import combinations
 from math import isclose
 
-from ecohealth.errors import InputError
+import numpy as np
+
+from ecohealth.arrays import Floats
+from ecohealth.errors import InputError, listing
 
 CELL_SIZE_TOLERANCE = 0.05
+# Smaller units have more extreme values, so knots hold only for units of about their own size.
+UNIT_SIZE_RATIO = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +28,21 @@ class Basis:
     legend: str | None = None
     """Like `sensor`, it only describes: a difference is for the caller to flag, never refused."""
     sensor: str | None = None
+    natural: tuple[str, ...] | None = None
+    composite: str | None = None
+    """How scenes were combined."""
+    months: tuple[int, ...] | None = None
+    """Those of the scenes. Like `sensor`, they only describe."""
+    unit_km2: float | None = None
+    """The median size of a unit."""
+    unit_range_km2: tuple[float, float] | None = None
+    """The smallest and the largest."""
+
+    def with_sizes(self, areas_km2: Floats) -> "Basis":
+        if not len(areas := areas_km2[areas_km2 > 0]):
+            return self
+        least, typical, most = (float(f"{one:.6g}") for one in np.percentile(areas, [0, 50, 100]))
+        return replace(self, unit_km2=typical, unit_range_km2=(least, most))
 
 
 def check_comparable(bases: Mapping[str, Basis]) -> Basis:
@@ -58,7 +78,17 @@ def _differences(one: Basis, other: Basis) -> Iterator[tuple[str, object, object
                 f"{other.cell_size_m:,.5g} m",
                 "Resample the land use to one cell size, or assess them apart.",
             )
+    if _sizes_differ(one, other):
+        yield (
+            "typical size of a unit",
+            f"{one.unit_km2:,.4g} km²",
+            f"{other.unit_km2:,.4g} km²",
+            "Use units of the baseline's size, or fit a new standard to these.",
+        )
+    natural = [basis.natural and listing(basis.natural) for basis in (one, other)]
     for what, value, other_value, remedy in [
+        ("list of natural classes", natural[0], natural[1], "Use the same `natural` in both."),
+        ("NDVI composite", one.composite, other.composite, "Use the same `composite` in both."),
         ("neighbour rule", one.neighbours, other.neighbours, "Use the same `neighbours` in both."),
         ("vital class", one.vital_class, other.vital_class, "Use the same `vital_class` in both."),
         ("NDVI processing level", one.ndvi_level, other.ndvi_level, "Use scenes of one level."),
@@ -74,3 +104,12 @@ def _differences(one: Basis, other: Basis) -> Iterator[tuple[str, object, object
                 other_coefficient,
                 "Use the same `resilience` in both.",
             )
+
+
+def _sizes_differ(baseline: Basis, other: Basis) -> bool:
+    """A few of a baseline's own units may be far from its typical one, and are not refused."""
+    if not (baseline.unit_km2 and baseline.unit_range_km2 and other.unit_km2):
+        return False
+    smaller, larger = sorted([baseline.unit_km2, other.unit_km2])
+    least, most = baseline.unit_range_km2
+    return larger > UNIT_SIZE_RATIO * smaller and not 0.9 * least < other.unit_km2 < 1.1 * most

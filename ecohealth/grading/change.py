@@ -1,102 +1,149 @@
-"""What changed from year to year. `units` has id, year and the columns that a table reads."""
+"""What changed between two years. A gap in the data is never a change."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
+from ecohealth.arrays import Bools, Floats
+from ecohealth.grading.health import Grades
 from ecohealth.grading.model import HealthModel
-from ecohealth.grading.readings import keys_of, numbers
-from ecohealth.vocabulary.terms import CLUSTERS, HEALTH_GRADES
+from ecohealth.grading.positions import fill_gaps, index_of, positions_of
+from ecohealth.grading.readings import SHARES, keys_of
+from ecohealth.grading.scores import rounded, scores_of
 
-PERIOD = ["year_from", "year_to"]
-
-
-def grade_shares_table(units: pd.DataFrame) -> pd.DataFrame:
-    """The count, area and shares of all five grades in each year, among its graded units."""
-    codes, years = keys_of(units)["year"].factorize(sort=True, use_na_sentinel=False)
-    graded = units["grade"].notna().to_numpy()
-    cells = codes[graded], units["grade"].dropna().to_numpy(dtype=int) - 1
-    counts, areas = np.zeros((2, len(years), len(HEALTH_GRADES)))
-    np.add.at(counts, cells, 1)
-    np.add.at(areas, cells, numbers(units, "area_km2")[graded])
-    if "area_km2" not in units:
-        areas[:] = np.nan
-    with np.errstate(invalid="ignore"):
-        return pd.DataFrame(
-            {
-                "year": years.repeat(len(HEALTH_GRADES)),
-                "grade": pd.array(list(HEALTH_GRADES) * len(years), dtype="Int64"),
-                "count": counts.astype(np.int64).ravel(),
-                "area_km2": areas.ravel(),
-                "share_of_units": (counts / counts.sum(axis=1, keepdims=True)).ravel(),
-                "share_of_area": (areas / areas.sum(axis=1, keepdims=True)).ravel(),
-            }
-        )
+Period = tuple[int, int]
+# Columns of the earlier and the later year, by id, taken over the cells that count in both.
+Shared = Mapping[Period, tuple[pd.DataFrame, pd.DataFrame]]
+# A smaller move of a position is the rounding of sums that were taken in another order.
+NOISE = 1e-9
 
 
-def changes_table(units: pd.DataFrame) -> pd.DataFrame:
-    """The grades and the change of index of each unit that is graded in two consecutive years."""
-    pairs = _pairs(units, ["grade", "index"])
-    return pairs[["id", *PERIOD, "grade_from", "grade_to"]].assign(
-        index_change=pairs["index_to"] - pairs["index_from"]
+@dataclass(frozen=True)
+class Change:
+    """A row for each unit that is graded in both years, by id."""
+
+    units: pd.DataFrame
+    """grade_from, grade_to, index_from, index_to, partial, and each `share_<class>_change`.
+
+    The indices rest on what both years have. The grades are missing where a gap may explain them.
+    """
+    moves: pd.DataFrame
+    """The change of each indicator's position. NaN where either year lacks it."""
+    weights: Floats
+
+    @cached_property
+    def parts(self) -> pd.DataFrame:
+        """The change of index, split among the indicators that both years have."""
+        return (self.moves * self.weights).div(self.moves.notna() @ self.weights, axis="index")
+
+    @property
+    def index_change(self) -> pd.Series:
+        return self.parts.sum(axis="columns")
+
+    @property
+    def grade_change(self) -> pd.Series:
+        return (self.units["grade_to"] - self.units["grade_from"]).astype(float)
+
+
+def periods_of(present: Bools) -> list[tuple[int, int]]:
+    """From each of a unit's years to its next, and from the first year to the last, by place.
+
+    `present` has a row for each year and a column for each unit.
+
+    >>> periods_of(np.array([[True, True], [True, False], [True, True], [True, True]]))
+    [(0, 1), (0, 2), (1, 2), (2, 3), (0, 3)]
+    """
+    patterns = present.T[~pd.DataFrame(present.T).duplicated()]
+    steps = {step for years in patterns for step in pairwise(np.flatnonzero(years).tolist())}
+    years = np.flatnonzero(present.any(axis=1)).tolist()
+    whole = [(years[0], years[-1])] if len(years) > 1 else []
+    return list(dict.fromkeys([*sorted(steps), *whole]))
+
+
+def graded_years(table: pd.DataFrame, grades: Grades) -> pd.DataFrame:
+    """Whether each unit has a grade in each year: a row for each year, a column for each id."""
+    keys = keys_of(table).assign(graded=grades.frame["grade"].notna().to_numpy()).dropna()
+    (rows, years), (columns, ids) = keys["year"].factorize(sort=True), keys["id"].factorize()
+    graded = np.zeros((len(years), len(ids)), bool)
+    graded[rows, columns] = keys["graded"]
+    return pd.DataFrame(graded, index=years.astype(int), columns=ids)
+
+
+def compare_years(
+    table: pd.DataFrame, grades: Grades, model: HealthModel, shared: Shared, *, scaled: bool = False
+) -> dict[Period, Change]:
+    """The change over each of `periods_of` in which any unit can be compared."""
+    graded = graded_years(table, grades)
+    rows = table.assign(grade=grades.frame["grade"]).set_index("id")
+    by_year = dict(iter(rows.dropna(subset="grade").groupby("year")))
+    changes = {}
+    for first, last in periods_of(graded.to_numpy()):
+        period = int(graded.index[first]), int(graded.index[last])
+        ids = graded.columns[graded.iloc[first] & graded.iloc[last]].rename("id")
+        ends = [by_year[year].loc[ids] for year in period]
+        change = _compare(ends, shared.get(period), model, scaled)
+        if len(change.units):
+            changes[period] = change
+    return changes
+
+
+def is_real(shown: np.ndarray, on_shared: np.ndarray) -> Bools:
+    """Whether what both years have bears out a move between classes, or a stay in one.
+
+    Each array has a row for the earlier year and one for the later.
+
+    >>> is_real(np.array([[3, 3, 3], [2, 2, 3]]), np.array([[3, 2, 2], [2, 2, 2]])).tolist()
+    [True, False, True]
+    """
+    stays = (shown[0] == shown[1]) & (on_shared[0] == on_shared[1])
+    return stays | (shown == on_shared).all(axis=0)
+
+
+def _compare(
+    ends: list[pd.DataFrame],
+    shared: tuple[pd.DataFrame, pd.DataFrame] | None,
+    model: HealthModel,
+    scaled: bool,
+) -> Change:
+    weights, ids = np.array(model.weights), ends[0].index
+
+    def placed(rows: list[pd.DataFrame]) -> Floats:
+        return np.array([positions_of(model.read(r), model.scales, scaled=scaled) for r in rows])
+
+    positions = placed(ends)
+    gaps = np.isnan(positions[:, :, weights > 0])
+    if shared:
+        ends = [_remeasured(end, values) for end, values in zip(ends, shared, strict=True)]
+        positions = placed(ends)
+    missing = np.isnan(positions[0] + positions[1])
+    positions[:, missing] = np.nan
+    moves = positions[1] - positions[0]
+    moves[abs(moves) < NOISE] = 0
+
+    shown = np.array([end["grade"].to_numpy(int) for end in ends])
+    on_shared = np.array([rounded(scores_of(model, fill_gaps(end, weights))) for end in positions])
+    counts = (gaps[0] == gaps[1]).all(axis=1) & is_real(shown, on_shared)
+    columns = {
+        "grade_from": ends[0]["grade"].where(counts),
+        "grade_to": ends[1]["grade"].where(counts),
+        "index_from": index_of(positions[0], weights),
+        "index_to": index_of(positions[1], weights),
+        "partial": missing[:, weights > 0].any(axis=1),
+    }
+    columns |= {f"{s}_change": ends[1][s] - ends[0][s] for s in SHARES if s in ends[0]}
+    compared = (~missing[:, weights > 0]).any(axis=1)
+    return Change(
+        pd.DataFrame(columns, index=ids)[compared],
+        pd.DataFrame(moves, index=ids, columns=model.names)[compared],
+        weights,
     )
 
 
-def change_parts_table(
-    units: pd.DataFrame, positions: pd.DataFrame, model: HealthModel
-) -> pd.DataFrame:
-    """Each change of index as a sum over the indicators, ω × the change of position."""
-    values = positions.to_numpy()
-    numbered = keys_of(units).assign(row=range(len(units)), position=values[:, 0])
-    pairs = _pairs(numbered, ["row", "position"])  # A row without a grade has no position.
-    parts = (values[pairs["row_to"]] - values[pairs["row_from"]]) * model.weights
-    rows, columns = np.indices(parts.shape).reshape(2, -1)
-    return (
-        pairs[["id", *PERIOD]]
-        .take(rows)
-        .reset_index(drop=True)
-        .assign(indicator=pd.Index(model.names).take(columns), part=parts.ravel())
-    )
-
-
-def against_the_land(parts: pd.DataFrame, model: HealthModel) -> pd.DataFrame:
-    """The id and later year of each change that organisation has turned against the rest."""
-    size = len(model.indicators)
-    by_indicator = parts["part"].to_numpy().reshape(-1, size)
-    of_land = by_indicator[:, [one.group != "organisation" for one in model.indicators]]
-    total = by_indicator.sum(axis=1, keepdims=True)
-    opposed = (of_land * total).round(12)
-    return parts[::size][["id", "year_to"]][(opposed <= 0).all(axis=1) & (opposed < 0).any(axis=1)]
-
-
-def grade_changes_table(units: pd.DataFrame) -> pd.DataFrame:
-    """How many units went from each grade to each, for the moves that occur."""
-    return _count_moves(units, "grade", list(HEALTH_GRADES))
-
-
-def cluster_changes_table(units: pd.DataFrame) -> pd.DataFrame:
-    """How many units went from each LISA cluster to each, for the moves that occur."""
-    return _count_moves(units, "cluster", list(CLUSTERS))
-
-
-def _count_moves(units: pd.DataFrame, column: str, order: Sequence[object]) -> pd.DataFrame:
-    ends = [f"{column}_from", f"{column}_to"]
-    counts = _pairs(units, [column]).groupby(PERIOD + ends).size().reset_index(name="count")
-    return counts.sort_values(
-        PERIOD + ends,
-        key=lambda values: values.map(order.index) if values.name in ends else values,
-        ignore_index=True,
-    )
-
-
-def _pairs(units: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-    """A row for each unit that has the columns in two consecutive years, as *_from and *_to."""
-    rows = keys_of(units).assign(**{name: units[name].array for name in columns})
-    following = dict(pairwise(sorted(rows["year"].dropna().unique())))
-    rows = rows.dropna()
-    earlier = rows.rename(columns={"year": "year_from"}).sort_values("year_from", kind="stable")
-    earlier["year_to"] = earlier["year_from"].map(following).astype("Int64")
-    later = rows.rename(columns={"year": "year_to"})
-    return earlier.merge(later, on=["id", "year_to"], suffixes=("_from", "_to"))
+def _remeasured(rows: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
+    """A value that was too poorly covered to count stays missing."""
+    values = values.loc[rows.index, values.columns.intersection(rows.columns)]
+    return rows.assign(**values.where(rows[values.columns].notna()))

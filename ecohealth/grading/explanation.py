@@ -7,10 +7,13 @@ import pandas as pd
 
 from ecohealth.ann.network import weighted_sum
 from ecohealth.arrays import Floats, Ints
+from ecohealth.grading.groups import group_scores
 from ecohealth.grading.health import Grades
+from ecohealth.grading.indicators import built_in
 from ecohealth.grading.model import HealthModel
-from ecohealth.grading.positions import grade_at, index_of
+from ecohealth.grading.positions import grade_at, index_of, positions_of
 from ecohealth.grading.readings import keys_of, numbers
+from ecohealth.grading.systems import PAPERS_SIX
 from ecohealth.vocabulary.terms import GROUPS
 
 COMPARED = ("index", "score", "vor", "index_equal", "index_entropy")
@@ -33,7 +36,7 @@ def standard_table(model: HealthModel) -> pd.DataFrame:
 def positions_table(table: pd.DataFrame, grades: Grades, model: HealthModel) -> pd.DataFrame:
     """Each indicator's value, position and obstacle degree: its share of what the unit lacks."""
     positions = grades.positions.to_numpy()
-    lacking = weighted_sum(5 - positions, model.weights)
+    lacking = weighted_sum(np.nan_to_num(5 - positions), model.weights)
     obstacles = (5 - positions) * model.weights / np.where(lacking > 0, lacking, 1)[:, None]
     keys = keys_of(table)
     rows, columns = np.indices(positions.shape).reshape(2, -1)
@@ -49,31 +52,47 @@ def positions_table(table: pd.DataFrame, grades: Grades, model: HealthModel) -> 
     )
 
 
-def comparisons_table(table: pd.DataFrame, grades: Grades, model: HealthModel) -> pd.DataFrame:
-    """The index beside its three parts, their geometric mean, and the index under other weights."""
-    positions = grades.positions.to_numpy()
-    parts = {}
-    for group in GROUPS:
-        weights = np.array(model.weights) * [one.group == group for one in model.indicators]
-        if weights.any():
-            parts[group] = weighted_sum(positions, weights / weights.sum()) / 5
-    count = len(model.indicators)
+def comparisons_table(
+    table: pd.DataFrame, grades: Grades, model: HealthModel, *, scaled: bool
+) -> pd.DataFrame:
+    """The index beside its groups, VOR, and the index under other weights and indicators."""
+    positions, count = grades.positions.to_numpy(), len(model.indicators)
+    groups = group_scores(positions, model.indicators, np.array(model.weights))
     return keys_of(table).assign(
         grade=grades.frame["grade"].array,
         index=grades.frame["index"].to_numpy(),
-        **dict.fromkeys(GROUPS, np.nan) | parts,
-        vor=np.prod(list(parts.values()), axis=0) ** (1 / len(parts)),
+        **dict.fromkeys([*GROUPS, "vor"], np.nan) | groups,
         index_equal=index_of(positions, np.full(count, 1 / count)),
         index_entropy=index_of(positions, np.array(model.entropy_weights)),
+        index_eight=_index_with_six(table, grades, model, scaled),
+        partial=grades.frame["partial"].array,
     )
 
 
-def agreement_table(comparisons: pd.DataFrame, grades: Grades) -> pd.DataFrame:
-    """Spearman's correlation of each pair of indices, over all graded unit-years."""
-    indices = comparisons.assign(score=grades.frame["score"].to_numpy())[list(COMPARED)]
-    spearman = indices.dropna().round(9).corr(method="spearman")
+def _index_with_six(
+    table: pd.DataFrame, grades: Grades, model: HealthModel, scaled: bool
+) -> Floats:
+    """The paper's six share the weight of organisation. The other groups stay as they are."""
+    scales = {**model.paper_scales, **dict(zip(model.names, model.scales, strict=True))}
+    own = {one.name: one for one in model.indicators}
+    six = [own.get(one.name, one) for one in built_in(PAPERS_SIX) if one.name in scales]
+    if not (six := [one for one in six if one.name in table]):
+        return np.full(len(table), np.nan)
+    of_six = positions_of(model.read(table, six), [scales[one.name] for one in six], scaled=scaled)
+    weights, kept = np.array(model.weights), [one.group != "organisation" for one in own.values()]
+    shares = np.full(len(six), max(1 - weights[kept].sum(), 0) / len(six))
+    positions = np.hstack([grades.positions.to_numpy()[:, kept], of_six])
+    index = index_of(positions, np.concatenate([weights[kept], shares]))
+    return np.where(grades.frame["grade"].notna(), index, np.nan)
+
+
+def agreement_table(comparisons: pd.DataFrame, grades: Grades, model: HealthModel) -> pd.DataFrame:
+    """Spearman's correlation of each pair of indices, over the unit-years that have both."""
+    names = [*COMPARED, "index_eight"] if model.paper_scales else list(COMPARED)
+    indices = comparisons.assign(score=grades.frame["score"].to_numpy())[names]
+    spearman = indices.round(9).corr(method="spearman")
     return pd.DataFrame(
-        [(one, other, spearman.loc[one, other]) for one, other in combinations(COMPARED, 2)],
+        [(one, other, spearman.loc[one, other]) for one, other in combinations(names, 2)],
         columns=["index_a", "index_b", "spearman"],
     )
 
@@ -105,11 +124,17 @@ def firmness_table(
 def _under_draws(
     positions: Floats, grade: Floats, weights: Floats, draws: Floats
 ) -> tuple[Floats, Ints]:
-    positions = np.asfortranarray(positions)
+    whole = not np.isnan(positions).any()
+    known = np.asfortranarray(~np.isnan(positions) * 1.0)
+    positions = np.asfortranarray(np.nan_to_num(positions))
+
+    def mean_under(weights: Floats) -> Floats:
+        return weighted_sum(positions, weights) / (1 if whole else weighted_sum(known, weights))
+
     kept = np.zeros(len(grade))
-    rank = low = high = _ranks(weighted_sum(positions, weights))
+    rank = low = high = _ranks(mean_under(weights))
     for drawn in draws:
-        mean_position = weighted_sum(positions, drawn)
+        mean_position = mean_under(drawn)
         kept += grade_at(mean_position) == grade
         drawn_rank = _ranks(mean_position)
         low, high = np.minimum(low, drawn_rank), np.maximum(high, drawn_rank)

@@ -58,12 +58,12 @@ def learn(
     """Train on the user's grades. `weights` are the declared ones, which made the positions."""
     grades = _checked_grades(table, graded)
     usable = positions.graded & ~np.isnan(grades)
-    samples = Samples(positions.values[usable], grades[usable])
+    samples = Samples(positions.filled[usable], grades[usable])
     ids = table["id"][usable] if "id" in table else pd.RangeIndex(usable.sum())
     units = ids.factorize(use_na_sentinel=False)[0]
     _check_enough(samples, units, weights)
     trained = _train(samples, np.arange(len(units)), weights, seed)
-    baseline = positions.values[_some(np.flatnonzero(positions.graded), seed)]
+    baseline = positions.filled[_some(np.flatnonzero(positions.graded), seed)]
     return Lesson(
         trained=trained,
         weights=sensitivities(trained.network, baseline),

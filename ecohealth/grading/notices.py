@@ -1,19 +1,20 @@
 """What a reader of the grades must be told: about the run, and about single rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
-import pandas as pd
 
-from ecohealth.arrays import Floats
-from ecohealth.grading.change import against_the_land
+from ecohealth.grading.basis import Basis
+from ecohealth.grading.indicators import Indicator
 from ecohealth.grading.model import HealthModel
 from ecohealth.grading.positions import Positions
 from ecohealth.grading.procedures import GOOD_RMSE
-from ecohealth.grading.readings import Readings, keys_of
+from ecohealth.grading.readings import Readings
 from ecohealth.grading.standard import YUNNAN, uses_table_3
-from ecohealth.vocabulary.terms import LAND_CLASSES
-from ecohealth.vocabulary.text import Remarks, Text
+from ecohealth.grading.systems import HABITAT, SYSTEMS
+from ecohealth.vocabulary.column import NOTHING
+from ecohealth.vocabulary.terms import land_noun
+from ecohealth.vocabulary.text import Remarks, Text, series, some
 
 UNEQUAL_AREAS = 10
 
@@ -45,8 +46,8 @@ EVEN_KNOTS = Text(
 )
 FLOORED = Text(
     "{label} is at the bottom of its scale in most unit-years of the baseline. It counts in the "
-    "index, but is never named as the weakest indicator.",
-    "基准数据的多数评价记录中，{label}处于量表最低端。该指标仍计入指数，但不列为最弱指标。",
+    "index, but is never named as the weakest indicator or the main obstacle.",
+    "基准数据的多数评价记录中，{label}处于量表最低端。该指标仍计入指数，但不列为最弱指标或主要障碍。",
 )
 UNEQUAL = Text(
     "The largest unit is {ratio:,.0f} times the size of the smallest, and landscape metrics move "
@@ -60,20 +61,34 @@ ROUGH_NETWORK = Text(
     "神经网络的测试误差为 {rmse:.2f} 级，权重集中于少数指标时会出现这种情况。"
     "在等级边界附近请以指数为准。",
 )
-PATTERN_ALONE = Text(
-    "pattern alone has moved the index against vigour and resilience",
-    "指数的升降仅由景观格局造成，与活力和恢复力的变化方向相反",
+LEFT_OUT = Text(
+    "{label} has no value{when}, so it is left out of all the grades. The other indicators share "
+    "its weight.",
+    "{when}没有{label}的取值，因此全部等级均不使用该指标，其权重按比例分配给其余指标。",
 )
-SOME_BY_PATTERN_ALONE = Text(
-    "Landscape pattern alone has moved the index against vigour and resilience in {count:,} of "
-    "{total:,} changes, as it can when scraps of forest are cleared or planted. The notes mark "
-    "them: judge those by the parts of their change.",
-    "{total:,} 处变化中有 {count:,} 处，指数的升降仅由景观格局造成，与活力和恢复力的变化方向相反"
-    "（如零星林地被清除或新增时）。这些记录已在备注中标出，请结合变化分解加以判断。",
+IN_YEARS = Text(" in {years}", "{years} 年")
+PARTIAL = Text(
+    "{count:,} of {total:,} grades are partial: an indicator is missing, and they rest on the "
+    "others. Their notes say which.",
+    "{total:,} 个等级中有 {count:,} 个为不完整评价：部分指标缺失，仅依据其余指标定级，详见备注。",
 )
 LEARNT = Text(
     "The weights were learnt from {count:,} graded unit-years, and replace the declared ones.",
     "权重由 {count:,} 条已定级的评价记录学习得到，并取代设定的权重。",
+)
+
+NOT_MONOTONE = Text(
+    "These grades use the habitat system, under which damage to the land never raises the index, "
+    "unless NDVI rises too. The published network can still raise a grade.",
+    "本次评价采用 habitat（生境）指标体系：只要 NDVI 没有同时升高，破坏就不会使指数升高；"
+    "但 published 流程的神经网络仍可能使等级升高。",
+)
+OUTSIDE = Text(
+    "These grades use the habitat system. Damage to the land never improves its indicators of "
+    "land use, as it can the paper's. That guarantee does not cover what this site has added or "
+    "changed: {labels}.",
+    "本次评价采用 habitat（生境）指标体系。与原论文的指标不同，破坏不会使该体系的土地利用指标变好。"
+    "但这一保证不适用于本次新增或改动的指标：{labels}。",
 )
 
 LOW_COVERAGE = Text(
@@ -83,15 +98,19 @@ LOW_COVERAGE = Text(
 MOSTLY_MISSING = Text(
     "no grade: over half of the indicators' weight is missing", "未定级：缺失指标的权重超过一半"
 )
-NO_VITAL_CLASS = Text(
-    "no {land}: its fragmentation and cohesion take the lowest position",
-    "无{land}：其破碎度和凝聚度按最低水平计",
+MISSING = Text(
+    "{name} is missing: the grade is partial, and rests on the other indicators",
+    "{label}缺失：等级仅依据其余指标，为不完整评价",
 )
-ONE_CLASS = Text("one land-use class: contag is graded as 100", "仅有一种地类：蔓延度按 100 计")
-FILLED = Text(
-    "{name} is missing: it takes the weighted mean of the other positions",
-    "{label}缺失：按其余指标的加权平均水平计",
-)
+
+
+def left_out_notices(
+    indicators: Sequence[Indicator], lacking: Mapping[str, Sequence[int]]
+) -> Iterator[Text]:
+    for indicator in indicators:
+        if (years := lacking.get(indicator.name)) is not None:
+            when = IN_YEARS.format(years=some(years)) if years else NOTHING
+            yield LEFT_OUT.format(label=indicator.label, when=when)
 
 
 def baseline_notices(model: HealthModel) -> Iterator[Text]:
@@ -120,9 +139,7 @@ def misfit(model: HealthModel, readings: Readings) -> Text | None:
     return None
 
 
-def grading_notices(
-    model: HealthModel, readings: Readings, positions: Positions, areas_km2: Floats
-) -> Iterator[Text]:
+def grading_notices(model: HealthModel, readings: Readings, positions: Positions) -> Iterator[Text]:
     """What limits a set of grades, the gravest first."""
     if warning := misfit(model, readings):
         yield warning
@@ -130,33 +147,41 @@ def grading_notices(
         yield PUBLISHED
     if not positions.graded.all():
         yield UNGRADED.format(count=np.sum(~positions.graded), total=len(positions.graded))
+    if partial := positions.gaps[:, np.array(model.weights) > 0].any(axis=1).sum():
+        yield PARTIAL.format(count=partial, total=positions.graded.sum())
     for indicator in model.indicators:
         if indicator.name in model.floored:
             yield FLOORED.format(label=indicator.label)
-    areas_km2 = areas_km2[positions.graded & (areas_km2 > 0)]
-    if len(areas_km2) and (ratio := areas_km2.max() / areas_km2.min()) > UNEQUAL_AREAS:
-        yield UNEQUAL.format(ratio=ratio)
 
 
-def change_cautions(
-    units: pd.DataFrame, parts: pd.DataFrame | None, model: HealthModel
-) -> tuple[Remarks, list[Text]]:
-    """On each change's later row, and on the run. `parts` is `change_parts`, if there is one."""
-    if parts is None or not len(opposed := against_the_land(parts, model)):
-        return {}, []
-    rows = pd.MultiIndex.from_frame(keys_of(units)).isin(pd.MultiIndex.from_frame(opposed))
-    total = len(parts) // len(model.indicators)
-    return {PATTERN_ALONE: rows}, [SOME_BY_PATTERN_ALONE.format(count=len(opposed), total=total)]
+def promise_of(model: HealthModel) -> Text:
+    """Which system graded the units, and how far its guarantee holds for this model."""
+    system = SYSTEMS[model.system]
+    if system is not HABITAT or model.guaranteed:
+        return system.promise
+    if model.procedure == "published":
+        return NOT_MONOTONE
+    weighted = (one for one, weight in zip(model.indicators, model.weights, strict=True) if weight)
+    return OUTSIDE.format(labels=series(one.label for one in weighted if not one.guaranteed))
+
+
+def size_notices(basis: Basis) -> Iterator[Text]:
+    least, most = basis.unit_range_km2 or (1, 1)
+    if most > UNEQUAL_AREAS * least:
+        yield UNEQUAL.format(ratio=most / least)
 
 
 def gap_remarks(model: HealthModel, readings: Readings, positions: Positions) -> Remarks:
-    land = LAND_CLASSES[model.basis.vital_class or "forest"]
+    land = land_noun(model.basis.vital_class or "forest")
     remarks = {
         LOW_COVERAGE.format(least=model.min_coverage): ~readings.covered,
         MOSTLY_MISSING: readings.covered & ~positions.graded,
-        NO_VITAL_CLASS.format(land=Text(land.en.lower(), land.zh)): positions.no_vital_class,
-        ONE_CLASS: positions.one_class,
     }
-    for indicator, filled in zip(model.indicators, positions.filled.T, strict=True):
-        remarks[FILLED.format(name=indicator.name, label=indicator.label)] = filled
+    weighted = np.array(model.weights) > 0
+    for indicator, gaps in zip(model.indicators, (positions.gaps & weighted).T, strict=True):
+        if indicator.gap:
+            remark = indicator.gap.remark.format(land=land)
+            ruled = readings.explained[indicator.name] & positions.graded & ~gaps
+            remarks[remark] = remarks.get(remark, False) | ruled
+        remarks[MISSING.format(name=indicator.name, label=indicator.label)] = gaps
     return {remark: rows for remark, rows in remarks.items() if rows.any()}

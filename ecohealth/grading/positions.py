@@ -7,7 +7,7 @@ import numpy as np
 
 from ecohealth.ann.network import weighted_sum
 from ecohealth.arrays import Bools, Floats
-from ecohealth.grading.readings import OF_VITAL_CLASS, Readings
+from ecohealth.grading.readings import Readings
 from ecohealth.grading.standard import Scale
 
 
@@ -15,46 +15,56 @@ from ecohealth.grading.standard import Scale
 class Positions:
     """A row for each unit-year, a column for each indicator."""
 
-    values: Floats
-    """Gaps are filled. A row that gets no grade is all NaN."""
-    filled: Bools
+    measured: Floats
+    """NaN at a gap, and all along a row that gets no grade."""
+    filled: Floats
+    """For the network, which needs every input. A gap's stand-in is never shown."""
     graded: Bools
-    no_vital_class: Bools
-    """The rows that this rule for gaps applied to."""
-    one_class: Bools
+
+    @property
+    def gaps(self) -> Bools:
+        return np.isnan(self.measured) & self.graded[:, None]
 
 
 def place(
     readings: Readings, scales: Sequence[Scale | None], weights: Floats, *, scaled: bool
 ) -> Positions:
-    rows = len(readings.covered)
-    positions = np.full((rows, len(scales)), np.nan, order="F")
-    no_vital_class, one_class = np.zeros(rows, bool), np.zeros(rows, bool)
-    for column, (name, values), scale in zip(
-        positions.T, readings.values.items(), scales, strict=True
-    ):
-        empty = np.isnan(values)
-        if scale is not None:
-            if name == "contag":
-                one_class = empty & readings.one_class
-                values = np.where(one_class, 100.0, values)
-            column[:] = scale.position(values if scaled else values / (scale.maximum or 1))
-        if name in OF_VITAL_CLASS:
-            no_vital_class |= empty & readings.no_vital_class
-            column[empty & readings.no_vital_class] = 0
-    missing = np.isnan(positions)
-    known_weight = weighted_sum(~missing * 1.0, weights)
+    positions = positions_of(readings, scales, scaled=scaled)
+    known_weight = weighted_sum(~np.isnan(positions) * 1.0, weights)
     graded = readings.covered & (known_weight.round(9) >= 0.5)
-    mean = weighted_sum(np.nan_to_num(positions), weights) / np.where(graded, known_weight, 1)
-    np.copyto(positions, np.minimum(mean, 5)[:, None], where=missing)
     positions[~graded] = np.nan
-    return Positions(
-        values=positions,
-        filled=missing & graded[:, None],
-        graded=graded,
-        no_vital_class=no_vital_class & graded,
-        one_class=one_class & graded,
-    )
+    return Positions(measured=positions, filled=fill_gaps(positions, weights), graded=graded)
+
+
+def positions_of(readings: Readings, scales: Sequence[Scale | None], *, scaled: bool) -> Floats:
+    positions = np.full((len(readings.covered), len(scales)), np.nan, order="F")
+    for column, indicator, scale in zip(positions.T, readings.indicators, scales, strict=True):
+        values, explained = readings.values[indicator.name], readings.explained[indicator.name]
+        graded_as = indicator.gap and indicator.gap.graded_as
+        if scale is not None:
+            values = np.where(explained, graded_as or np.nan, values)
+            column[:] = scale.position(values if scaled else values / (scale.maximum or 1))
+        if graded_as is None:
+            column[explained] = 0
+    return positions
+
+
+def mean_position(positions: Floats, weights: Floats) -> Floats:
+    """Over the measured indicators, reweighted. The weights sum to 1.
+
+    >>> mean_position(np.array([[4, 2], [np.nan, 2]]), np.array([0.75, 0.25])).tolist()
+    [3.5, 2.0]
+    """
+    missing = np.isnan(positions)
+    if not missing.any():
+        return weighted_sum(positions, weights)
+    known_weight = np.where(missing.any(axis=1), weighted_sum(~missing * 1.0, weights), 1)
+    with np.errstate(invalid="ignore"):
+        return np.minimum(weighted_sum(np.nan_to_num(positions), weights) / known_weight, 5)
+
+
+def fill_gaps(positions: Floats, weights: Floats) -> Floats:
+    return np.where(np.isnan(positions), mean_position(positions, weights)[:, None], positions)
 
 
 def index_of(positions: Floats, weights: Floats) -> Floats:
@@ -63,7 +73,7 @@ def index_of(positions: Floats, weights: Floats) -> Floats:
     >>> index_of(np.array([[2.5, 2.5], [0, 4]]), np.array([0.75, 0.25])).tolist()
     [3.0, 1.5]
     """
-    return weighted_sum(positions, weights) + 0.5
+    return mean_position(positions, weights) + 0.5
 
 
 def grade_at(positions: Floats) -> Floats:

@@ -9,10 +9,10 @@ import pandas as pd
 
 from ecohealth.arrays import Floats
 from ecohealth.errors import InputError
-from ecohealth.grading.indicators import EIGHT
 from ecohealth.grading.procedures import Trained, train_monotone, train_published
 from ecohealth.grading.scores import monotone_scores, published_knots, published_scores, rounded
 from ecohealth.grading.standard import YUNNAN, Scale
+from ecohealth.grading.systems import EIGHT
 from ecohealth.grading.weights import declared_weights
 from ecohealth.limits import Limit
 from ecohealth.progress import track
@@ -23,8 +23,8 @@ SEEDS = Limit(1000, "seeds", "The figures settle by about 100.")
 COMPARED = ("rmse", "mae", "mape", "epochs")
 MIXED_UNITS = 2000
 
-SCALES = [Scale(knots=YUNNAN[indicator.name], source="yunnan") for indicator in EIGHT]
-WEIGHTS = declared_weights(EIGHT)
+SCALES = [Scale(knots=YUNNAN[name], source="yunnan") for name in EIGHT.names]
+WEIGHTS = declared_weights(EIGHT.indicators())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,8 +96,8 @@ def compare_with_bp(trainings: pd.DataFrame) -> pd.DataFrame:
 def _on_mixed_units(name: str, networks: Sequence[Trained]) -> dict[str, object]:
     """Simulated units, each position uniform and independent; then one of them raised a little."""
     rng = np.random.default_rng(0)
-    before = rng.uniform(0, 4.75, (MIXED_UNITS, len(EIGHT)))
-    after = before + 0.25 * np.eye(len(EIGHT))[rng.integers(len(EIGHT), size=MIXED_UNITS)]
+    before = rng.uniform(0, 4.75, (MIXED_UNITS, len(SCALES)))
+    after = before + 0.25 * np.eye(len(SCALES))[rng.integers(len(SCALES), size=MIXED_UNITS)]
 
     def scores(trained: Trained, positions: Floats) -> Floats:
         if name == "monotone":

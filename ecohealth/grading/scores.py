@@ -6,6 +6,7 @@ import numpy as np
 
 from ecohealth.ann.network import Network
 from ecohealth.arrays import Floats
+from ecohealth.grading.model import HealthModel
 from ecohealth.grading.positions import grade_at
 from ecohealth.grading.standard import Scale
 
@@ -13,6 +14,13 @@ from ecohealth.grading.standard import Scale
 BY_POSITION = Scale(knots=(0, 1, 2, 3, 4, 5), source="given")
 # Where the output is flat, its last digits are noise that could fall as an input rises.
 DECIMALS = 9
+
+
+def scores_of(model: HealthModel, positions: Floats) -> Floats:
+    """`positions` has its gaps filled."""
+    if model.procedure == "published":
+        return published_scores(model.network, positions, model.scales)
+    return monotone_scores(model.network, positions, np.array(model.weights))
 
 
 def monotone_scores(network: Network, positions: Floats, weights: Floats) -> Floats:

@@ -1,42 +1,59 @@
 """Every table that follows from a set of grades."""
 
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
 import pandas as pd
 
-from ecohealth.grading import change, explanation
+from ecohealth.arrays import Floats
+from ecohealth.grading import change_tables, explanation
+from ecohealth.grading.change import graded_years
+from ecohealth.grading.change_tables import Changes
 from ecohealth.grading.health import Grades
 from ecohealth.grading.model import HealthModel
-from ecohealth.grading.readings import keys_of
-from ecohealth.grading.trends import LEAST_YEARS, trends_table
+from ecohealth.grading.trends import LEAST_YEARS, comparable_indices, trends_table
 
 
 def grading_tables(
-    table: pd.DataFrame, grades: Grades, model: HealthModel, *, seed: int = 0
+    table: pd.DataFrame,
+    grades: Grades,
+    model: HealthModel,
+    changes: Changes,
+    *,
+    scaled: bool = False,
+    seed: int = 0,
+    clusters_of: Callable[[Floats], np.ndarray] | None = None,
 ) -> dict[str, pd.DataFrame]:
     """The tables by name. Those of change need two years, and `trends` four.
 
-    `table` has the rows that were graded, in their order. With a `cluster` column, it also
-    gives `cluster_changes`.
+    `table` has the rows that were graded, in their order. With `clusters_of` and a `cluster`
+    column, it also gives `cluster_changes`.
     """
-    units = keys_of(table).join(grades.frame.reset_index(drop=True))
-    units = units.assign(
-        **{name: table[name].array for name in ("area_km2", "cluster") if name in table}
-    )
-    comparisons = explanation.comparisons_table(table, grades, model)
+    units = table.assign(**grades.frame)
+    comparisons = explanation.comparisons_table(table, grades, model, scaled=scaled)
     tables = {
         "standard": explanation.standard_table(model),
         "positions": explanation.positions_table(table, grades, model),
         "comparisons": comparisons,
-        "agreement": explanation.agreement_table(comparisons, grades),
+        "agreement": explanation.agreement_table(comparisons, grades, model),
         "firmness": explanation.firmness_table(table, grades, model, seed=seed),
-        "grade_shares": change.grade_shares_table(units),
+        "grade_shares": change_tables.grade_shares_table(units),
     }
-    years = units["year"].nunique()
-    if years > 1:
-        tables["changes"] = change.changes_table(units)
-        tables["change_parts"] = change.change_parts_table(units, grades.positions, model)
-        tables["grade_changes"] = change.grade_changes_table(units)
-        if "cluster" in units:
-            tables["cluster_changes"] = change.cluster_changes_table(units)
-    if years >= LEAST_YEARS:
-        tables["trends"] = trends_table(units)
+    if steps := year_to_year(table, changes):
+        tables["changes"] = change_tables.changes_table(steps)
+        tables["change_parts"] = change_tables.change_parts_table(steps)
+        tables["grade_changes"] = change_tables.grade_changes_table(steps)
+        if clusters_of:
+            tables["cluster_changes"] = change_tables.cluster_changes_table(
+                units, steps, clusters_of
+            )
+    if changes and len(graded := graded_years(table, grades)) >= LEAST_YEARS:
+        tables["trends"] = trends_table(comparable_indices(graded, changes))
     return {name: frame for name, frame in tables.items() if len(frame)}
+
+
+def year_to_year(table: pd.DataFrame, changes: Changes) -> Changes:
+    """The changes between years that follow each other."""
+    years = sorted(map(int, table["year"].dropna().unique())) if changes else []
+    return {period: changes[period] for period in pairwise(years) if period in changes}

@@ -16,8 +16,8 @@ def declared_weights(indicators: Sequence[Indicator]) -> Floats:
     Weights given for all indicators are scaled. Given for some, they are shares of the whole, and
     the others divide the rest in their default proportions.
 
-    >>> from ecohealth.grading.indicators import EIGHT
-    >>> (18 * declared_weights(EIGHT)).round(9).tolist()
+    >>> from ecohealth.grading.systems import EIGHT
+    >>> (18 * declared_weights(EIGHT.indicators())).round(9).tolist()
     [6.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 6.0]
     """
     for indicator in indicators:
@@ -50,7 +50,8 @@ def entropy_weights(positions: Floats) -> Floats:
     [1.0, 0.0]
     """
     divergence = np.zeros(positions.shape[1])
-    for index, column in enumerate(positions.T):
+    for index, with_gaps in enumerate(positions.T):
+        column = with_gaps[~np.isnan(with_gaps)]
         if len(column) and np.ptp(column) > 1e-6:
             shares = column[column > 0] / column.sum()
             divergence[index] = max(1 + np.sum(shares * np.log(shares)) / np.log(len(column)), 0)

@@ -1,30 +1,31 @@
-"""How each unit's values differ between two years."""
+"""Which of a run's changes are shown."""
 
 from itertools import pairwise
-from typing import TypeVar
 
 import pandas as pd
 
-Year = TypeVar("Year")
+from ecohealth.grading.change import Change, Period
+from ecohealth.output.handover import Handover
 
 
-def periods_of(years: list[Year]) -> list[tuple[Year, Year]]:
-    """From each year to the next, and then from the first to the last.
+def whole_period(handover: Handover) -> Period | None:
+    """From the first year with grades to the last, if any unit can be compared over it."""
+    if not handover.changes:
+        return None
+    years = handover.units["year"][handover.units["grade"].notna()]
+    period = int(years.min()), int(years.max())
+    return period if period in handover.changes else None
 
-    >>> periods_of([2000, 2010, 2020])
-    [(2000, 2010), (2010, 2020), (2000, 2020)]
-    """
-    return list(dict.fromkeys([*pairwise(years), (years[0], years[-1])]))
+
+def shown_changes(handover: Handover) -> dict[Period, Change]:
+    """From each year to the next, and then over the whole period."""
+    periods = [*pairwise(handover.years), *filter(None, [whole_period(handover)])]
+    return {period: handover.changes[period] for period in periods if period in handover.changes}
 
 
-def difference(units: pd.DataFrame, name: str, start: object, end: object) -> pd.Series:
-    """The later value minus the earlier, by id, in the order of the later year's rows.
-
-    A unit needs an index in both years: with too little data, a change may be one of coverage.
-    """
-    values = pd.Series(units[name].astype("Float64").to_numpy(float, na_value=float("nan")))
-    values = values.where(units["index"].notna().to_numpy()).set_axis(units["id"])
-    early, late = (
-        values[units["year"].eq(year).to_numpy(bool, na_value=False)] for year in (start, end)
-    )
-    return late - early.reindex(late.index)
+def whole_change(handover: Handover) -> pd.DataFrame | None:
+    """`index_change` and each `share_<class>_change` over the whole period, by id."""
+    if (period := whole_period(handover)) is None:
+        return None
+    change = handover.changes[period]
+    return change.units.assign(index_change=change.index_change)

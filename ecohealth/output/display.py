@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from ecohealth.grading.indicators import eight_for
+from ecohealth.arrays import Bools
+from ecohealth.grading.indicators import BUILT_IN, built_in
 from ecohealth.output.csv_file import without_geometry
 from ecohealth.output.handover import Handover
 from ecohealth.output.palette import grade_colours, ink_on
@@ -23,6 +24,8 @@ from ecohealth.vocabulary.wording import RELATIVE_GRADES, SIMULATED_RESULTS, STA
 # Beside an `indicator` column, these hold raw values, each row in its indicator's unit.
 _RAW_VALUES = ("value", "mean", "sd", "bootstrap_", "reference", "degraded", "knot_")
 _MOST_DECIMALS = 9
+# The columns on whose maps a partial row is marked.
+PARTLY_KNOWN = ("grade", "index", "score", "index_change")
 
 
 @dataclass(frozen=True)
@@ -70,8 +73,29 @@ def key_columns(handover: Handover) -> list[str]:
     named = "name" in units and units["name"].notna().all()
     names = ["name" if named else "id", *["year"] * bool(handover.years)]
     measures = [handover.measure, "borderline"]
+    if are_partial(units).any():
+        measures.insert(0, "partial")
     group = ["group"] * (handover.kind == "stability")
-    return [n for n in (*names, *group, "grade", *measures, "weakest", "cluster") if n in units]
+    chosen = *names, *group, "grade", *measures, advice_column(handover), "cluster"
+    return [name for name in chosen if name in units]
+
+
+def advice_column(handover: Handover) -> str:
+    """The column that names what to mend first."""
+    return "main_obstacle" if handover.kind == "health" else "weakest"
+
+
+def are_partial(units: pd.DataFrame, column: str = "partial") -> Bools:
+    """The rows whose grade lacks an indicator. A shapefile holds the mark as a number."""
+    if column not in units:
+        return np.zeros(len(units), bool)
+    return units[column].isin([True]).to_numpy()
+
+
+def obstacle_means(positions: pd.DataFrame) -> pd.Series:
+    """Each indicator's obstacle degree over the graded units. Where it is missing, it adds none."""
+    totals = positions.groupby("indicator", sort=False)["obstacle"].sum(min_count=1)
+    return totals / positions["id"][positions["obstacle"].notna()].nunique()
 
 
 def unit_names(units: pd.DataFrame) -> list[str]:
@@ -83,15 +107,15 @@ def unit_names(units: pd.DataFrame) -> list[str]:
 
 
 def measured_columns(handover: Handover) -> tuple[Column, ...]:
-    """The run's indicators. A survey's results may also describe the land around each quadrat."""
-    around = eight_for(handover.vital_class) if handover.kind == "stability" else ()
-    return handover.indicators + around
+    """The run's indicators and groups, and then the indicators that its results only report."""
+    return handover.indicators + handover.groups + built_in(BUILT_IN, handover.vital_class)
 
 
 def run_limits(handover: Handover) -> list[Text]:
     """All that a reader must bear in mind, the gravest first."""
     limits = [*[SIMULATED_RESULTS] * handover.simulated, *handover.notices]
-    return [*limits, *[RELATIVE_GRADES] * handover.relative, STANDING_LIMITS[handover.kind]]
+    limits += [RELATIVE_GRADES] * handover.relative
+    return [*limits, *handover.standing_limits, STANDING_LIMITS[handover.kind]]
 
 
 def all_tables(handover: Handover) -> dict[str, pd.DataFrame]:

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from ecohealth.output.csv_file import write_csv
+from ecohealth.output.differences import whole_change
 from ecohealth.output.display import all_tables, marked_simulated, measured_columns
 from ecohealth.output.handover import Handover
 from ecohealth.output.layers.files import write_layers
@@ -72,6 +73,7 @@ def _layers(handover: Handover, folder: Path, *, geojson: bool) -> Iterable[Text
         language=handover.language,
         relative=handover.relative,
         simulated=handover.simulated,
+        change=whole_change(handover),
     )
     return write_layers(handover.units, folder, theme, geojson=geojson)
 

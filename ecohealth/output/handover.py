@@ -10,6 +10,7 @@ import shapely
 from geopandas import GeoDataFrame, GeoSeries
 
 from ecohealth.arrays import Bools
+from ecohealth.grading.change import Change, Period
 from ecohealth.raster.preview import Preview
 from ecohealth.vocabulary.column import Column
 from ecohealth.vocabulary.text import Language, Text
@@ -31,6 +32,10 @@ class Handover:
     tables: Mapping[str, pd.DataFrame]
     """Every other table, by the stem of its file."""
     indicators: tuple[Column, ...]
+    groups: tuple[Column, ...] = ()
+    """The columns of `units` that score the indicators' groups, and VOR."""
+    changes: Mapping[Period, Change] = field(default_factory=dict)
+    """Between the years that can be compared."""
     language: Language = "en"
     simulated: bool = False
     source: str = ""
@@ -41,6 +46,10 @@ class Handover:
     """The reference group of a survey."""
     notices: tuple[Text, ...] = ()
     """What limits this run, the gravest first."""
+    promise: Text | None = None
+    """Which system of indicators graded the units, and what it guarantees."""
+    standing_limits: tuple[Text, ...] = ()
+    """What limits every run of that system."""
     settings: tuple[tuple[Text, Text], ...] = ()
     """What was used, as pairs of a label and a value."""
     inputs: tuple[InputFile, ...] = ()

@@ -1,19 +1,13 @@
-"""NDVI and other continuous rasters: what their stored numbers mean, and their means by unit."""
+"""NDVI and other continuous rasters: what their stored numbers mean."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-import shapely
-from geopandas import GeoSeries
 
-from ecohealth.arrays import Bools, Floats
+from ecohealth.arrays import Floats
 from ecohealth.errors import InputError
 from ecohealth.raster.mosaic import Mosaic, open_mosaic
-from ecohealth.raster.preview import Preview
-from ecohealth.raster.scan.means import Means, scan_means
-from ecohealth.raster.scan.strips import Plan, plan_scan
 from ecohealth.raster.source import RasterFile
-from ecohealth.workers import Workers
 
 # Fills that files often hold without declaring them.
 FILLS = (-9999, -99999, -999999, -32768, -32767, 32767, 65535, -(2**31), 2**31 - 1, 2**32 - 1)
@@ -30,18 +24,6 @@ SCALE_REMEDY = (
 )
 
 
-@dataclass(frozen=True)
-class UnitMeans:
-    mean: Floats
-    coverage: Floats
-    from_one_cell: Bools
-    """The unit covers no cell's centre, so it took the cell under its own."""
-    preview: Preview | None
-
-    def where_covered(self, least: float) -> Floats:
-        return np.where(self.coverage >= least, self.mean, np.nan)
-
-
 @dataclass(frozen=True, kw_only=True)
 class Continuous:
     raster: Mosaic
@@ -52,49 +34,29 @@ class Continuous:
     is_ndvi: bool = False
     zero_may_be_fill: bool = False
 
-    def means(self, plan: Plan, workers: Workers, *, label: str) -> UnitMeans:
-        found = self._scan(plan, workers, label)
-        mean, cells, centres = found.mean, found.cells, found.centres
-        small = (centres == 0) & plan.outlines.on_raster & (not plan.is_sample)
-        under = self._scan(self._cells_under(plan, small), workers, label) if small.any() else None
-        if under:
-            mean[small], cells[small], centres[small] = under.mean, under.cells, 1
-        for pictured in found.preview, under and under.preview:
-            if self.is_ndvi and pictured:
-                self._check_scale(pictured.values)
-        if self.zero_may_be_fill and found.preview:
-            self._check_zeros(found.preview.values)
-        preview = found.preview and replace(found.preview, values=self._valid(found.preview.values))
-        mean = np.clip(mean * self.scale + self.offset, *self.valid)
-        return UnitMeans(mean, cells / np.maximum(centres, 1), small & (cells > 0), preview)
-
-    def _scan(self, plan: Plan, workers: Workers, label: str) -> Means:
-        return scan_means(plan, workers, valid=self._stored_range, label=label)
+    def check(self, sample: Floats, *, is_typical: bool = True) -> None:
+        """Refuse stored numbers that cannot mean what they are said to."""
+        if self.is_ndvi:
+            self._check_scale(sample)
+        if self.zero_may_be_fill and is_typical:
+            self._check_zeros(sample)
 
     @property
-    def _stored_range(self) -> tuple[float, float]:
+    def stored_range(self) -> tuple[float, float]:
         low, high = np.sort((np.array(self.valid) - self.offset) / self.scale).clip(
             -LARGEST, LARGEST
         )
         # A scale tag in single precision must not put 10,000 out of range.
         return low - abs(low) * 1e-7, high + abs(high) * 1e-7
 
-    def _valid(self, stored: Floats) -> Floats:
-        low, high = self._stored_range
+    def values_of(self, stored: Floats) -> Floats:
+        """Scaled, and NaN where there is no data."""
+        low, high = self.stored_range
         usable = (low <= stored) & (stored <= high) & ~self.raster.is_blank(stored)
         return np.where(usable, stored, np.nan) * self.scale + self.offset
 
-    def _cells_under(self, plan: Plan, small: Bools) -> Plan:
-        grid = self.raster.grid
-        cells = (
-            np.floor(plan.outlines.centroids[small]).clip(0, [grid.width - 1, grid.height - 1]).T
-        )
-        squares = shapely.box(*cells, *(cells + 1))
-        on_ground = shapely.transform(squares, lambda xy: grid.to_map(*xy.T))
-        return plan_scan(self.raster, GeoSeries(on_ground))
-
     def _check_zeros(self, sample: Floats) -> None:
-        stored = sample[~np.isnan(self._valid(sample))]
+        stored = sample[~np.isnan(self.values_of(sample))]
         share = np.count_nonzero(stored == 0) / max(len(stored), 1)
         if share > MOST_ZEROS and len(np.unique(stored)) >= FEWEST_VALUES:
             raise InputError(
@@ -109,7 +71,7 @@ class Continuous:
         if not len(stored):
             return
         scaled = stored * self.scale + self.offset
-        beyond = np.count_nonzero(np.isnan(self._valid(stored))) > len(stored) / 2
+        beyond = np.count_nonzero(np.isnan(self.values_of(stored))) > len(stored) / 2
         if beyond or (self.scale != 1 and 0 < abs(scaled).max() < 0.03):
             raise InputError(
                 f"{self.raster.name}: its values run from {stored[0]:,.6g} to {stored[-1]:,.6g}, "

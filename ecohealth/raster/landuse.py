@@ -1,5 +1,6 @@
 """Land use under a legend: its sums by unit, and its changes between two dates."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,9 +10,10 @@ from geopandas import GeoSeries
 from ecohealth.errors import InputError, listing
 from ecohealth.raster.legends import BUILT_IN, Legend, load_legend
 from ecohealth.raster.mosaic import Mosaic, open_mosaic
+from ecohealth.raster.overlap import Overlap
 from ecohealth.raster.preview import Preview
 from ecohealth.raster.scan.classes import scan_classes
-from ecohealth.raster.scan.means import scan_means
+from ecohealth.raster.scan.means import Averager, Layer, Mask, scan_means
 from ecohealth.raster.scan.strips import Plan, plan_scan
 from ecohealth.raster.scan.transitions import scan_transitions
 from ecohealth.raster.source import RasterFile
@@ -39,13 +41,20 @@ class LandUse:
     plan: Plan
     legend: Legend
 
+    @property
+    def raster(self) -> Mosaic:
+        assert isinstance(self.plan.raster, Mosaic)
+        return self.plan.raster
+
     def scan(
         self,
         workers: Workers,
         *,
+        merged: Collection[str] = (),
         neighbours: int = 8,
         inner_cells: bool = False,
         preview: bool = False,
+        averager: Averager | None = None,
         label: str = "Land use",
     ) -> tuple[Sums, Preview | None]:
         """In the sums and the preview, a code is its class's place in LAND_CLASSES."""
@@ -53,9 +62,11 @@ class LandUse:
             self.plan,
             workers,
             same_as={code: FIRST_CLASS + place for code, place in self.legend.numbering.items()},
+            merged=[FIRST_CLASS + list(LAND_CLASSES).index(name) for name in merged],
             neighbours=neighbours,
             inner_cells=inner_cells,
             preview=preview,
+            averager=averager,
             label=label,
         )
         if (sums.code < FIRST_CLASS).any():
@@ -63,10 +74,18 @@ class LandUse:
         picture = picture and replace(picture, values=picture.values - FIRST_CLASS)
         return replace(sums, code=sums.code - FIRST_CLASS), picture
 
+    def water(self, *, no_data_too: bool) -> Mask:
+        return Mask(self.raster, self.legend.codes["water"], no_data_too)
+
+    def shared_with(self, other: "LandUse", shapes: GeoSeries) -> "LandUse":
+        """Over other units, and without the cells for which the other date has no data."""
+        shared = Overlap(self.raster, other.raster.on(self.raster.grid))
+        return LandUse(plan_scan(shared, shapes), self.legend)
+
     def picture(self, area: GeoSeries, workers: Workers) -> Preview | None:
         """Of another area than the units'. There, a code that the legend lacks is left blank."""
         plan = plan_scan(self.plan.raster, area)
-        codes = scan_means(plan, workers, valid=(0, 0), label="Land use").preview
+        codes = scan_means(plan, workers, [Layer(plan.raster, (0, 0))], label="Land use")[0].preview
         if codes is None:
             return None
         places = pd.Series(codes.values.ravel()).map(self.legend.numbering).to_numpy(float)
@@ -74,11 +93,10 @@ class LandUse:
 
     def transitions_to(self, later: "LandUse", workers: Workers, *, label: str) -> pd.DataFrame:
         """unit, class_from, class_to and area_km2, for each change that occurs and each stay."""
-        assert isinstance(later.plan.raster, Mosaic)
         numberings = self.legend.numbering, later.legend.numbering
         areas = scan_transitions(
             self.plan,
-            later.plan.raster,
+            later.raster,
             numberings,
             workers,
             classes=len(LAND_CLASSES),

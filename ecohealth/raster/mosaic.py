@@ -61,7 +61,7 @@ class Mosaic:
 
     @property
     def block_shape(self) -> tuple[int, int]:
-        return self.tiles[0].block_shape
+        return self.tiles[0].block_shape if self.placed else (1, self.grid.width)
 
     def read(self, window: Window, out: np.ndarray) -> None:
         """Fill `out` with a window of the grid. Where tiles overlap, the first with data wins."""

@@ -41,6 +41,8 @@ class Sums:
     """Each unit's cell centres, with those that have no data or lie off the raster."""
     inner_cells: Ints | None = None
     """Each unit's valid cells whose four neighbours are valid too, if they were counted."""
+    merged: "Sums | None" = None
+    """The sums of some classes taken as one, with the code 0, if they were asked for."""
 
 
 def least_perimeter(cells: Floats) -> Floats:

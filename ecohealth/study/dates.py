@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,15 +11,19 @@ import numpy as np
 import pandas as pd
 from geopandas import GeoSeries
 
+from ecohealth.arrays import Bools, Floats
 from ecohealth.errors import Problems
 from ecohealth.grading.basis import Basis
-from ecohealth.landscape.indicators import land_indicators
+from ecohealth.grading.indicators import BUILT_IN, measure
+from ecohealth.grading.systems import EIGHT, System
+from ecohealth.landscape.land import KM2_M2, Land
 from ecohealth.landscape.levels import Landscapes
-from ecohealth.landscape.resilience import COEFFICIENTS
+from ecohealth.raster.averages import Surface, UnitMeans
 from ecohealth.raster.landuse import LandUse, open_landuse
 from ecohealth.raster.legends import UNKNOWN_LEGEND, Legend
 from ecohealth.raster.mosaic import Mosaic
 from ecohealth.raster.preview import Preview
+from ecohealth.raster.scan.means import Averager
 from ecohealth.raster.scan.strips import plan_scan
 from ecohealth.raster.source import RasterFile
 from ecohealth.study.greenness import Greenness
@@ -27,25 +32,71 @@ from ecohealth.workers import Workers
 
 NO_CELL = Text("it covers the centre of no land-use cell", "未覆盖任何土地利用像元的中心")
 LITTLE_NDVI = Text("NDVI covers under {least:.0%} of it", "NDVI 覆盖率低于 {least:.0%}")
+LITTLE_LAND_NDVI = Text(
+    "land with an NDVI covers under {least:.0%} of it", "有 NDVI 的陆地不足其面积的 {least:.0%}"
+)
 ONE_NDVI_CELL = Text("NDVI is that of the cell under its centre", "NDVI 取其中心所在像元的值")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
+    system: System
+    coefficients: Mapping[str, float]
     neighbours: int = 8
     vital_class: str = "forest"
-    coefficients: Mapping[str, float] = field(default_factory=lambda: COEFFICIENTS["default"])
+    natural: tuple[str, ...] = ()
+    """Empty where the four indicators of habitat are not measured."""
     min_ndvi_coverage: float = 0.5
+    bounded: bool = True
+    """False where no boundary is given, and the region is wherever there is land use."""
+
+    @property
+    def columns(self) -> list[str]:
+        """The built-in indicators that are measured. The paper's always are."""
+        return list(BUILT_IN if self.natural else EIGHT.names)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Measured:
-    frame: pd.DataFrame
-    """A row for each unit: area_km2, coverage, the class shares and the eight indicators."""
+    """Each array has a value for each unit."""
+
+    rules: Rules
     landscapes: Landscapes
-    remarks: Remarks
-    landuse_preview: Preview | None
-    ndvi_preview: Preview | None
+    coverage: Floats
+    has_no_cell: Bools
+    """It lies on the raster, and covers no cell's centre."""
+    ndvi: UnitMeans | None = None
+    preview: Preview | None = None
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """area_km2, coverage, the class shares and the built-in indicators."""
+        rules, area_km2 = self.rules, self.landscapes["area"] / KM2_M2
+        land = Land(
+            units=self.landscapes,
+            ndvi=self._ndvi_where_covered,
+            vital_class=rules.vital_class,
+            coefficients=rules.coefficients,
+        )
+        context = {"area_km2": area_km2, "coverage": self.coverage, **land.shares}
+        return pd.DataFrame(context | measure(land, rules.columns))
+
+    @property
+    def remarks(self) -> Remarks:
+        if not self.ndvi:
+            return {NO_CELL: self.has_no_cell}
+        little = LITTLE_LAND_NDVI if self.rules.system.ndvi_over_land else LITTLE_NDVI
+        return {
+            NO_CELL: self.has_no_cell,
+            little.format(least=self.rules.min_ndvi_coverage): np.isnan(self._ndvi_where_covered),
+            ONE_NDVI_CELL: self.ndvi.from_one_cell,
+        }
+
+    @property
+    def _ndvi_where_covered(self) -> Floats:
+        if self.ndvi:
+            return self.ndvi.where_covered(self.rules.min_ndvi_coverage)
+        return np.full(len(self.coverage), np.nan)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,56 +120,81 @@ class Date:
         return [*self.landuse.notices, *(self.greenness.notices if self.greenness else ())]
 
     def basis(self, rules: Rules) -> Basis:
-        return Basis(
+        basis = Basis(
             cell_size_m=round(self.landuse.plan.cell_size_m, 6),
             neighbours=rules.neighbours,
             coefficients=rules.coefficients,
             vital_class=rules.vital_class,
+            natural=rules.natural or None,
             legend=self.landuse.legend.name,
-            ndvi_level=self.greenness.level if self.greenness else None,
-            sensor=self.greenness.sensor if self.greenness else None,
         )
+        if green := self.greenness:
+            basis = replace(basis, ndvi_level=green.level, sensor=green.sensor)
+            return replace(basis, composite=green.method, months=green.months)
+        return basis
 
-    def probe(self, workers: Workers) -> None:
-        """Look at a sample of the cells, for the faults that only reading them shows."""
-        problems = Problems()
+    def ndvi(self, rules: Rules) -> Surface | None:
+        laid = self.greenness.laid if self.greenness else None
+        return laid and self.masked(laid, rules)
+
+    def masked(self, ndvi: Surface, rules: Rules) -> Surface:
+        """Without the cells that the system does not count."""
+        if not rules.system.ndvi_over_land:
+            return ndvi
+        return replace(ndvi, mask=self.landuse.water(no_data_too=not rules.bounded))
+
+    def probe(self, workers: Workers) -> UnitMeans | None:
+        """Look at a sample of the cells, for the faults that only reading them shows.
+
+        Returns the sample's NDVI.
+        """
+        problems, ndvi = Problems(), None
         if self.landuse.legend is not UNKNOWN_LEGEND:
             with problems.gather():
                 LandUse(self.landuse.plan.sampled(), self.landuse.legend).scan(workers)
-        if self.greenness:
+        if self.greenness and self.greenness.laid:
             with problems.gather():
-                self.greenness.probe(workers)
+                ndvi = self.greenness.laid.probe(workers, label="NDVI")
         problems.raise_any()
+        return ndvi
 
     def measure(
-        self, rules: Rules, workers: Workers, *, inner_cells: bool = False, preview: bool = False
+        self,
+        rules: Rules,
+        workers: Workers,
+        *,
+        with_ndvi: bool = True,
+        inner_cells: bool = False,
+        preview: bool = False,
     ) -> Measured:
+        """NDVI on the land use's own grid is taken in the same pass."""
         of_year = f" {self.year}" if self.year else ""
-        sums, landuse_preview = self.landuse.scan(
+        plan, ndvi = self.landuse.plan, self.ndvi(rules) if with_ndvi else None
+        averager = None
+        if ndvi and plan.runs_like(ndvi.plan):
+            averager = Averager(plan, [ndvi.layer_on(plan.raster.grid)])
+        sums, picture = self.landuse.scan(
             workers,
+            merged=rules.natural,
             neighbours=rules.neighbours,
             inner_cells=inner_cells,
             preview=preview,
-            label=f"Land use{of_year}",
+            averager=averager,
+            label=f"Land use{' and NDVI' if averager else ''}{of_year}",
         )
+        means, label = None, f"NDVI{of_year}"
+        if ndvi and averager:
+            means = ndvi.completed(averager.finish(sums.centres)[0], workers, label)
+        elif ndvi:
+            means = ndvi.means(workers, label=label)
         landscapes = Landscapes(sums)
-        frame = land_indicators(
-            landscapes, vital_class=rules.vital_class, coefficients=rules.coefficients
-        )
-        remarks = {NO_CELL: (sums.centres == 0) & self.landuse.plan.outlines.on_raster}
-        ndvi, ndvi_preview = np.full(len(frame), np.nan), None
-        if self.greenness:
-            means = self.greenness.means(workers, label=f"NDVI{of_year}")
-            ndvi, ndvi_preview = means.where_covered(rules.min_ndvi_coverage), means.preview
-            remarks[LITTLE_NDVI.format(least=rules.min_ndvi_coverage)] = np.isnan(ndvi)
-            remarks[ONE_NDVI_CELL] = means.from_one_cell
-        frame.insert(frame.columns.get_loc("shdi"), "ndvi", ndvi)
         return Measured(
-            frame=frame,
+            rules=rules,
             landscapes=landscapes,
-            remarks=remarks,
-            landuse_preview=landuse_preview,
-            ndvi_preview=ndvi_preview,
+            coverage=landscapes["cells"] / np.maximum(sums.centres, 1),
+            has_no_cell=(sums.centres == 0) & plan.outlines.on_raster,
+            ndvi=means,
+            preview=picture,
         )
 
 

@@ -1,17 +1,19 @@
 """Where a date's NDVI comes from: a raster that is ready, or scenes to be combined."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast, get_args
 
 import numpy as np
 from geopandas import GeoSeries
 from rasterio.warp import transform_bounds
 
 from ecohealth.errors import InputError, listing
-from ecohealth.raster.continuous import Continuous, UnitMeans, open_ndvi
+from ecohealth.raster.averages import Surface
+from ecohealth.raster.continuous import open_ndvi
 from ecohealth.raster.preview import Preview
-from ecohealth.raster.scan.strips import Plan, plan_scan
 from ecohealth.raster.scenes.blocks import Method
 from ecohealth.raster.scenes.cache import cached_ndvi
 from ecohealth.raster.scenes.find import find_scenes, holds_scenes
@@ -35,67 +37,78 @@ class Greenness:
     files: list[Path]
     level: str | None
     sensor: str | None
-    laid: tuple[Continuous, Plan] | None = None
+    laid: Surface | None = None
     """None until the scenes are combined."""
     scenes: tuple[Scene, ...] = ()
-    method: Method = "maximum"
+    method: str | None = None
+    """How the scenes are combined or, if its tags tell, how a ready raster was."""
+    months: tuple[int, ...] | None = None
+    """Those of the scenes, likewise."""
     notices: tuple[Text, ...] = ()
 
     @property
     def simulated(self) -> bool:
-        return bool(self.laid and self.laid[0].raster.simulated)
+        return bool(self.laid and self.laid.raster.simulated)
 
     @property
     def ready_files(self) -> list[Path]:
-        return self.laid[0].raster.files if self.laid else []
+        return self.laid.raster.files if self.laid else []
+
+    @property
+    def scene_count(self) -> int:
+        """0 where it is not known."""
+        tag = self.laid.raster.tiles[0].tags.get("NDVI_SCENES", "") if self.laid else ""
+        return int(tag) if tag.isdecimal() else len(self.scenes)
+
+    def of_scenes(self, scenes: Sequence[Scene]) -> "Greenness":
+        months = sorted({scene.date.month for scene in scenes if scene.date})
+        sensor = ", ".join(sensors_of(scenes)) or None
+        return replace(self, scenes=tuple(scenes), sensor=sensor, months=tuple(months) or None)
 
     def combined(self, folder: Path, workers: Workers) -> "Greenness":
         """With its scenes made into a composite in `folder`, unless one there is still right."""
-        if self.laid:
+        if not self.scenes:
             return self
-        composite = cached_ndvi(self.scenes, folder, method=self.method, workers=workers)
-        laid = _laid(RasterFile(composite.path), self.shapes, None)
+        method = cast(Method, self.method)
+        composite = cached_ndvi(self.scenes, folder, method=method, workers=workers)
+        laid = Surface.under(open_ndvi(RasterFile(composite.path)), self.shapes)
         return replace(self, laid=laid, notices=(*self.notices, *composite.notices))
-
-    def probe(self, workers: Workers) -> None:
-        if self.laid:
-            self.laid[0].means(self.laid[1].sampled(), workers, label="NDVI")
 
     def picture(self, area: GeoSeries, workers: Workers) -> Preview | None:
         assert self.laid
-        ndvi = self.laid[0]
-        return ndvi.means(plan_scan(ndvi.raster, area), workers, label="NDVI").preview
-
-    def means(self, workers: Workers, *, label: str) -> UnitMeans:
-        assert self.laid
-        return self.laid[0].means(self.laid[1], workers, label=label)
+        return Surface.under(self.laid.meaning, area).means(workers, label="NDVI").preview
 
 
 def open_greenness(
     source: RasterFile,
     shapes: GeoSeries | None,
     *,
+    default: str,
     year: int | None = None,
-    method: Method = "maximum",
+    method: Method | None = None,
     months: Collection[int] | None = None,
 ) -> Greenness:
+    """Scenes are combined by `method` or, if none is stated, by `default`."""
     paths = expand(source.patterns)
     if not holds_scenes(paths):
-        if months or method != "maximum":
+        laid = Surface.under(open_ndvi(source, year=year), shapes)
+        tags = laid.raster.tiles[0].tags
+        made_by = tags.get("NDVI_METHOD") if tags.get("NDVI_METHOD") in get_args(Method) else None
+        if months or method not in (None, "maximum", made_by):
             raise InputError(
                 f"{source}: `composite` and `months` are for scenes, and this is a ready raster. "
                 "Remove them, or name the scenes."
             )
-        ndvi, plan = _laid(source, shapes, year)
-        tags = ndvi.raster.tiles[0].tags
         return Greenness(
             shapes=shapes,
-            files=ndvi.raster.files,
+            files=laid.raster.files,
             level=tags.get("NDVI_LEVEL"),
             sensor=tags.get("NDVI_SENSOR"),
-            laid=(ndvi, plan),
+            laid=laid,
+            method=made_by,
+            months=tuple(map(int, re.findall(r"\d+", tags.get("NDVI_MONTHS", "")))) or None,
         )
-    scenes = select_scenes(find_scenes(paths), method=method, months=months)
+    scenes = select_scenes(find_scenes(paths), months=months)
     if (source.band, source.variable, source.nodata) != (None, None, None):
         raise InputError(f"{source}: scenes have no `band`, `variable` or `nodata`. Remove it.")
     if source.offset or (source.scale and any(s.bands[0].scale != source.scale for s in scenes)):
@@ -106,18 +119,10 @@ def open_greenness(
         shapes=shapes,
         files=[file for scene in scenes for file in scene.files],
         level=scenes[0].level,
-        sensor=", ".join(sensors_of(scenes)) or None,
-        scenes=scenes,
-        method=method,
+        sensor=None,
+        method=method or default,
         notices=_other_years(scenes, year, source) if year else (),
-    )
-
-
-def _laid(
-    source: RasterFile, shapes: GeoSeries | None, year: int | None
-) -> tuple[Continuous, Plan]:
-    ndvi = open_ndvi(source, year=year)
-    return ndvi, plan_scan(ndvi.raster, shapes)
+    ).of_scenes(scenes)
 
 
 def _refuse_other_places(scenes: tuple[Scene, ...], shapes: GeoSeries, source: RasterFile) -> None:

@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 
+from ecohealth.grading.change import compare_years
+from ecohealth.grading.change_tables import change_cautions
+from ecohealth.grading.groups import group_columns
 from ecohealth.grading.health import Fit, Grades, fit_model, grade_units
-from ecohealth.grading.notices import change_cautions
-from ecohealth.grading.tables import grading_tables
+from ecohealth.grading.notices import promise_of
+from ecohealth.grading.tables import grading_tables, year_to_year
 from ecohealth.output.handover import Handover
 from ecohealth.progress import stage
+from ecohealth.study.data_notices import data_notices
 from ecohealth.study.dates import Date
 from ecohealth.study.faults import explained_by
 from ecohealth.study.health_inputs import HealthInputs
-from ecohealth.study.health_measures import Measures, data_notices, measure_units, transitions
+from ecohealth.study.health_measures import Measures, measure_units
 from ecohealth.study.relate import drivers_of, relate
 from ecohealth.study.settings import describe_health
 from ecohealth.study.territory import with_shapes
@@ -38,13 +42,24 @@ def assess_health(inputs: HealthInputs, dates: Sequence[Date], workers: Workers)
     tables |= related.tables | drivers
 
     # 4. Explain each grade, and compare the years.
+    model, scaled = fit.model, site.grading.scaled
     with stage("Explaining the grades"):
-        tables |= grading_tables(units, grades, fit.model, seed=site.seed)
-    if len(dates) > 1:
-        tables["transitions"] = transitions(dates, inputs.territory.labels["id"], workers)
-    change_remarks, change_notices = change_cautions(units, tables.get("change_parts"), fit.model)
+        changes = compare_years(measures.table, grades, model, measures.shared, scaled=scaled)
+        tables |= grading_tables(
+            units,
+            grades,
+            model,
+            changes,
+            scaled=scaled,
+            seed=site.seed,
+            clusters_of=related.clusters_of,
+        )
+    if measures.transitions is not None:
+        tables["transitions"] = measures.transitions
+    change_remarks, change_notices = change_cautions(units, year_to_year(units, changes), model)
 
     remarks = {**measures.remarks, **grades.remarks, **change_remarks}
+    units["system"] = model.system
     units["note"] = note_column(remarks, len(units), site.language)
     settings, run = describe_health(inputs, fit.model, grades, related)
     return Handover(
@@ -53,16 +68,20 @@ def assess_health(inputs: HealthInputs, dates: Sequence[Date], workers: Workers)
         units=with_shapes(units, territory.outlines),
         tables=tables,
         indicators=fit.model.indicators,
+        groups=tuple(c for c in group_columns(model.indicators).values() if c.name in grades.frame),
+        changes=changes,
         relative=fit.model.relative,
         notices=(
             *grades.notices,
             *fit.notices,
-            *data_notices(inputs, dates),
+            *data_notices(inputs, dates, model),
             *inputs.notices,
             *related.notices,
             *driver_notices,
             *change_notices,
         ),
+        promise=promise_of(model),
+        standing_limits=(inputs.standard.rules.system.price,),
         settings=settings,
         landuse_previews=measures.landuse_previews,
         ndvi_previews=measures.ndvi_previews,
@@ -72,13 +91,14 @@ def assess_health(inputs: HealthInputs, dates: Sequence[Date], workers: Workers)
 
 
 def grade_measures(inputs: HealthInputs, measures: Measures) -> tuple[Fit, Grades]:
-    grading, saved = inputs.site.grading, inputs.standard.saved
+    grading, saved, rules = inputs.site.grading, inputs.standard.saved, inputs.standard.rules
     with stage("Grading"), explained_by(inputs.added.notices):
         if saved:
             fit = Fit(saved, (), None)
         else:
             fit = fit_model(
                 measures.table,
+                system=rules.system,
                 indicators=inputs.indicators,
                 standard="yunnan" if grading.standard == "yunnan" else "jenks",
                 scaled=grading.scaled,
@@ -86,6 +106,7 @@ def grade_measures(inputs: HealthInputs, measures: Measures) -> tuple[Fit, Grade
                 seed=inputs.site.seed,
                 basis=inputs.basis,
                 min_coverage=grading.min_coverage,
+                min_ndvi_coverage=rules.min_ndvi_coverage,
                 graded=measures.graded,
             )
         return fit, grade_units(measures.table, fit.model, scaled=grading.scaled)

@@ -5,17 +5,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
+from geopandas import GeoSeries
 
+from ecohealth.arrays import Floats
 from ecohealth.errors import InputError, Problems
 from ecohealth.grading.basis import Basis, check_comparable
 from ecohealth.grading.indicators import Indicator
-from ecohealth.grading.model import HealthModel
-from ecohealth.grading.readings import numbers
+from ecohealth.grading.notices import size_notices
+from ecohealth.grading.readings import from_shares, numbers, whole_areas
 from ecohealth.grading.standard import LEAST_POOL, too_few_unit_years
-from ecohealth.landscape.resilience import COEFFICIENTS
 from ecohealth.raster.landuse import open_landuse
-from ecohealth.study.dates import Date, Rules
+from ecohealth.study.comparable_ndvi import check_ready_composites, check_scales, in_shared_months
+from ecohealth.study.dates import Date
 from ecohealth.study.faults import attempt, headed_by
+from ecohealth.study.health_standard import Standard, settle_standard
 from ecohealth.study.health_tables import (
     KeyedTable,
     coverage_notices,
@@ -24,26 +27,14 @@ from ecohealth.study.health_tables import (
     read_context,
     unused_tables,
 )
-from ecohealth.study.indicator_system import BUILT_IN, declared_indicators, saved_indicators
-from ecohealth.study.saved_models import read_health_model
 from ecohealth.study.site.health import HealthSite, IndicatorEntry
-from ecohealth.study.site_rasters import open_site_date, rules_of
+from ecohealth.study.site_rasters import open_site_date
 from ecohealth.study.territory import Territory, read_territory, territory_of_table, unit_years
 from ecohealth.study.variables import Columns, Quantity, Sources
 from ecohealth.tables.join import years_in
 from ecohealth.vocabulary.terms import HEALTH_GRADES
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import Workers
-
-
-@dataclass(frozen=True, kw_only=True)
-class Standard:
-    """What is graded, and how it must be measured."""
-
-    saved: HealthModel | None
-    implied: Basis
-    rules: Rules
-    indicators: tuple[Indicator, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,12 +65,17 @@ class HealthInputs:
         return self.standard.indicators
 
     @property
+    def min_coverage(self) -> float:
+        return (self.standard.saved or self.site.grading).min_coverage
+
+    @property
     def quantities(self) -> list[Quantity]:
         return [*self.added.quantities.values(), *self.added.drivers.values()]
 
     @property
     def notices(self) -> tuple[Text, ...]:
-        return (*self.territory.notices, *self.added.notices)
+        own = (*self.territory.notices, *self.added.notices)
+        return (*self.standard.notices, *size_notices(self.basis), *own)
 
     @property
     def files(self) -> list[Path]:
@@ -95,12 +91,13 @@ class HealthInputs:
 
 def open_health(site: HealthSite, problems: Problems, sampler: Workers | None) -> HealthInputs:
     """Raises `problems`, with all that this adds. With a `sampler`, some cells are read too."""
-    standard = _standard(site, problems)
     problems.found += _option_faults(site)
     tables = [one for part in site.table if (one := attempt(problems, open_table, site, part))]
     territory = attempt(problems, _territory, site, tables)
-    dates = _dates(site, territory, problems, sampler)
-    basis = attempt(problems, _shared_basis, site, dates, standard)
+    fields = territory.attributes if territory else None
+    standard = settle_standard(site, [one.table for one in tables], fields, problems)
+    shapes = territory.measured_under(standard.rules) if territory else None
+    dates = _dates(site, shapes, standard, problems, sampler)
     if territory is None or len(tables) < len(site.table):
         raise InputError(*problems.found)
 
@@ -110,11 +107,13 @@ def open_health(site: HealthSite, problems: Problems, sampler: Workers | None) -
     sources = Sources(
         columns=join_tables(tables, territory, keys, problems),
         years=years,
-        shapes=territory.shapes,
+        shapes=shapes,
         has_landuse=bool(site.years),
         sampler=sampler,
     )
     added = _added(site, standard, sources, keys, problems)
+    areas = territory.areas_km2 if site.years else whole_areas(pd.DataFrame(added.context))
+    basis = attempt(problems, _shared_basis, site, dates, standard, areas)
     if _needs_pool(site, standard) and len(keys) < LEAST_POOL:
         problems.found.append(too_few_unit_years(str(site.grading.standard), len(keys)))
     if problems.found or basis is None:
@@ -128,20 +127,6 @@ def open_health(site: HealthSite, problems: Problems, sampler: Workers | None) -
         basis=basis,
         added=added,
     )
-
-
-def _standard(site: HealthSite, problems: Problems) -> Standard:
-    """It has no indicators if they are at fault."""
-    named = site.grading.standard
-    saved = attempt(problems, read_health_model, named) if isinstance(named, Path) else None
-    published = Basis(coefficients=COEFFICIENTS["published"] if named == "yunnan" else None)
-    implied = saved.basis if saved else published
-    rules = replace(rules_of(site, implied), min_ndvi_coverage=site.grading.min_ndvi_coverage)
-    if isinstance(named, Path):
-        indicators = attempt(problems, saved_indicators, site, saved, named) if saved else None
-    else:
-        indicators = attempt(problems, declared_indicators, site, rules.vital_class)
-    return Standard(saved=saved, implied=implied, rules=rules, indicators=indicators or ())
 
 
 def _needs_pool(site: HealthSite, standard: Standard) -> bool:
@@ -179,24 +164,44 @@ def _territory(site: HealthSite, tables: Sequence[KeyedTable]) -> Territory | No
 
 
 def _dates(
-    site: HealthSite, territory: Territory | None, problems: Problems, sampler: Workers | None
+    site: HealthSite,
+    shapes: GeoSeries | None,
+    standard: Standard,
+    problems: Problems,
+    sampler: Workers | None,
 ) -> list[Date]:
-    shapes, dates = territory.shapes if territory else None, []
+    system, dates = standard.rules.system, []
+    composite = standard.implied.composite or system.composite
     for year, rasters in sorted(site.years.items()):
         with problems.gather():
-            dates.append(open_site_date(site, rasters, year, shapes, ndvi_shapes=shapes))
-            if sampler:
-                dates[-1].probe(sampler)
-    return dates
+            dates.append(
+                open_site_date(site, rasters, year, shapes, ndvi_shapes=shapes, composite=composite)
+            )
+    if sampler:
+        samples = [attempt(problems, date.probe, sampler) for date in dates]
+        attempt(problems, check_scales, dates, samples, standard.saved)
+    if not system.shared_months or not standard.grades("ndvi"):
+        return dates
+    attempt(problems, check_ready_composites, dates, site.years)
+    return in_shared_months(dates, site.years, standard.implied.months)
 
 
-def _shared_basis(site: HealthSite, dates: Sequence[Date], standard: Standard) -> Basis:
+def _shared_basis(
+    site: HealthSite, dates: Sequence[Date], standard: Standard, areas_km2: Floats
+) -> Basis:
     """Of a table, only what the site states is known."""
+    rules = standard.rules
     stated = Basis(
-        neighbours=site.neighbours, vital_class=site.vital_class, coefficients=site.resilience
+        neighbours=site.neighbours,
+        vital_class=site.vital_class,
+        coefficients=None if site.resilience is None else rules.coefficients,
+        natural=None if site.natural is None else rules.natural,
     )
-    bases = {str(date.year): date.basis(standard.rules) for date in dates} or {"this site": stated}
-    shared = check_comparable(bases)
+    bases = {str(date.year): date.basis(rules) for date in dates} or {"this site": stated}
+    # Years that state their own ways of combining scenes are flagged, and not refused.
+    shared = check_comparable({year: replace(one, composite=None) for year, one in bases.items()})
+    ways = {basis.composite for basis in bases.values()} - {None}
+    shared = replace(shared, composite=ways.pop() if len(ways) == 1 else None).with_sizes(areas_km2)
     named = f"the standard {site.grading.standard}"
     check_comparable({named: standard.implied, "this site": shared})
     # A resilience of the user's own owes nothing to our coefficients.
@@ -208,18 +213,20 @@ def _added(
     site: HealthSite, standard: Standard, sources: Sources, keys: pd.DataFrame, problems: Problems
 ) -> Added:
     entries = {
-        name: entry
-        for name in (indicator.name for indicator in standard.indicators)
-        if (entry := site.indicators.get(name, IndicatorEntry())).source
-        or not (site.years and name in BUILT_IN)
+        one.name: entry
+        for one in standard.indicators
+        if (entry := site.indicators.get(one.name, IndicatorEntry())).source
+        or not (site.years and one.built_in)
+        if not one.coefficients
     }
+    limits = {one.name: one.limits for one in standard.indicators}
     columns, quantities, drivers, context = sources.columns, {}, {}, {}
     for name, entry in entries.items():
         with problems.gather():
             quantities[name] = sources.open(name, entry)
             if (values := quantities[name].column) is not None:
                 with headed_by(columns.holder(entry.column or name)[0].source):
-                    numbers(keys.assign(**{name: values}), name)
+                    numbers(keys.assign(**{name: values}), name, limits[name])
     for name, driver in site.drivers.items():
         with problems.gather():
             drivers[name] = sources.open(name, driver, categorical=driver.categorical)
@@ -234,6 +241,8 @@ def _added(
         least = standard.saved.min_coverage if standard.saved else site.grading.min_coverage
         notices += coverage_notices(table, pd.DataFrame(stated), least)
         context = {name: match.take(values) for name, values in stated.items()}
+        with problems.gather(), headed_by(table.source):
+            from_shares(pd.DataFrame(context), standard.indicators)
     return Added(
         quantities=quantities,
         drivers=drivers,

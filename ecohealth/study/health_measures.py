@@ -1,34 +1,27 @@
-"""The first step of a health assessment: each unit-year's indicators, and what changed."""
+"""The first step of a health assessment: each unit-year's indicators, and what the years share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
+from ecohealth.arrays import Bools
+from ecohealth.grading.change import Shared, periods_of
+from ecohealth.grading.indicators import BUILT_IN
+from ecohealth.grading.readings import from_shares
+from ecohealth.raster.averages import PairedMeans, Surface, UnitMeans, means_over_time
 from ecohealth.raster.preview import Preview
-from ecohealth.study.dates import Date
+from ecohealth.raster.scan.means import Pair
+from ecohealth.study.borders import Borders
+from ecohealth.study.comparable_ndvi import check_scales
+from ecohealth.study.dates import Date, Measured
 from ecohealth.study.health_inputs import HealthInputs
-from ecohealth.study.indicator_system import BUILT_IN
+from ecohealth.study.land_changes import on_shared_land, transitions
 from ecohealth.study.territory import Territory
-from ecohealth.study.variables import need_inner_cells
-from ecohealth.vocabulary.text import Remarks, Text, stack_remarks
+from ecohealth.study.variables import Quantity, need_inner_cells
+from ecohealth.vocabulary.text import Remarks, stack_remarks
 from ecohealth.workers import Workers
-
-CHANGED = Text(
-    "The {what} differs between dates ({which}), so some of the change may be in the data and "
-    "not on the ground.",
-    "各期的{what}不一致（{which}），部分变化可能来自数据本身而非地面实际。",
-)
-WHAT_CHANGED = {
-    "legend": Text("land-use legend", "土地利用分类体系"),
-    "sensor": Text("NDVI sensor", "NDVI 传感器"),
-}
-NO_NDVI = Text(
-    "{year} has no NDVI, so its grades say nothing of vigour.",
-    "{year} 年没有 NDVI 数据，其等级未反映活力。",
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,76 +32,154 @@ class Measures:
     factors: pd.DataFrame
     graded: pd.Series | None
     remarks: Remarks
+    shared: Shared
+    transitions: pd.DataFrame | None
     landuse_previews: dict[int | None, Preview]
     ndvi_previews: dict[int | None, Preview]
+
+    def of_units(self, kept: Bools) -> "Measures":
+        rows = np.tile(kept, len(self.table) // len(kept))
+        territory, moves = self.territory.select(kept), self.transitions
+        if moves is not None:
+            moves = moves[moves["id"].isin(territory.labels["id"])].reset_index(drop=True)
+        return replace(
+            self,
+            territory=territory,
+            table=self.table[rows].reset_index(drop=True),
+            factors=self.factors[rows].reset_index(drop=True),
+            graded=None if self.graded is None else self.graded[rows].reset_index(drop=True),
+            remarks={remark: where[rows] for remark, where in self.remarks.items()},
+            transitions=moves,
+        )
 
 
 def measure_units(inputs: HealthInputs, dates: Sequence[Date], workers: Workers) -> Measures:
     rules, added, territory = inputs.standard.rules, inputs.added, inputs.territory
-    inner_cells = need_inner_cells(inputs.quantities)
-    scans = [date.measure(rules, workers, inner_cells=inner_cells, preview=True) for date in dates]
-    indicators, factors = (
-        {name: one.values(scans, workers, rules.min_ndvi_coverage) for name, one in named.items()}
-        for named in (added.quantities, added.drivers)
-    )
+    # Several years of NDVI get a pass of their own, which also finds the cells that they share.
+    options = {"with_ndvi": len(dates) == 1, "inner_cells": need_inner_cells(inputs.quantities)}
+    scans = [date.measure(rules, workers, preview=True, **options) for date in dates]
+    borders = Borders(territory, rules, scans, workers)
+    scans = [borders.land_inside(date, scan) for date, scan in zip(dates, scans, strict=True)]
+    pairs = _pairs(inputs, scans)
+
+    scans, paired = _with_ndvi(inputs, dates, scans, pairs, borders, workers)
+    indicators, shared_means = {}, {} if "ndvi" in added.quantities else {"ndvi": paired}
+    for name, quantity in added.quantities.items():
+        if quantity.surfaces:
+            indicators[name], shared_means[name] = _of_rasters(
+                quantity, inputs, dates, pairs, borders, workers
+            )
+        else:
+            indicators[name] = quantity.values(scans, workers, rules.min_ndvi_coverage)
+    factors = {
+        name: one.values(scans, workers, rules.min_ndvi_coverage)
+        for name, one in added.drivers.items()
+    }
+
     table = inputs.keys.assign(**added.context)
     if scans:
         table = table.join(pd.concat([one.frame for one in scans], ignore_index=True))
-    dropped = set(BUILT_IN) - {indicator.name for indicator in inputs.indicators}
+    dropped = [name for name, entry in inputs.site.indicators.items() if entry.drop]
+    table = table.drop(columns=[name for name in dropped if name in BUILT_IN], errors="ignore")
+    table = from_shares(table.assign(**indicators), inputs.indicators)
+    moves = transitions(dates, territory.labels["id"], workers) if len(dates) > 1 else None
+    land = {} if moves is None else on_shared_land(inputs, dates, scans, moves, pairs, workers)
+
     count, by_year = len(territory.labels), dict(zip([d.year for d in dates], scans, strict=True))
     measures = Measures(
         territory=territory,
-        table=table.drop(columns=list(dropped), errors="ignore").assign(**indicators),
+        table=table,
         factors=pd.DataFrame(factors, index=table.index),
         graded=added.graded,
         remarks={
             **stack_remarks([territory.remarks] * (len(table) // count), count),
             **stack_remarks([one.remarks for one in scans], count),
         },
-        landuse_previews={y: s.landuse_preview for y, s in by_year.items() if s.landuse_preview},
-        ndvi_previews={y: s.ndvi_preview for y, s in by_year.items() if s.ndvi_preview},
+        shared=_shared(table, count, land, shared_means),
+        transitions=moves,
+        landuse_previews={year: s.preview for year, s in by_year.items() if s.preview},
+        ndvi_previews={y: s.ndvi.preview for y, s in by_year.items() if s.ndvi and s.ndvi.preview},
     )
-    units = inputs.site.units
-    return _without_collar(measures) if units.grid_m and not units.path else measures
+    kept = borders.are_units(dates, scans, inputs.min_coverage)
+    return measures if kept.all() else measures.of_units(kept)
 
 
-def _without_collar(measures: Measures) -> Measures:
-    """A raster's frame is no boundary: cells that hold no land use in any year are no units."""
-    coverage = measures.table["coverage"].to_numpy().reshape(-1, len(measures.territory.labels))
-    held = (coverage > 0).any(axis=0)
-    if not held.any():
-        return measures
-    rows = np.tile(held, len(coverage))
-    return replace(
-        measures,
-        territory=measures.territory.select(held),
-        table=measures.table[rows].reset_index(drop=True),
-        factors=measures.factors[rows].reset_index(drop=True),
-        graded=None if measures.graded is None else measures.graded[rows].reset_index(drop=True),
-        remarks={remark: where[rows] for remark, where in measures.remarks.items()},
-    )
+def _pairs(inputs: HealthInputs, scans: Sequence[Measured]) -> list[Pair]:
+    """The years that will be compared, by their places."""
+    covered = np.ones((len(inputs.keys) // len(inputs.territory.labels), 1), bool)
+    if scans:
+        covered = np.array([scan.coverage >= max(inputs.min_coverage, 1e-12) for scan in scans])
+    return periods_of(covered)
 
 
-def transitions(dates: Sequence[Date], ids: pd.Series, workers: Workers) -> pd.DataFrame:
-    periods = []
-    for earlier, later in pairwise(dates):
-        label = f"Changes {earlier.year}–{later.year}"
-        moves = earlier.landuse.transitions_to(later.landuse, workers, label=label)
-        keys = {"id": ids.array.take(moves.pop("unit")), "year_from": earlier.year}
-        periods.append(pd.DataFrame(keys | {"year_to": later.year}).join(moves))
-    return pd.concat(periods, ignore_index=True).astype({"year_from": "Int64", "year_to": "Int64"})
+def _with_ndvi(
+    inputs: HealthInputs,
+    dates: Sequence[Date],
+    scans: list[Measured],
+    pairs: Sequence[Pair],
+    borders: Borders,
+    workers: Workers,
+) -> tuple[list[Measured], PairedMeans]:
+    surfaces = [date.ndvi(inputs.standard.rules) for date in dates]
+    means = [scan.ndvi for scan in scans]
+    paired: PairedMeans = {}
+    if len(dates) > 1:
+        means, paired = means_over_time(surfaces, pairs, workers, label="NDVI")
+    check_scales(dates, means, inputs.standard.saved)
+    return [
+        replace(scan, ndvi=borders.means_inside(surface, found, "NDVI"))
+        if surface and found
+        else scan
+        for scan, surface, found in zip(scans, surfaces, means, strict=True)
+    ], paired
 
 
-def data_notices(inputs: HealthInputs, dates: Sequence[Date]) -> Iterator[Text]:
-    """What differs between the dates' data, or is lacking."""
-    bases = {str(date.year): date.basis(inputs.standard.rules) for date in dates}
-    if inputs.standard.saved:
-        bases = {"model.json": inputs.standard.saved.basis} | bases
-    for field, what in WHAT_CHANGED.items():
-        known = {name: value for name, basis in bases.items() if (value := getattr(basis, field))}
-        if len(set(known.values())) > 1:
-            which = "; ".join(f"{name}: {value}" for name, value in known.items())
-            yield CHANGED.format(what=what, which=which)
-    uses_ndvi = any(one.name == "ndvi" for one in inputs.indicators)
-    if uses_ndvi and "ndvi" not in inputs.added.quantities:
-        yield from (NO_NDVI.format(year=date.year) for date in dates if not date.greenness)
+def _of_rasters(
+    quantity: Quantity,
+    inputs: HealthInputs,
+    dates: Sequence[Date],
+    pairs: Sequence[Pair],
+    borders: Borders,
+    workers: Workers,
+) -> tuple[pd.Series, PairedMeans]:
+    """An added indicator's value for each year and unit, and over the cells that years share."""
+    rules, name = inputs.standard.rules, quantity.name
+    surfaces: list[Surface] = quantity.surfaces
+    if name == "ndvi" and dates:
+        surfaces = [date.masked(one, rules) for date, one in zip(dates, surfaces, strict=True)]
+    means: Sequence[UnitMeans | None]
+    paired: PairedMeans
+    if all(surface is surfaces[0] for surface in surfaces):
+        means, paired = [surfaces[0].means(workers, label=name)] * len(surfaces), {}
+    else:
+        means, paired = means_over_time(surfaces, pairs, workers, label=name)
+    values = [
+        borders.means_inside(surface, found, name).where_covered(rules.min_ndvi_coverage)
+        for surface, found in zip(surfaces, means, strict=True)
+        if found
+    ]
+    return pd.Series(np.concatenate(values)), paired
+
+
+def _shared(
+    table: pd.DataFrame,
+    count: int,
+    land: dict[Pair, list[pd.DataFrame]],
+    means: dict[str, PairedMeans],
+) -> Shared:
+    """Both years' columns for each period in which some were taken again over shared cells."""
+    shared = {}
+    for pair in dict.fromkeys([*land, *(pair for paired in means.values() for pair in paired)]):
+        ends = []
+        for end, year in enumerate(pair):
+            rows = table.iloc[year * count : (year + 1) * count].set_index("id")
+            columns = {name: one[pair][end] for name, one in means.items() if pair in one}
+            own = pd.DataFrame(columns, index=rows.index)
+            if pair in land:
+                again = land[pair][end]
+                kept = rows[again.columns.intersection(rows.columns)].drop(again.index)
+                own = own.join(pd.concat([kept, again]))
+            ends.append(own)
+        earlier, later = (int(table["year"].iloc[year * count]) for year in pair)
+        shared[earlier, later] = ends[0], ends[1]
+    return shared

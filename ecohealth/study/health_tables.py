@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ecohealth.errors import Problems
-from ecohealth.grading.readings import CONTEXT, FRACTIONS, ROUNDING, SHARES
+from ecohealth.grading.indicators import BUILT_IN, ROUNDING
+from ecohealth.grading.readings import CONTEXT, FRACTIONS, SHARES
 from ecohealth.study.faults import attempt
-from ecohealth.study.indicator_system import BUILT_IN
 from ecohealth.study.site.health import HealthSite, TableFile
 from ecohealth.study.territory import Territory
 from ecohealth.study.variables import Columns

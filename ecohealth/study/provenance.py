@@ -53,7 +53,7 @@ def input_files(
         role = Text("Land use {year}", "土地利用 {year}").format(year=year)
         yield named(role, date.raster.main_files, detail.format(cells=cells, legend=legend))
         if (green := date.greenness) and green.laid:
-            raster, plan = green.laid[0].raster, green.laid[1]
+            raster, plan = green.laid.raster, green.laid.plan
             about = [verbatim(words) for words in (green.sensor, green.level) if words]
             files = [scene.files[0] for scene in green.scenes] or raster.main_files
             yield named(

@@ -1,16 +1,17 @@
 """How a column relates across space and to its drivers, year by year."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from geopandas import GeoSeries
 
+from ecohealth.arrays import Floats
 from ecohealth.grading.readings import keys_of
 from ecohealth.progress import stage
 from ecohealth.spatial.geodetector import detect
-from ecohealth.spatial.moran import autocorrelation
+from ecohealth.spatial.moran import Autocorrelation, autocorrelation
 from ecohealth.spatial.neighbours import Rule, find_neighbours
 from ecohealth.study.site.shared import Spatial
 from ecohealth.vocabulary.text import Text
@@ -27,6 +28,8 @@ class Related:
     notices: tuple[Text, ...]
     rule: Rule | None
     """None where there are no shapes to relate."""
+    clusters_of: Callable[[Floats], np.ndarray] | None = None
+    """The clusters of other values, one for each shape, under the same settings."""
 
 
 def relate(
@@ -48,10 +51,11 @@ def relate(
         neighbours = find_neighbours(shapes, rule=rule, k=k, distance_m=distance_m)
     years = keys["year"].drop_duplicates(ignore_index=True)
     options = {"seed": seed, "draws": settings.draws, "tails": settings.tails}
-    found = [
-        autocorrelation(of_year, neighbours, workers=workers, **options)
-        for of_year in values.to_numpy(float, na_value=np.nan).reshape(len(years), -1)
-    ]
+
+    def test(of_year: Floats) -> Autocorrelation:
+        return autocorrelation(of_year, neighbours, workers=workers, **options)
+
+    found = [test(one) for one in values.to_numpy(float, na_value=np.nan).reshape(len(years), -1)]
     moran = pd.DataFrame([(one.n, one.moran_i, one.z, one.p) for one in found])
     scatter = pd.concat([one.scatter for one in found], ignore_index=True)
     tables = {
@@ -60,7 +64,13 @@ def relate(
     }
     local = pd.concat([one.local for one in found], ignore_index=True)
     notices = tuple(_by_year(years, [one.notices for one in found]))
-    return Related(local, tables, notices, neighbours.rule)
+    return Related(
+        local,
+        tables,
+        notices,
+        neighbours.rule,
+        lambda one: test(one).local["cluster"].to_numpy(object),
+    )
 
 
 def drivers_of(

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ecohealth.examples import example_path
-from ecohealth.grading.change import grade_shares_table
+from ecohealth.grading.change_tables import grade_shares_table
 from ecohealth.grading.reproduction import Trials, run_trials
 from ecohealth.output.csv_file import write_csv
 from ecohealth.output.staging import staged_folder

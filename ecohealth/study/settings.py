@@ -1,9 +1,9 @@
 """A run's settings: in words for the report, and in plain values for run.json."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from ecohealth.grading.basis import Basis
 from ecohealth.grading.health import Grades
 from ecohealth.grading.model import HealthModel
 from ecohealth.stability.model import StabilityModel
@@ -13,7 +13,7 @@ from ecohealth.study.relate import Related
 from ecohealth.study.site.shared import Site
 from ecohealth.study.survey_inputs import SurveyInputs
 from ecohealth.vocabulary.terms import LAND_CLASSES
-from ecohealth.vocabulary.text import Text, series, verbatim
+from ecohealth.vocabulary.text import Text, series, some, verbatim
 from ecohealth.vocabulary.values import value_words
 
 Settings = tuple[tuple[Text, Text], ...]
@@ -24,6 +24,12 @@ STANDARDS = {
 }
 PROCEDURES = {"monotone": Text("Monotone", "单调网络"), "published": Text("Published", "原文流程")}
 SAVED = Text("{standard}, frozen in {file}", "{standard}，固定于 {file}")
+COMPOSITES = {
+    "maximum": Text("Maximum", "最大值"),
+    "median": Text("Median", "中位数"),
+    "mean": Text("Mean", "平均值"),
+}
+OF_MONTHS = Text("{how} of the scenes of the months {months}", "{months} 月影像的{how}")
 NEIGHBOURS = {
     "queen": Text("Units that touch (queen)", "相接的单元（Queen 邻接）"),
     "rook": Text("Units that share a border (rook)", "共边的单元（Rook 邻接）"),
@@ -40,16 +46,19 @@ def describe_health(
     if isinstance(site.grading.standard, Path):
         standard = SAVED.format(standard=standard, file=site.grading.standard.name)
     words = {
+        Text("Indicator system", "指标体系"): rules.system.label,
         Text("Standard", "评价标准"): standard,
         Text("Network", "神经网络"): Text(
             "{procedure}; test RMSE {rmse:.2g} grades", "{procedure}；测试集 RMSE 为 {rmse:.2g} 级"
         ).format(procedure=PROCEDURES[model.procedure], rmse=model.test_errors.rmse),
         Text("Grid cells", "网格大小"): grid_m and Text("{m:,g} m", "{m:,g} 米").format(m=grid_m),
+        Text("NDVI composite", "NDVI 合成方式"): _composite(inputs.basis),
         Text("Least coverage", "最低覆盖率"): Text(
             "Land use {land:.0%}, NDVI {ndvi:.0%}", "土地利用 {land:.0%}，NDVI {ndvi:.0%}"
         ).format(land=model.min_coverage, ndvi=rules.min_ndvi_coverage),
     }
     values = {
+        "system": model.system,
         "standard": model.standard,
         "procedure": model.procedure,
         "min_coverage": model.min_coverage,
@@ -58,6 +67,13 @@ def describe_health(
     settings, run = _with_shared(words, values, site, rules if inputs.dates else None, related)
     skipped = [name for name in model.names if name not in model.advisable]
     return settings, run | {"standard_fits": grades.standard_fits, "weakest_skips": skipped}
+
+
+def _composite(basis: Basis) -> Text | None:
+    if basis.composite is None:
+        return None
+    how = COMPOSITES[basis.composite]
+    return OF_MONTHS.format(how=how, months=some(basis.months)) if basis.months else how
 
 
 def describe_stability(
@@ -93,9 +109,12 @@ def _with_shared(
                 n=rules.neighbours
             ),
             Text("Vital class", "关键地类"): LAND_CLASSES[rules.vital_class],
+            Text("Natural land", "自然用地"): rules.natural
+            and series(LAND_CLASSES[name] for name in LAND_CLASSES if name in rules.natural),
             Text("Resilience coefficients", "恢复力系数"): series(coefficients),
         }
-        values |= asdict(rules)
+        kept = "neighbours", "vital_class", "natural", "coefficients", "min_ndvi_coverage"
+        values |= {name: getattr(rules, name) for name in kept}
     if related.rule:
         spatial = site.spatial.model_dump() | {"neighbours": related.rule}
         words |= {

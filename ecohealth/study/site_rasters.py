@@ -6,19 +6,24 @@ from geopandas import GeoSeries
 
 from ecohealth.errors import InputError, Problems
 from ecohealth.grading.basis import Basis
-from ecohealth.landscape.resilience import COEFFICIENTS
+from ecohealth.grading.systems import System
+from ecohealth.landscape.resilience import coefficients_of
 from ecohealth.raster.legends import BUILT_IN, UNKNOWN_LEGEND, Legend
 from ecohealth.study.dates import Date, Rules, open_date
 from ecohealth.study.greenness import open_greenness
 from ecohealth.study.site.shared import Rasters, Site
 
 
-def rules_of(site: Site, implied: Basis) -> Rules:
+def rules_of(site: Site, system: System, implied: Basis) -> Rules:
     """What the site says; failing that, what its standard implies; failing that, the defaults."""
+    coefficients = {**system.coefficients, **(implied.coefficients or {})}
+    if site.resilience is not None:
+        coefficients = coefficients_of(site.resilience, system.coefficients)
     return Rules(
+        system=system,
         neighbours=site.neighbours or implied.neighbours or 8,
         vital_class=site.vital_class or implied.vital_class or "forest",
-        coefficients=site.resilience or COEFFICIENTS["default"] | dict(implied.coefficients or {}),
+        coefficients=coefficients,
     )
 
 
@@ -38,7 +43,9 @@ def open_site_date(
     shapes: GeoSeries | None,
     *,
     ndvi_shapes: GeoSeries | None,
+    composite: str,
 ) -> Date:
+    """`composite` is how scenes are combined where the site does not say."""
     problems, legend, greenness = Problems(), UNKNOWN_LEGEND, None
     with problems.gather():
         legend = legend_of(site, rasters)
@@ -50,6 +57,7 @@ def open_site_date(
             greenness = open_greenness(
                 replace(source, scale=rasters.ndvi_scale or source.scale),
                 ndvi_shapes,
+                default=composite,
                 year=year,
                 method=rasters.composite,
                 months=rasters.months,

@@ -7,11 +7,11 @@ import pandas as pd
 import shapely
 from geopandas import GeoSeries
 
+from ecohealth.grading.systems import EIGHT
 from ecohealth.output.handover import Handover
 from ecohealth.progress import stage
 from ecohealth.stability.assessment import Fit, fit_model, score_survey
 from ecohealth.study.dates import Date
-from ecohealth.study.indicator_system import BUILT_IN
 from ecohealth.study.relate import relate
 from ecohealth.study.settings import describe_stability
 from ecohealth.study.site.shared import LEAST_COVERAGE
@@ -74,8 +74,8 @@ def _measure(
     if scans:
         frame = scans[0].frame
         sparse = remarks[LITTLE_LANDUSE] = (frame["coverage"] < LEAST_COVERAGE).to_numpy()
-        columns = {name: frame[name] for name in BUILT_IN} | columns
-        of_land = [name for name in BUILT_IN if name != "ndvi" and name not in inputs.added]
+        columns = {name: frame[name] for name in EIGHT.names} | columns
+        of_land = [name for name in EIGHT.names if name != "ndvi" and name not in inputs.added]
         of_land += [name for name, one in inputs.added.items() if one.metric]
         columns |= {name: columns[name].mask(sparse) for name in of_land}
     order = dict.fromkeys([*(indicator.name for indicator in inputs.indicators), *columns])

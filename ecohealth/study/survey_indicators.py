@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ecohealth.errors import InputError, Problems
-from ecohealth.grading.indicators import eight_for
+from ecohealth.grading.systems import EIGHT
 from ecohealth.stability.indicators import SurveyIndicator
 from ecohealth.stability.model import StabilityModel
 from ecohealth.study.faults import attempt
@@ -37,7 +37,7 @@ def _declared_indicators(
             "There is no indicator. For each column to score, add a section such as "
             "[indicators.cover], with `degraded`: its value on bare ground."
         )
-    known = {one.name: (one.label, one.unit) for one in eight_for(vital_class)}
+    known = {one.name: (one.label, one.unit) for one in EIGHT.indicators(vital_class)}
     known[SHANNON] = SHANNON_LABEL, NOTHING
     indicators = []
     for name, entry in site.indicators.items():

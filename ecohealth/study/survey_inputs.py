@@ -1,6 +1,6 @@
 """Opens all that a stability site names, and finds its faults before any long work."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
@@ -9,13 +9,13 @@ import pandas as pd
 
 from ecohealth.errors import InputError, Problems
 from ecohealth.grading.basis import Basis, check_comparable
+from ecohealth.grading.systems import EIGHT
 from ecohealth.stability.checks import check_quadrats, check_survey
 from ecohealth.stability.diversity import shannon_wiener
 from ecohealth.stability.indicators import SurveyIndicator
 from ecohealth.stability.model import StabilityModel
 from ecohealth.study.dates import Date, Rules
 from ecohealth.study.faults import attempt, headed_by
-from ecohealth.study.indicator_system import BUILT_IN
 from ecohealth.study.plots import Plots, read_plots
 from ecohealth.study.saved_models import read_stability_model, refuse_overrides
 from ecohealth.study.site.stability import IndicatorEntry, StabilitySite
@@ -27,6 +27,17 @@ from ecohealth.tables.species import read_abundances
 from ecohealth.vector.quadrats import squares
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import Workers
+
+# What a survey's model.json holds of the basis.
+RECORDED = (
+    "cell_size_m",
+    "neighbours",
+    "coefficients",
+    "vital_class",
+    "ndvi_level",
+    "legend",
+    "sensor",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +88,7 @@ def open_survey(site: StabilitySite, problems: Problems, sampler: Workers | None
     """Raises `problems`, with all that this adds. With a `sampler`, some cells are read too."""
     path = site.grading.standard
     saved = attempt(problems, read_stability_model, path) if path else None
-    rules = rules_of(site, _implied_basis(saved))
+    rules = rules_of(site, EIGHT, _implied_basis(saved))
     indicators = survey_indicators(site, saved, rules.vital_class, problems)
     expected = [entry.column or name for name, entry in site.indicators.items()]
     plots = attempt(problems, read_plots, site.quadrats, expected)
@@ -126,7 +137,11 @@ def _dates(
             if plots and shapes is None:
                 raise InputError("[rasters] needs the quadrats' places. Give `x`, `y` and `crs`.")
             context = None if shapes is None else squares(shapes, site.quadrats.context_m)
-            dates.append(open_site_date(site, site.rasters, None, context, ndvi_shapes=shapes))
+            dates.append(
+                open_site_date(
+                    site, site.rasters, None, context, ndvi_shapes=shapes, composite=EIGHT.composite
+                )
+            )
             if sampler:
                 dates[0].probe(sampler)
     return dates
@@ -159,12 +174,12 @@ def _added(
 def _is_measured(name: str, site: StabilitySite) -> bool:
     if site.rasters is None:
         return False
-    return site.rasters.ndvi is not None if name == "ndvi" else name in BUILT_IN
+    return site.rasters.ndvi is not None if name == "ndvi" else name in EIGHT.names
 
 
 def _implied_basis(saved: StabilityModel | None) -> Basis:
     stated = saved.basis if saved else {}
-    return Basis(**{field.name: stated.get(field.name) for field in fields(Basis)})
+    return Basis(**{name: stated.get(name) for name in RECORDED})
 
 
 def _basis(site: StabilitySite, own: Basis, saved: StabilityModel | None) -> dict[str, object]:
@@ -172,4 +187,4 @@ def _basis(site: StabilitySite, own: Basis, saved: StabilityModel | None) -> dic
     if saved and (path := site.grading.standard):
         check_comparable({f"the standard {path}": _implied_basis(saved), "this site": own})
         refuse_overrides(path, context, context | dict(saved.basis))
-    return vars(own) | context
+    return {name: getattr(own, name) for name in RECORDED} | context

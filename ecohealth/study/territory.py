@@ -7,17 +7,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyproj
+import shapely
 from geopandas import GeoDataFrame, GeoSeries
 
-from ecohealth.arrays import Bools
+from ecohealth.arrays import Bools, Floats
 from ecohealth.errors import InputError
+from ecohealth.landscape.land import KM2_M2
 from ecohealth.raster.grid import Grid
 from ecohealth.raster.ground import footprint, is_true_to_scale
+from ecohealth.study.dates import Rules
 from ecohealth.study.site.health import Units
 from ecohealth.tables.table import Table
 from ecohealth.vector.datasets import layer_files
 from ecohealth.vector.grid import make_grid
-from ecohealth.vector.projection import local_equal_area
+from ecohealth.vector.projection import local_equal_area, map_crs, metres_per_unit
 from ecohealth.vector.units import WHOLE, read_units
 from ecohealth.vocabulary.text import Remarks, Text
 
@@ -27,13 +30,34 @@ class Territory:
     labels: pd.DataFrame
     """`id` and `name`."""
     shapes: GeoSeries | None = None
-    """What is measured."""
+    """A grid's cells are whole here, so that neighbours are found between squares."""
     outlines: GeoSeries | None = None
-    """What is drawn: a grid's cells are measured whole, and clipped to the boundary for maps."""
+    """What is drawn: a grid's cells are clipped to the boundary."""
+    grid_m: float | None = None
     attributes: Table | None = None
     remarks: Remarks = field(default_factory=dict)
     notices: tuple[Text, ...] = ()
     files: list[Path] = field(default_factory=list)
+
+    @property
+    def areas_km2(self) -> Floats:
+        """The units' sizes. A grid's cells count as whole."""
+        if self.grid_m:
+            return np.array([self.grid_m**2 / KM2_M2])
+        if self.shapes is None:
+            return np.empty(0)
+        drawn = self.shapes[shapely.area(self.shapes.to_numpy()) > 0]
+        if drawn.empty or (crs := map_crs(drawn)) is None:
+            return np.empty(0)
+        return drawn.to_crs(crs).area.to_numpy() * metres_per_unit(crs) ** 2 / KM2_M2
+
+    def measured_under(self, rules: Rules) -> GeoSeries | None:
+        return self.outlines if rules.system.clips_cells and rules.bounded else self.shapes
+
+    def parts_inside(self, chosen: Bools) -> GeoSeries:
+        """Some cells' outlines, and last one whole square, so that not all can miss a raster."""
+        assert self.shapes is not None and self.outlines is not None
+        return pd.concat([self.outlines[chosen], self.shapes[chosen][:1]], ignore_index=True)
 
     def select(self, kept: Bools) -> "Territory":
         """Some of a grid's cells."""
@@ -102,4 +126,4 @@ def _gridded(boundary: GeoDataFrame, size_m: float, grid: Grid | None) -> Territ
     else:
         crs = local_equal_area(boundary.geometry)
     cells = make_grid(boundary.geometry, size_m, crs=crs)
-    return replace(_of(cells.cells), outlines=cells.outlines)
+    return replace(_of(cells.cells), outlines=cells.outlines, grid_m=size_m)

@@ -13,7 +13,8 @@ from ecohealth.errors import InputError, Problems, listing, suggestion
 from ecohealth.landscape.levels import Classes, Landscapes
 from ecohealth.landscape.metrics import find_metrics, metric_by_unit, needs_inner_cells
 from ecohealth.landscape.registry import Metric
-from ecohealth.raster.continuous import FILLS, Continuous, open_continuous, open_ndvi
+from ecohealth.raster.averages import Surface
+from ecohealth.raster.continuous import FILLS, open_continuous, open_ndvi
 from ecohealth.raster.mosaic import Mosaic, open_mosaic
 from ecohealth.raster.scan.classes import scan_classes
 from ecohealth.raster.scan.strips import Plan, plan_scan
@@ -69,15 +70,11 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class _Layer:
+class _Classes:
     raster: Mosaic
     plan: Plan
-    meaning: Continuous | None
-    """None for a raster of classes."""
 
-    def values(self, workers: Workers, label: str, least_coverage: float) -> Floats:
-        if self.meaning:
-            return self.meaning.means(self.plan, workers, label=label).where_covered(least_coverage)
+    def commonest(self, workers: Workers, label: str, least_coverage: float) -> Floats:
         sums, _ = scan_classes(self.plan, workers, label=label)
         commonest = np.full(len(sums.centres), np.nan)
         by_area = np.argsort(sums.tallies["area"], kind="stable")
@@ -95,12 +92,20 @@ class Quantity:
     column: pd.Series | None = None
     metric: Metric | None = None
     code: int | None = None
-    layers: Sequence[_Layer] = field(default_factory=list)
+    layers: Sequence[Surface | _Classes] = field(default_factory=list)
     """One for each year."""
 
     @property
     def files(self) -> list[Path]:
         return [file for layer in self.layers for file in layer.raster.files]
+
+    @property
+    def surfaces(self) -> list[Surface]:
+        return [layer for layer in self.layers if isinstance(layer, Surface)]
+
+    def of_land(self, measured: Measured) -> Floats:
+        assert self.metric
+        return metric_by_unit(measured.landscapes, self.metric, self.code)
 
     def values(
         self, measured: Sequence[Measured], workers: Workers, least_coverage: float
@@ -109,14 +114,15 @@ class Quantity:
         if self.column is not None:
             return self.column
         if self.metric:
-            years = [metric_by_unit(one.landscapes, self.metric, self.code) for one in measured]
-            return pd.Series(np.concatenate(years))
-        distinct = {id(layer): layer for layer in self.layers}
+            return pd.Series(np.concatenate([self.of_land(one) for one in measured]))
         found = {
-            key: one.values(workers, self.name, least_coverage) for key, one in distinct.items()
+            key: layer.means(workers, label=self.name).where_covered(least_coverage)
+            if isinstance(layer, Surface)
+            else layer.commonest(workers, self.name, least_coverage)
+            for key, layer in {id(layer): layer for layer in self.layers}.items()
         }
         values = pd.Series(np.concatenate([found[id(layer)] for layer in self.layers]))
-        return values if self.layers[0].meaning else values.astype("category")
+        return values if self.surfaces else values.astype("category")
 
 
 def need_inner_cells(quantities: Iterable[Quantity]) -> bool:
@@ -156,11 +162,11 @@ class Sources:
         code = list(LAND_CLASSES).index(land_class) if land_class else None
         return Quantity(name=name, metric=metric, code=code)
 
-    def _layers(self, name: str, entry: Variable, categorical: bool) -> list[_Layer]:
+    def _layers(self, name: str, entry: Variable, categorical: bool) -> list[Surface | _Classes]:
         if self.shapes is None:
             raise InputError(f'"{name}" comes from a raster. Add boundaries or coordinates.')
         problems = Problems()
-        layers: list[_Layer] = []
+        layers: list[Surface | _Classes] = []
         for year in self.years:
             with problems.gather():
                 section = entry.raster or (entry.rasters or {}).get(year or 0)
@@ -175,15 +181,15 @@ class Sources:
 
     def _layer(
         self, name: str, source: RasterFile, year: int | None, entry: Variable, categorical: bool
-    ) -> _Layer:
+    ) -> Surface | _Classes:
         if categorical:
             raster = open_mosaic(source, year=year, blanks=FILLS)
-            return _Layer(raster, plan_scan(raster, self.shapes), None)
+            return _Classes(raster, plan_scan(raster, self.shapes))
         if name == "ndvi" and not entry.valid_range:
             meaning = open_ndvi(source, year=year)
         else:
             meaning = open_continuous(source, year=year, valid=entry.valid_range)
-        plan = plan_scan(meaning.raster, self.shapes)
+        surface = Surface.under(meaning, self.shapes)
         if self.sampler:
-            meaning.means(plan.sampled(), self.sampler, label=name)
-        return _Layer(meaning.raster, plan, meaning)
+            surface.probe(self.sampler, label=name)
+        return surface

@@ -2,7 +2,7 @@
 
 from ecohealth.vocabulary.column import Column
 from ecohealth.vocabulary.shared_columns import SHARE
-from ecohealth.vocabulary.terms import GROUPS, LAND_CLASSES, land_noun
+from ecohealth.vocabulary.terms import GROUP_LABELS, LAND_CLASSES, land_noun
 from ecohealth.vocabulary.text import Text, verbatim
 
 PER_YEAR = Text("per year", "每年")
@@ -43,12 +43,13 @@ def _knot(number: int) -> Column:
     )
 
 
-def _group_part(name: str, label: Text) -> Column:
+def group_column(name: str) -> Column:
     return Column(
         name=name,
-        label=label,
+        label=GROUP_LABELS.get(name, verbatim(name)),
         meaning=Text(
-            "The group's weighted mean position over 5", "该准则层指标位置的加权平均除以 5"
+            "The mean position of the group's indicators, from 0 (worst) to 1 (best)",
+            "该准则层各指标位置的加权平均，0 最差，1 最好",
         ),
     )
 
@@ -109,9 +110,39 @@ HEALTH_COLUMNS = (
         ),
     ),
     Column(
+        name="main_obstacle",
+        field="obstacle",
+        label=Text("Main obstacle", "主要障碍"),
+        meaning=Text(
+            "The indicator that costs the most index, of those that can guide action",
+            "可指导行动的指标中障碍度最大的一项",
+        ),
+    ),
+    Column(
+        name="partial",
+        label=Text("Partial", "不完整"),
+        meaning=Text(
+            "An indicator is missing, so the figures rest on the others",
+            "部分指标缺失，结果仅依据其余指标",
+        ),
+    ),
+    Column(
+        name="partial_count",
+        label=Text("Partial grades", "不完整评价数"),
+        meaning=Text("How many of these units lack an indicator", "其中有指标缺失的单元数"),
+        decimals=0,
+    ),
+    Column(
+        name="system",
+        label=Text("System", "指标体系"),
+        meaning=Text(
+            "The system under which ndvi and er were measured", "计算 ndvi 和 er 时采用的指标体系"
+        ),
+    ),
+    Column(
         name="group",
         label=Text("Group", "准则层"),
-        meaning=Text("Vigour, organisation or resilience", "活力、组织力或恢复力"),
+        meaning=Text("The group that it belongs to", "该指标所属的准则层"),
     ),
     Column(
         name="better",
@@ -142,7 +173,7 @@ HEALTH_COLUMNS = (
         ),
         unit=SHARE,
     ),
-    *(_group_part(name, label) for name, label in GROUPS.items()),
+    *map(group_column, GROUP_LABELS),
     Column(
         name="vor",
         label=Text("VOR index", "VOR 指数"),
@@ -160,6 +191,14 @@ HEALTH_COLUMNS = (
         name="index_entropy",
         label=Text("Index, entropy weights", "熵权指数"),
         meaning=Text("The index with entropy weights", "采用熵权法时的健康指数"),
+    ),
+    Column(
+        name="index_eight",
+        label=Text("Index, the paper's organisation", "原论文组织力指数"),
+        meaning=Text(
+            "The index with the paper's six pattern indicators as the organisation",
+            "以原论文的六项景观格局指标作为组织力时的健康指数",
+        ),
     ),
     Column(
         name="index_a",
@@ -241,19 +280,28 @@ HEALTH_COLUMNS = (
     Column(
         name="grade_from",
         label=Text("From grade", "期初等级"),
-        meaning=Text("The grade in the earlier year", "起始年份的等级"),
+        meaning=Text(
+            "The earlier grade. Empty where the two years' gaps differ",
+            "起始年份的等级；两期的数据缺失情况不同时留空",
+        ),
         decimals=0,
     ),
     Column(
         name="grade_to",
         label=Text("To grade", "期末等级"),
-        meaning=Text("The grade in the later year", "终止年份的等级"),
+        meaning=Text(
+            "The later grade. Empty where the two years' gaps differ",
+            "终止年份的等级；两期的数据缺失情况不同时留空",
+        ),
         decimals=0,
     ),
     Column(
         name="index_change",
         label=Text("Change in index", "指数变化"),
-        meaning=Text("The later index minus the earlier", "期末健康指数减期初健康指数"),
+        meaning=Text(
+            "The later index minus the earlier, from the data that both years have",
+            "期末健康指数减期初健康指数，仅依据两期共有的数据",
+        ),
     ),
     Column(
         name="part",

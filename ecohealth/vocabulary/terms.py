@@ -33,6 +33,9 @@ GROUPS = {
     "resilience": Text("Resilience", "恢复力"),
 }
 
+# A site may name any other group. This one, of the VORS model, is common enough to have a label.
+GROUP_LABELS = GROUPS | {"services": Text("Ecosystem services", "生态系统服务")}
+
 QUADRANTS = {
     "high-high": Text("High among high", "高-高"),
     "low-low": Text("Low among low", "低-低"),

@@ -8,7 +8,7 @@ from ecohealth.vocabulary.columns import DECLARED
 from ecohealth.vocabulary.effects import EFFECTS
 from ecohealth.vocabulary.terms import (
     CLUSTERS,
-    GROUPS,
+    GROUP_LABELS,
     HEALTH_GRADES,
     LAND_CLASSES,
     NO_DATA,
@@ -23,7 +23,7 @@ _YES_NO = {True: Text("Yes", "是"), False: Text("No", "否")}
 _WORDS: dict[tuple[str, ...], Mapping[Any, Text]] = {
     ("cluster", "quadrant", "cluster_from", "cluster_to"): CLUSTERS,
     ("class_from", "class_to"): LAND_CLASSES | {"nodata": NO_DATA},
-    ("borderline", "chosen", "two_sided"): _YES_NO,
+    ("borderline", "partial", "chosen", "two_sided"): _YES_NO,
     ("effect",): EFFECTS,
     ("index_a", "index_b"): {name: column.label for name, column in DECLARED["health"].items()},
     ("better",): {"high": Text("High", "越高越好"), "low": Text("Low", "越低越好")},
@@ -53,8 +53,8 @@ def value_words(
     """
     if name in GRADE_COLUMNS:
         return GRADES[kind]
-    if name in ("indicator", "weakest"):
+    if name in ("indicator", "weakest", "main_obstacle"):
         return {indicator.name: indicator.label for indicator in indicators}
     if name == "group" and kind == "health":
-        return GROUPS
+        return GROUP_LABELS
     return next((words for names, words in _WORDS.items() if name in names), {})

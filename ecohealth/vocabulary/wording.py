@@ -8,6 +8,8 @@ SECTIONS = {
     "limits": Text("Limits of this run", "本次评价的局限"),
 }
 
+PARTIAL = Text("Partial: an indicator is missing", "不完整：有指标缺失")
+
 SOURCE = Text("Source", "数据来源")
 
 RELATIVE_GRADES = Text(

@@ -1,13 +1,14 @@
 """Maps of how the index, the grades and the vital class changed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
-from ecohealth.arrays import Floats
+from ecohealth.arrays import Bools, Floats
+from ecohealth.grading.change import Change
 from ecohealth.output.breaks import written
-from ecohealth.output.differences import difference, periods_of
+from ecohealth.output.differences import shown_changes, whole_period
 from ecohealth.output.display import heading
 from ecohealth.output.figures.atlas import Atlas
 from ecohealth.output.figures.colouring import (
@@ -30,8 +31,13 @@ _INDEX_TITLE = Text("Change in the health index", "健康指数变化")
 _GRADE_TITLE = Text("Change in the health grade", "健康等级变化")
 _TREND_TITLE = Text("Trend of the health index", "健康指数变化趋势")
 _UNTESTED = Text(
-    "A slope may be due to chance: the table of trends gives its confidence interval.",
-    "斜率可能由随机因素造成，其置信区间见趋势表。",
+    "A slope may be due to chance: the table of trends gives its confidence interval, "
+    "from five years on.",
+    "斜率可能由随机因素造成；有五期及以上数据时，其置信区间见趋势表。",
+)
+_NOT_COMPARED = Text(
+    "A unit has no data here if a year gave it no grade, or if the two years' gaps differ.",
+    "某一期未定级或两期数据缺失情况不同的单元，此处显示为无数据。",
 )
 _POINTS = Text("{label} (percentage points)", "{label}（百分点）")
 # Fixed, since equal steps would show a loss of 19 points as no change where others lost all.
@@ -48,39 +54,42 @@ _MOVES = {
 
 
 def change_maps(atlas: Atlas, handover: Handover, subject: Subject) -> Iterator[tuple[str, Map]]:
-    years, language = [year for year in atlas.rows if year is not None], subject.language
-    if len(years) < 2:
+    if not (shown := shown_changes(handover)):
         return
-    units, periods = handover.units, periods_of(years)
+    units, years, language = handover.units, handover.years, subject.language
 
-    def changes(name: str) -> Floats:
-        return np.concatenate([difference(units, name, *period) for period in periods])
+    def changes(of: Callable[[Change], pd.Series]) -> list[Floats]:
+        """For each period, in the order of its later year's rows."""
+        ids = (units["id"].iloc[atlas.rows[end]] for _, end in shown)
+        return [numbers(own.map(of(one))) for own, one in zip(ids, shown.values(), strict=True)]
 
-    def panels(colouring: Colouring) -> list[Panel]:
-        titles = [f"{start}–{end}" for start, end in periods]
-        if len(periods) > 1:
+    def panels(colouring: Colouring, partial: Sequence[Bools | None] = ()) -> list[Panel]:
+        titles = [f"{start}–{end}" for start, end in shown]
+        if len(shown) > 1 and whole_period(handover):
             titles[-1] = _WHOLE.format(period=titles[-1])(language)
-        ends = [end for _, end in periods]
+        ends = [end for _, end in shown]
         parts = np.split(colouring.classes, np.cumsum([len(atlas.rows[end]) for end in ends]))
-        return [Panel(*panel) for panel in zip(titles, ends, parts, strict=False)]
+        marks = partial or [None] * len(ends)
+        return [Panel(*panel) for panel in zip(titles, ends, parts, marks, strict=False)]
 
-    column = describe("index_change")
-    colouring = colour_numbers(changes("index"), subject.qualified(column.label), DIVERGING)
+    column, values = describe("index_change"), np.concatenate(changes(lambda c: c.index_change))
+    colouring = colour_numbers(values, subject.qualified(column.label), DIVERGING)
+    partial = [marks == 1 for marks in changes(lambda change: change.units["partial"])]
     title, meaning = _INDEX_TITLE(language), column.meaning(language)
-    yield "change", Map(title=title, subtitle=meaning, key=colouring.key, panels=panels(colouring))
+    marked = panels(colouring, partial)
+    yield "change", Map(title=title, subtitle=meaning, key=colouring.key, panels=marked)
 
-    moves = pd.Series(changes("grade").clip(-2, 2))
+    moves = pd.Series(np.concatenate(changes(lambda change: change.grade_change)).clip(-2, 2))
     classes = {move: (label(language), colour) for move, (label, colour) in _MOVES.items()}
     colouring = colour_classes(moves, subject.qualified(_GRADE_TITLE), classes)
-    title = _GRADE_TITLE(language)
-    yield "grade_change", Map(title=title, key=colouring.key, panels=panels(colouring))
+    title, notes = _GRADE_TITLE(language), [_NOT_COMPARED] if colouring.key.has_missing else []
+    yield "grade_change", Map(title=title, key=colouring.key, panels=panels(colouring), notes=notes)
 
-    if (share := f"share_{handover.vital_class}") in units:
-        label = SHARE_CHANGES[handover.vital_class].label
-        colouring = colour_on_scale(
-            100 * changes(share), _POINTS.format(label=label)(language), _POINT_SCALE
-        )
-        title = label(language)
+    if f"share_{handover.vital_class}" in units:
+        share = SHARE_CHANGES[handover.vital_class]
+        points = 100 * np.concatenate(changes(lambda change: change.units[share.name]))
+        title = share.label(language)
+        colouring = colour_on_scale(points, _POINTS.format(label=title)(language), _POINT_SCALE)
         yield "share_change", Map(title=title, key=colouring.key, panels=panels(colouring))
 
     if (trends := handover.tables.get("trends")) is not None:

@@ -69,6 +69,8 @@ class Subject:
     kind: Kind = "health"
     language: Language = "en"
     indicators: Sequence[Column] = ()
+    groups: Sequence[Column] = ()
+    """Those of `indicators` that are scores on the standard."""
     relative: bool = False
     harmful: frozenset[str] = frozenset()
     """The columns in which more is worse."""
@@ -102,7 +104,7 @@ def colour_column(table: pd.DataFrame, name: str, subject: Subject) -> Colouring
             values, title, {k: (answers[k](language), colours[k]) for k in colours}
         )
     if pd.api.types.is_numeric_dtype(values.infer_objects()):
-        if column.name in ("index", "score") and not is_indicator:
+        if (column.name in ("index", "score") and not is_indicator) or column in subject.groups:
             title = subject.qualified(heading(column))
         return colour_numbers(numbers(values), title, ramp_of(column.name, subject.harmful))
     words = _words(values)

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 import pandas as pd
 
 from ecohealth.errors import InputError, suggestion
+from ecohealth.grading.indicators import Indicator
+from ecohealth.output.display import PARTLY_KNOWN, are_partial
 from ecohealth.output.figures.atlas import Atlas
 from ecohealth.output.figures.colouring import Subject, colour_column
 from ecohealth.output.figures.maps import Map, yearly_panels
@@ -31,15 +33,6 @@ _SPATIAL_NOTES = {
         "Quadrants set each unit and its neighbours against the mean, with no test of chance.",
         "象限表示各单元及其邻居相对于均值的高低，不论是否显著。",
     ),
-}
-_NO_VITAL_CLASS = Text(
-    "A unit that lacks the vital class has no value, and takes the lowest position for it.",
-    "不含关键地类的单元没有该指标值，该指标按最低位置计。",
-)
-_WHY_MISSING = {
-    "fn2": _NO_VITAL_CLASS,
-    "cohesion": _NO_VITAL_CLASS,
-    "contag": Text("A unit of only one class has no value.", "只有一种地类的单元没有该指标值。"),
 }
 _HIGH_IS_UNSTABLE = Text("A high score means less stable.", "评分高表示稳定性低。")
 
@@ -88,12 +81,16 @@ def column_map(
     if notes and subject.kind == "stability" and of == "score":
         notes.append(_HIGH_IS_UNSTABLE)
 
-    if subject.kind == "health" and colouring.key.has_missing and column.name in _WHY_MISSING:
-        notes.append(_WHY_MISSING[column.name])
+    gap = column.gap if isinstance(column, Indicator) and subject.kind == "health" else None
+    if gap and colouring.key.has_missing:
+        notes.append(gap.on_maps)
+    # In a wide layer, `partial_2010` goes with `grade_2010`.
+    partial = are_partial(table, "partial" + str(name).removeprefix(column.name))
+    partial = partial & (column.name in PARTLY_KNOWN)
     return Map(
         title=column_title(name, subject, of=of) if title is None else title,
         subtitle=column.meaning(subject.language) if colouring.key.is_stepped else "",
         key=colouring.key,
-        panels=yearly_panels(atlas, colouring, credits),
+        panels=yearly_panels(atlas, colouring, partial, credits),
         notes=notes,
     )

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
-from ecohealth.output.display import percent, unit_names
+from ecohealth.output.display import obstacle_means, percent, unit_names
 from ecohealth.output.figures.atlas import rows_by_year
 from ecohealth.output.figures.charts import name_rows, p_words, row_names, share_table
 from ecohealth.output.figures.colouring import Subject, colour_grades, numbers
@@ -26,6 +26,7 @@ _MOST_LISTED = 40
 
 _SHARES = Text("Shares of the health grades", "各健康等级的占比")
 _OF_GRADED = Text("Units without a grade are left out.", "未评级的单元不计入。")
+_PARTIAL = Text("Partial grades are included: {n:,}.", "其中包括 {n:,} 个不完整评价。")
 _OBSTACLES = Text("Obstacles to health", "健康障碍因子")
 _MEAN = Text("Mean of all units", "全部单元平均")
 _WEAKEST_FIRST = Text(
@@ -83,18 +84,17 @@ def _grade_shares(shares: pd.DataFrame, subject: Subject, credits: Credits) -> F
         ax.set(xlim=(0, 1), title=describe(measure).label(language))
         ax.xaxis.set_major_formatter(PercentFormatter(1))
     page.key(key)
-    return page.finish([_OF_GRADED])
+    partial = shares["partial_count"].sum()
+    return page.finish([_OF_GRADED, _PARTIAL.format(n=partial)] if partial else [_OF_GRADED])
 
 
 def _obstacles(positions: pd.DataFrame, handover: Handover, credits: Credits) -> Figure:
     """Each year's mean and, where they are few, the units of the latest year."""
     years, language = rows_by_year(positions), credits.language
-    listed = set(positions["indicator"].unique())
+    listed = set(positions["indicator"][positions["obstacle"].notna()].unique())
     indicators = [one for one in handover.indicators if one.name in listed]
     order, latest = [one.name for one in indicators], list(years)[-1]
-    means = [
-        positions.iloc[rows].groupby("indicator")["obstacle"].mean() for rows in years.values()
-    ]
+    means = [obstacle_means(positions.iloc[rows]) for rows in years.values()]
     names = [f"{_MEAN(language)} {year or ''}".strip() for year in years]
     table = pd.DataFrame(means, index=names).reindex(columns=order)
     units = handover.units.iloc[rows_by_year(handover.units)[latest]]

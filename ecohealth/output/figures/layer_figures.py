@@ -1,7 +1,6 @@
 """Maps of any layer, in the style of a run's own."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ecohealth.errors import InputError
-from ecohealth.grading.indicators import EIGHT
+from ecohealth.grading.indicators import BUILT_IN, built_in
 from ecohealth.output.figures.atlas import Atlas, usual_labels
 from ecohealth.output.figures.colouring import Subject
 from ecohealth.output.figures.column_maps import check_columns, column_map, words_in
@@ -24,11 +23,6 @@ from ecohealth.vocabulary.text import Language, Text
 
 _MOST_PANELS = 64
 _GRADE_LABELS = ("grade_label", "grade_lbl", "g_lbl")
-# A layer does not say which class was the vital one.
-_ANY_CLASS = {
-    "fn2": Text("Fragmentation of the vital class", "关键地类破碎度"),
-    "cohesion": Text("Cohesion of the vital class", "关键地类凝聚度"),
-}
 
 
 def plot_layer(
@@ -127,11 +121,12 @@ def _credits(layer: pd.DataFrame, language: Language, *, source: str = "") -> Cr
 def _subject(layer: pd.DataFrame, language: Language) -> Subject:
     """Stability grades run the other way, so a layer that names them is never read as health."""
     is_survey = _says(layer, _GRADE_LABELS, *STABILITY_GRADES.values())
-    harmful = {one.name for one in EIGHT if one.better == "low"}
+    indicators = built_in(BUILT_IN, None)  # A layer does not say which class was the vital one.
+    harmful = {one.name for one in indicators if one.better == "low"}
     return Subject(
         kind="stability" if is_survey else "health",
         language=language,
-        indicators=[replace(one, label=_ANY_CLASS.get(one.name, one.label)) for one in EIGHT],
+        indicators=indicators,
         relative=_says(layer, _GRADE_LABELS, Text("relative)", "相对等级")),
         harmful=frozenset(harmful | ({"score"} if is_survey else set())),
     )

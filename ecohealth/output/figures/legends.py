@@ -27,6 +27,7 @@ from ecohealth.vocabulary.text import Language
 from ecohealth.vocabulary.text import Text as Words
 
 NO_DATA_STRIPES: Look = {"facecolor": "none", "edgecolor": "white", "hatch": "//////", "lw": 0}
+PARTIAL_DOTS: Look = {"facecolor": "none", "hatch": "....", "lw": 0}
 _NO_DATA: Look = NO_DATA_STRIPES | {"facecolor": NO_DATA_COLOUR}
 Entry = tuple[Artist, str]
 

@@ -1,17 +1,19 @@
 """Lays out maps: panels side by side on one scale, over one legend."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
-from ecohealth.arrays import Ints
+from ecohealth.arrays import Bools, Ints
 from ecohealth.output.figures.atlas import Atlas, Size
 from ecohealth.output.figures.colouring import MISSING, Colouring, Key
 from ecohealth.output.figures.fonts import printable
+from ecohealth.output.figures.legends import PARTIAL_DOTS
 from ecohealth.output.figures.page import (
     MARGIN_PT,
     PAGE_PT,
@@ -28,6 +30,7 @@ from ecohealth.output.figures.symbols import MARKERS
 from ecohealth.vector.projection import WORLD
 from ecohealth.vocabulary.columns import describe
 from ecohealth.vocabulary.text import Text
+from ecohealth.vocabulary.wording import PARTIAL
 
 _TICKS_PT = 11.0
 _GAP_PT = 7.0
@@ -50,6 +53,8 @@ class Panel:
     """Whose shapes are drawn."""
     classes: Ints
     """A class for each of that year's rows, or for each pixel of the frame."""
+    partial: Bools | None = None
+    """The rows whose value lacks an indicator."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,9 +72,12 @@ class Map:
         return replace(self, key=key, panels=[panel])
 
 
-def yearly_panels(atlas: Atlas, colouring: Colouring, credits: Credits) -> list[Panel]:
+def yearly_panels(
+    atlas: Atlas, colouring: Colouring, partial: Bools, credits: Credits
+) -> list[Panel]:
+    count, classes = len(atlas.rows), colouring.classes
     return [
-        Panel(year_title(year, len(atlas.rows), credits), year, colouring.classes[rows])
+        Panel(year_title(year, count, credits), year, classes[rows], partial[rows])
         for year, rows in atlas.rows.items()
     ]
 
@@ -108,7 +116,7 @@ def map_figure(
     )
     plates = [atlas.plate(panel.year, size) for panel in content.panels]
     for place, (ax, panel, plate) in enumerate(zip(axes, content.panels, plates, strict=True)):
-        _painter(plate, panel)(ax, panel.classes, content.key.colours)
+        _paint(ax, plate, panel, content.key)
         furniture.draw(ax, parallels=place % columns == 0, bearings=place == 0)
         if count > 1:
             ax.set_title(panel.title)
@@ -122,20 +130,26 @@ def map_on_axes(atlas: Atlas, content: Map, credits: Credits, ax: Axes) -> None:
     content = content.last_panel()
     panel, size = content.panels[-1], size_of(ax)
     plate = atlas.plate(panel.year, size)
-    _painter(plate, panel)(ax, panel.classes, content.key.colours)
+    _paint(ax, plate, panel, content.key)
     atlas.furniture(size).draw(ax)
     title = " · ".join(filter(None, [content.title, panel.title]))
     flow = under_own_axes(ax, title, credits, below=_TICKS_PT + 5)
     flow.footer(_explain(flow, atlas, content, [plate]))
 
 
-def _painter(plate: Plate, panel: Panel) -> Callable[[Axes, Ints, Sequence[str]], None]:
-    return plate.draw_over if panel.classes.ndim == 2 else plate.draw
+def _paint(ax: Axes, plate: Plate, panel: Panel, key: Key) -> None:
+    if panel.classes.ndim == 2:
+        plate.draw_over(ax, panel.classes, key.colours)
+    else:
+        plate.draw(ax, panel.classes, key.colours, panel.partial)
 
 
 def _explain(flow: Flow, atlas: Atlas, content: Map, plates: list[Plate]) -> list[Text]:
     """Draw the legends, and return the notes that go under them."""
     flow.key(content.key)
+    if any(panel.partial is not None and panel.partial.any() for panel in content.panels):
+        dots: Look = PARTIAL_DOTS | {"edgecolor": INK, "lw": 0.3}
+        flow.legend("", [(Patch(**dots), PARTIAL(flow.credits.language))])
     notes = list(content.notes)
     if any(plate.symbols.units.size for plate in plates):
         notes.append(_ENLARGED)

@@ -15,7 +15,7 @@ from ecohealth.output.figures import paths
 from ecohealth.output.figures.colouring import MISSING
 from ecohealth.output.figures.frame import Frame, Shapes
 from ecohealth.output.figures.labels import MOST_NAMED_IN_FULL, Label, place_labels
-from ecohealth.output.figures.legends import NO_DATA_STRIPES
+from ecohealth.output.figures.legends import NO_DATA_STRIPES, PARTIAL_DOTS
 from ecohealth.output.figures.lettering import draw_labels
 from ecohealth.output.figures.picture import BLANK, Picture
 from ecohealth.output.figures.style import BORDER, INK, MOST_OUTLINED, Look
@@ -66,14 +66,18 @@ class Plate:
         """The unit under each pixel of the frame, or −1."""
         return paths.rasterised(self._shapes[self._polygons], self._polygons, self.frame)
 
-    def draw(self, ax: Axes, classes: Ints, colours: Sequence[str]) -> None:
-        """Colour each unit by its class."""
+    def draw(
+        self, ax: Axes, classes: Ints, colours: Sequence[str], partial: Bools | None = None
+    ) -> None:
+        """Colour each unit by its class, and dot the `partial` ones."""
         fills, paper = np.array([*colours, NO_DATA_COLOUR])[classes], self.frame.paper(ax)
         if len(self._polygons) > MOST_OUTLINED:
             pixels = np.append(classes, BLANK).astype(np.int8)[self.owners]
             ax.add_artist(Picture(pixels, colours, self.frame.bounds))
         elif self._polygons.size:
             self._draw_polygons(ax, fills[self._polygons], classes[self._polygons] == MISSING)
+        if partial is not None and partial.any():
+            self._draw_dots(ax, fills, partial)
         paths.add_paths(ax, self._outline, paper, fc="none", ec=BORDER, lw=0.6, zorder=3)
         self._draw_lines(ax, fills[self._lines])
         self.symbols.draw(ax, fills, classes == MISSING)
@@ -122,6 +126,15 @@ class Plate:
         hatched = [self._paths[place] for place in np.flatnonzero(missing)]
 
         paths.add_paths(ax, hatched, paper, zorder=2, gid="no-data", **NO_DATA_STRIPES)
+
+    def _draw_dots(self, ax: Axes, fills: NDArray[np.str_], partial: Bools) -> None:
+        """One path for each colour, since a hatch is slow to lay on many."""
+        own, marked = fills[self._polygons], partial[self._polygons]
+        for fill in np.unique(own[marked]):
+            shapes = paths.simplified(self._shapes[self._polygons[marked & (own == fill)]])
+            path = paths.as_path(shapely.multipolygons(shapely.get_parts(shapes)), dimension=2)
+            look: Look = PARTIAL_DOTS | {"edgecolor": ink_on(fill), "zorder": 2.5}
+            paths.add_paths(ax, [path], self.frame.paper(ax), gid="partial", **look)
 
     @cached_property
     def _line_paths(self) -> list[Path]:

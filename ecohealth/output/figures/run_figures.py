@@ -122,7 +122,7 @@ def _maps(
 ) -> Iterator[tuple[str, Map]]:
     units, measure = handover.units, handover.measure
     stems = {name: name for name in ("grade", measure, "cluster", "quadrant")}
-    stems = indicator_stems([one.name for one in handover.indicators]) | stems
+    stems = indicator_stems([one.name for one in (*handover.indicators, *handover.groups)]) | stems
     for name, stem in stems.items():
         if name in units:
             content = column_map(atlas, units, name, subject, credits, of=measure)
@@ -157,6 +157,7 @@ def _subject(handover: Handover) -> Subject:
         kind=handover.kind,
         language=handover.language,
         indicators=measured_columns(handover),
+        groups=handover.groups,
         relative=handover.relative,
         harmful=harmful_columns(handover),
     )
@@ -169,7 +170,8 @@ def _texts(handover: Handover) -> list[str]:
     if handover.kind == "stability":
         named = ["group", "name"]
     words = words_in(units, named) + words_in(handover.tables.get("drivers", units[[]]), ["factor"])
-    described = (text for one in handover.indicators for text in (one.label, one.unit, one.meaning))
+    columns = (*handover.indicators, *handover.groups)
+    described = (text for one in columns for text in (one.label, one.unit, one.meaning))
     return [
         handover.name,
         _credits(handover).source,

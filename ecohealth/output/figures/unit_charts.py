@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ecohealth.output.display import heading, unit_names
+from ecohealth.output.display import PARTLY_KNOWN, are_partial, heading, unit_names
 from ecohealth.output.figures.charts import name_rows, row_names
 from ecohealth.output.figures.colouring import MISSING, Colouring, Subject, colour_column, numbers
 from ecohealth.output.figures.column_maps import column_title
@@ -16,7 +16,8 @@ from ecohealth.output.figures.style import INK, MUTED, Look, own_font
 from ecohealth.output.palette import NO_DATA_COLOUR, SEQUENTIAL
 from ecohealth.vocabulary.columns import describe
 from ecohealth.vocabulary.terms import NO_DATA
-from ecohealth.vocabulary.text import Text
+from ecohealth.vocabulary.text import Text, verbatim
+from ecohealth.vocabulary.wording import PARTIAL
 
 GROUP_NOTE = Text(
     "Each dot is a quadrat; the bar is the group's mean ± 1 SD.",
@@ -42,7 +43,9 @@ class UnitChart:
             self._draw, self.rows = self._draw_groups, list(units["group"].dropna().unique())
         elif is_number and len(units) <= _MOST_LISTED:
             self._order = np.argsort(-numbers(values), kind="stable")
-            self._draw, self.rows = self._draw_ranking, list(unit_names(units.iloc[self._order]))
+            self._partial = are_partial(units)[self._order] & (self.measure in PARTLY_KNOWN)
+            names = zip(unit_names(units.iloc[self._order]), self._partial, strict=True)
+            self._draw, self.rows = self._draw_ranking, [f"* {n}" if p else n for n, p in names]
         elif self.colouring.key.is_stepped:
             self._draw, self.rows = self._draw_histogram, []
         else:
@@ -98,7 +101,7 @@ class UnitChart:
         ax.grid(axis="y")
         self._label(ax)
         flow.key(self.colouring.key)
-        return []
+        return [verbatim("* {note}").format(note=PARTIAL)] if self._partial.any() else []
 
     def _draw_histogram(self, ax: Axes, names: list[str], flow: Flow) -> list[Text]:
         values = numbers(self.units[self.measure])

@@ -77,6 +77,12 @@ _BESIDE_A_YEAR = {
     "weakest": "weak",
     "awmpfd": "frac",
     "contag": "cntag",
+    "connectivity": "conn",
+    "vital_connectivity": "v_con",
+    "vital_interior": "v_int",
+    "main_obstacle": "obst",
+    "partial": "part",
+    "vigour": "vigor",
 }
 
 

@@ -10,20 +10,19 @@ import shapely
 from geopandas import GeoDataFrame, GeoSeries
 
 from ecohealth.output.csv_file import without_geometry
-from ecohealth.output.differences import difference
-from ecohealth.output.display import marked_simulated
+from ecohealth.output.display import are_partial, marked_simulated
 from ecohealth.output.handover import years_of
 from ecohealth.output.layers.fields import Field, name_fields
 from ecohealth.output.palette import CLUSTER_COLOURS, NO_DATA_COLOUR, grade_colours
 from ecohealth.vocabulary.column import Column
 from ecohealth.vocabulary.columns import describe
 from ecohealth.vocabulary.health_columns import SHARE_CHANGES
-from ecohealth.vocabulary.terms import CLUSTERS, NO_DATA
+from ecohealth.vocabulary.terms import CLUSTERS, GROUPS, NO_DATA
 from ecohealth.vocabulary.text import Language, Text
 from ecohealth.vocabulary.values import GRADES
 
 _MOST_FIELDS = 255  # In a shapefile that ArcGIS can open.
-_SAME_EVERY_YEAR = ("id", "name", "data_origin")
+_SAME_EVERY_YEAR = ("id", "name", "system", "data_origin")
 _ONLY_BY_YEAR = (
     "year",
     "note",
@@ -37,9 +36,13 @@ _ONLY_BY_YEAR = (
 _INDEX_CHANGE = replace(
     describe("index_change"),
     field="ch_index",
-    meaning=Text("The last year's index minus the first's", "末期健康指数减初期健康指数"),
+    meaning=Text(
+        "The last year's index minus the first's, from the data that both have",
+        "末期健康指数减初期健康指数，仅依据两期共有的数据",
+    ),
 )
-_CHANGES = {"index": _INDEX_CHANGE} | {f"share_{c}": one for c, one in SHARE_CHANGES.items()}
+_CHANGES = (_INDEX_CHANGE, *SHARE_CHANGES.values())
+_PARTIAL = Text(", partial", "，不完整")
 _RELATIVE = Text("{label} (relative)", "{label}（相对等级）")
 
 
@@ -53,6 +56,8 @@ class Theme:
     language: Language = "en"
     relative: bool = False
     simulated: bool = False
+    change: pd.DataFrame | None = None
+    """What changed from the first year to the last, by id."""
 
     def legend(self, column: str) -> dict[int | str, tuple[str, str]]:
         """The label and colour of each grade or cluster."""
@@ -96,12 +101,10 @@ def lay_out(units: GeoDataFrame, theme: Theme) -> list[Layer]:
         return [layer(stem, fields, table)]
     layers = [layer(f"{stem}_{int(y)}", fields, rows) for y, rows in table.groupby("year")]
     if len(years) > 1:
-        changes = {
-            name: one for name, one in _CHANGES.items() if {name, "grade", "index"} <= {*table}
-        }
-        for name, column in changes.items():
-            table[column.name] = table["id"].map(difference(table, name, years[0], years[-1]))
-        fields = _wide_fields(columns, list(changes.values()), years, styled)
+        change = pd.DataFrame() if theme.change is None else theme.change
+        changes = [column for column in _CHANGES if column.name in change]
+        table = table.assign(**{one.name: table["id"].map(change[one.name]) for one in changes})
+        fields = _wide_fields(columns, changes, years, styled)
         layers.append(layer(f"{stem}_all_years", fields, _wide_table(table, fields)))
     return layers
 
@@ -116,6 +119,9 @@ def _with_legends(table: pd.DataFrame, styled: list[str], theme: Theme) -> pd.Da
             table = table.assign(
                 **{f"{name}_{suffix}": words.astype(object).where(words.notna(), missing[part])}
             )
+    if "grade" in styled and (partial := are_partial(table)).any():
+        labels = table["grade_label"][partial]
+        table.loc[partial, "grade_label"] = labels + _PARTIAL(theme.language)
     return marked_simulated(table, theme.language) if theme.simulated else table
 
 
@@ -125,7 +131,8 @@ def _wide_fields(
     """As many of the yearly columns as fit, the styled ones and the index first."""
     once = [column for column in columns if column.name in _SAME_EVERY_YEAR]
     yearly = [c for c in columns if c not in once and not c.name.startswith(_ONLY_BY_YEAR)]
-    first = [styled[0], "index", *styled[1:], f"{styled[0]}_label", f"{styled[0]}_colour", "score"]
+    first = [styled[0], "index", *styled[1:], "partial", f"{styled[0]}_label"]
+    first += [f"{styled[0]}_colour", "score", *GROUPS, "vor"]
     yearly.sort(key=lambda c: first.index(c.name) if c.name in first else len(first))
     yearly = yearly[: max(1, (_MOST_FIELDS - len(once) - len(changes)) // len(years))]
     dated = [(column, year) for column in yearly for year in years]

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from ecohealth.output.differences import whole_period
 from ecohealth.output.display import percent
 from ecohealth.output.handover import Handover
-from ecohealth.output.report.sentences import graded_years, indicator_label, names, of_year, tally
+from ecohealth.output.report.sentences import indicator_label, names, of_year, tally
 from ecohealth.vocabulary.terms import LAND_CLASSES, land_noun
 from ecohealth.vocabulary.text import Text
 
@@ -15,77 +16,77 @@ _VISIBLE = 0.005  # A smaller change of index would read 0.00.
 
 
 def change(handover: Handover) -> Iterator[Text]:
-    """From the first year to the last, among the units graded in both."""
-    if len(years := graded_years(handover)) < 2:
+    """From the first year to the last, by what both have."""
+    if (period := whole_period(handover)) is None:
         return
-    graded = handover.units.dropna(subset=["grade", "index"]).set_index("id", drop=False)
-    early, late = (of_year(handover, graded, year) for year in (years[0], years[-1]))
-    both = early.index.intersection(late.index)
-    if both.empty:
-        return
-    early, late = early.loc[both], late.loc[both]
-    steps, gains = late["grade"] - early["grade"], late["index"] - early["index"]
+    found = handover.changes[period]
+    steps, gains = found.grade_change.dropna(), found.index_change
+    moved = abs(gains.mean()) >= _VISIBLE
     yield Text(
-        "From {first} to {last}, the grade rose in {rose} and fell in {fell} of the {n:,} "
-        "{units} graded in both years. The mean index went from {before:.2f} to {after:.2f}.",
-        "{first} 年至 {last} 年，在两期均已定级的 {n:,} 个单元中，{rose} 个等级上升，"
-        "{fell} 个下降；平均健康指数由 {before:.2f} 变为 {after:.2f}。",
+        "From {first} to {last}, the index {how} on average, in the {n:,} {units} graded in both "
+        "years.",
+        "{first} 年至 {last} 年，两期均已定级的 {n:,} 个单元的健康指数平均{how}。",
     ).format(
-        first=years[0],
-        last=years[-1],
-        rose=tally((steps > 0).sum()),
-        fell=tally((steps < 0).sum()),
-        n=len(both),
-        units="unit" if len(both) == 1 else "units",
-        before=early["index"].mean(),
-        after=late["index"].mean(),
+        first=period[0],
+        last=period[1],
+        how=(_ROSE if gains.mean() > 0 else _FELL).format(by=abs(gains.mean())) if moved else _HELD,
+        n=len(gains),
+        units="unit" if len(gains) == 1 else "units",
     )
-    if abs(gains.mean()) >= _VISIBLE:
-        yield from _main_part(handover, both, years, np.sign(gains.mean()))
+    if moved:
+        parts = found.parts.sum() / len(gains)
+        main = (parts * np.sign(gains.mean())).idxmax()
+        yield Text(
+            "{label} did most to move it ({part}).", "其中贡献最大的指标是{label}（{part}）。"
+        ).format(label=indicator_label(handover, main), part=_signed(parts[main]))
+    if len(steps):
+        yield Text(
+            "The grade rose in {rose} and fell in {fell}.", "{rose} 个单元等级上升，{fell} 个下降。"
+        ).format(rose=tally((steps > 0).sum()), fell=tally((steps < 0).sum()))
+    if len(steps) < len(gains):
+        yield Text(
+            "In {n:,}, the two years' gaps differ, so their grades are not compared.",
+            "有 {n:,} 个单元两期的数据缺失情况不同，未比较其等级。",
+        ).format(n=len(gains) - len(steps))
+    late = of_year(handover, handover.units, period[1]).set_index("id", drop=False)
     for sentence, unit, visible in (
         (_LARGEST_GAIN, gains.idxmax(), gains.max() >= _VISIBLE),
         (_LARGEST_LOSS, gains.idxmin(), gains.min() <= -_VISIBLE),
     ):
-        if visible and len(both) > 1:
+        if visible and len(gains) > 1:
             yield sentence.format(name=names(late.loc[[unit]])[0], change=_signed(gains[unit]))
-    if len(trends := handover.tables.get("trends", pd.DataFrame())):
+    yield from _trends(handover)
+
+
+def _trends(handover: Handover) -> Iterator[Text]:
+    if (trends := handover.tables.get("trends")) is None:
+        return
+    if (tested := trends.dropna(subset="slope_low")).empty:
         yield Text(
-            "Over all years, the trend is clearly upward in {up} and clearly downward in "
-            "{down} of {n:,} (95% interval).",
-            "从多年趋势看，{n:,} 个单元中有 {up} 个明显上升，{down} 个明显下降（95% 置信区间）。",
-        ).format(
-            up=tally((trends["slope_low"] > 0).sum()),
-            down=tally((trends["slope_high"] < 0).sum()),
-            n=len(trends),
+            "There are too few years to tell a trend from chance: that takes five.",
+            "年份过少，无法判断趋势是否由随机因素造成；至少需要五期。",
         )
+        return
+    yield Text(
+        "Over all years, the trend is clearly upward in {up} and clearly downward in "
+        "{down} of {n:,} (95% interval).",
+        "从多年趋势看，{n:,} 个单元中有 {up} 个明显上升，{down} 个明显下降（95% 置信区间）。",
+    ).format(
+        up=tally((tested["slope_low"] > 0).sum()),
+        down=tally((tested["slope_high"] < 0).sum()),
+        n=len(tested),
+    )
 
 
+_ROSE = Text("rose by {by:.2f}", "上升 {by:.2f}")
+_FELL = Text("fell by {by:.2f}", "下降 {by:.2f}")
+_HELD = Text("did not change", "没有变化")
 _LARGEST_GAIN = Text(
     "The largest gain was in {name} ({change}).", "升幅最大的是{name}（{change}）。"
 )
 _LARGEST_LOSS = Text(
     "The largest loss was in {name} ({change}).", "降幅最大的是{name}（{change}）。"
 )
-
-
-def _main_part(
-    handover: Handover, ids: pd.Index, years: list[int], direction: float
-) -> Iterator[Text]:
-    if not {"positions", "standard"} <= handover.tables.keys():
-        return
-
-    def mean_positions(year: int) -> pd.Series:
-        rows = of_year(handover, handover.tables["positions"], year)
-        return rows[ids.get_indexer(rows["id"]) >= 0].groupby("indicator")["position"].mean()
-
-    weights = handover.tables["standard"].set_index("indicator")["weight"]
-    parts = weights * (mean_positions(years[-1]) - mean_positions(years[0]))
-    if parts.isna().all():
-        return
-    main = (parts * direction).idxmax()
-    yield Text(
-        "{label} did most to move it ({part}).", "其中贡献最大的指标是{label}（{part}）。"
-    ).format(label=indicator_label(handover, main), part=_signed(parts[main]))
 
 
 def land_use(handover: Handover) -> Iterator[Text]:

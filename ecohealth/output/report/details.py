@@ -31,7 +31,7 @@ def unit_details(handover: Handover) -> dict[str, Shown]:
     if "firmness" in tables:
         add(tables["firmness"], "grade_kept", "rank", "rank_low", "rank_high")
     if "changes" in tables:
-        add(tables["changes"].rename(columns={"year_to": "year"}), "index_change")
+        add(tables["changes"].rename(columns={"year_to": "year"}), "index_change", "partial")
     if "change_parts" in tables:
         add(_largest_parts(tables["change_parts"]), "indicator", "part")
     if "scores" in tables:

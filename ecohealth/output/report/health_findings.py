@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ecohealth.output.display import percent
+from ecohealth.output.display import are_partial, obstacle_means, percent
 from ecohealth.output.handover import Handover
 from ecohealth.output.report import change_findings
 from ecohealth.output.report.details import unadvisable
@@ -23,10 +23,12 @@ from ecohealth.output.report.sentences import (
     tally,
     with_figure,
 )
-from ecohealth.vocabulary.text import Text
+from ecohealth.vocabulary.text import Text, verbatim
 from ecohealth.vocabulary.wording import RELATIVE_GRADES
 
 FIRM = 0.9
+_INDEX = verbatim("{index:.2f}")
+_PARTIAL_INDEX = Text("{index:.2f}, partial", "{index:.2f}，不完整")
 
 
 def health_findings(handover: Handover) -> list[Finding]:
@@ -36,6 +38,7 @@ def health_findings(handover: Handover) -> list[Finding]:
     return findings_of(
         [
             (Text("Overall", "总体状况"), _overall(handover, year, graded, len(units))),
+            (Text("Indicator system", "指标体系"), filter(None, [handover.promise])),
             (Text("Highest and lowest", "最高与最低"), _extremes(graded)),
             (Text("Change", "变化"), change_findings.change(handover)),
             (Text("Land use", "土地利用"), change_findings.land_use(handover)),
@@ -52,8 +55,7 @@ def mean_obstacles(handover: Handover, year: int | None) -> pd.Series:
     if "positions" not in handover.tables:
         return pd.Series(dtype=float)
     rows = of_year(handover, handover.tables["positions"], year)
-    means = rows.groupby("indicator", sort=False)["obstacle"].mean().dropna()
-    return means.sort_values(ascending=False, kind="stable")
+    return obstacle_means(rows).dropna().sort_values(ascending=False, kind="stable")
 
 
 def _overall(
@@ -87,6 +89,11 @@ def _overall(
             good=percent(areas[good].sum() / areas.sum()),
             poor=percent(areas[poor].sum() / areas.sum()),
         )
+    if partial := are_partial(graded).sum():
+        yield Text(
+            "The grade is partial in {n:,}: an indicator is missing there.",
+            "其中 {n:,} 个单元有指标缺失，为不完整评价。",
+        ).format(n=partial)
     if count > len(graded):
         yield Text(
             "Another {n:,} had too little data for a grade.",
@@ -104,7 +111,11 @@ def _extremes(graded: pd.DataFrame) -> Iterator[Text]:
     count = min(3, len(graded) // 2)
 
     def named(rows: pd.DataFrame) -> Text:
-        return listed(map(with_figure, names(rows), (f"{value:.2f}" for value in rows["index"])))
+        figures = (
+            (_PARTIAL_INDEX if partial else _INDEX).format(index=index)
+            for index, partial in zip(rows["index"], are_partial(rows), strict=True)
+        )
+        return listed(map(with_figure, names(rows), figures))
 
     yield Text(
         "The health index is highest in {best}, and lowest in {worst}. Its mean over the units is "
@@ -132,11 +143,10 @@ def _obstacles(handover: Handover, year: int | None, graded: pd.DataFrame) -> It
             )
         )
     poor = graded[graded["grade"] <= 2]
-    if len(poor) > 1 and "weakest" in poor and len(counts := poor["weakest"].value_counts()):
+    if len(poor) > 1 and len(counts := poor["main_obstacle"].value_counts()):
         yield Text(
-            "{label} is the weakest indicator in {count:,} of the {n:,} weak or relatively weak "
-            "units.",
-            "在 {n:,} 个“差”或“较差”的单元中，有 {count:,} 个的最弱指标是{label}。",
+            "{label} is the main obstacle in {count:,} of the {n:,} weak or relatively weak units.",
+            "在 {n:,} 个“差”或“较差”的单元中，有 {count:,} 个的主要障碍是{label}。",
         ).format(
             label=indicator_label(handover, counts.index[0]), count=counts.iloc[0], n=len(poor)
         )

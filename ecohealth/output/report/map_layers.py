@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ecohealth.arrays import Floats
-from ecohealth.output.differences import difference, periods_of
-from ecohealth.output.display import Shown, Swatch, grade_legend
+from ecohealth.output.differences import shown_changes
+from ecohealth.output.display import PARTLY_KNOWN, Shown, Swatch, advice_column, grade_legend
 from ecohealth.output.handover import Handover
 from ecohealth.output.palette import CATEGORIES, CLUSTER_COLOURS, DIVERGING, SEQUENTIAL
 from ecohealth.output.scales import fit_scale, harmful_columns, ramp_of, shades
@@ -27,12 +27,13 @@ def map_layers(
     handover: Handover, results: Mapping[str, Shown], details: Mapping[str, Shown]
 ) -> list[dict[str, Any]]:
     language, layers = handover.language, []
+    on_standard = {"grade", "index", *(group.name for group in handover.groups)}
     for source, shown, classes in _classified(handover, results, details):
         if not classes or shown.values.isna().all():
             continue
         note = shown.column.meaning(language)
         notes = [Text("{}.", "{}。")(language).format(note)] if note else []
-        if handover.relative and shown.column.name in ("grade", "index"):
+        if handover.relative and shown.column.name in on_standard:
             notes.append(RELATIVE_GRADES(language))
         if "least" in classes[0] and len(handover.years) > 1:
             notes.append(_ONE_SCALE(language))
@@ -43,6 +44,7 @@ def map_layers(
                 "title": shown.heading,
                 "note": Text(" ", "")(language).join(notes),
                 "classes": classes,
+                "marksPartial": shown.column.name in PARTLY_KNOWN,
             }
         )
     return layers
@@ -64,16 +66,15 @@ def _classified(
 
     yield measured(handover.measure)
     if "index_change" in details:
-        periods = periods_of(handover.years)
-        changes = np.concatenate([difference(handover.units, "index", *one) for one in periods])
+        changes = np.concatenate([one.index_change for one in shown_changes(handover).values()])
         yield "details", details["index_change"], _steps(changes, DIVERGING)
     for name, terms in (("cluster", CLUSTERS), ("quadrant", QUADRANTS)):
         if name in results:
             colours = {label(language): CLUSTER_COLOURS[key] for key, label in terms.items()}
             yield "results", results[name], _named(colours)
-    if "weakest" in results:
+    if (advice := advice_column(handover)) in results:
         labels = [indicator.label(language) for indicator in handover.indicators]
-        yield "results", results["weakest"], _categories(results["weakest"], labels)
+        yield "results", results[advice], _categories(results[advice], labels)
     if handover.kind == "stability" and "group" in results:
         groups = results["group"]
         yield "results", groups, _categories(groups, groups.values.dropna().unique().tolist())
@@ -81,7 +82,8 @@ def _classified(
         kept = details["grade_kept"]
         labels = _between([kept.text(share) for share in _FIRMNESS_CUTS])
         yield "details", kept, _ranges(_FIRMNESS_CUTS, labels, shades(SEQUENTIAL, len(labels)))
-    yield from (measured(one.name) for one in handover.indicators if one.name in results)
+    columns = (*handover.groups, *handover.indicators)
+    yield from (measured(one.name) for one in columns if one.name in results)
 
 
 def _named(colours: Mapping[str, str]) -> Classes:

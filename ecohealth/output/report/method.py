@@ -12,6 +12,11 @@ _POSITIONS = Text(
     "健康指数为各指标位置的加权平均加 0.5。"
     "障碍度是某一指标在该单元与位置 5 的加权差距中所占的比例。",
 )
+_GAPS = Text(
+    "Where an indicator is missing, the others share its weight, and the grade is marked as "
+    "partial. A change uses only the indicators, and the raster cells, that both years have.",
+    "某项指标缺失时，其权重由其余指标分担，等级标为不完整评价。变化仅依据两期共有的指标和像元计算。",
+)
 _NETWORK = Text(
     "The grade is the rounded output of a back-propagation network whose starting weights come "
     "from a genetic search (GA-BPANN), after Li, Wu and Liu, “Regional ecosystem health assessment "
@@ -86,7 +91,7 @@ _BY_TABLE = {
 def method(handover: Handover) -> list[Text]:
     if handover.kind == "health":
         learnt = _FROM_GIVEN_GRADES if handover.model.get("learnt_from") else _FROM_THE_STANDARD
-        steps = [_POSITIONS, paragraph([_NETWORK, learnt])]
+        steps = [_POSITIONS, paragraph([_NETWORK, learnt]), _GAPS]
     else:
         steps = [_SHORTFALLS, _FUZZY_NETWORK]
     return steps + [text for stem, text in _BY_TABLE.items() if stem in handover.tables]

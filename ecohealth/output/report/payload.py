@@ -5,7 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ecohealth.output.display import Swatch, all_tables, grade_legend, key_columns, show_table
+from ecohealth.output.display import (
+    Swatch,
+    advice_column,
+    all_tables,
+    grade_legend,
+    key_columns,
+    show_table,
+)
 from ecohealth.output.handover import Handover
 from ecohealth.output.palette import NO_DATA_COLOUR
 from ecohealth.output.report.details import unadvisable, unit_details
@@ -25,7 +32,7 @@ def payload(handover: Handover, further: dict[str, pd.DataFrame]) -> dict[str, A
     table = all_tables(handover)["results"]
     if crowded := len(table) > MOST_FULL_ROWS:
         needed = {"id", "name", "note", "quadrant", *key_columns(handover)}
-        needed |= {indicator.name for indicator in handover.indicators}
+        needed |= {column.name for column in (*handover.indicators, *handover.groups)}
         table = table[[name for name in table if name in needed]]
     columns = show_table(handover, "results", table)
     results = {shown.column.name: shown for shown in columns}
@@ -35,6 +42,7 @@ def payload(handover: Handover, further: dict[str, pd.DataFrame]) -> dict[str, A
     return {
         "kind": handover.kind,
         "measure": handover.measure,
+        "advice": advice_column(handover),
         "years": years,
         "unitCount": len(first_rows),
         "unitOfRow": pack_numbers(units["id"].factorize()[0].astype(float)),

@@ -50,7 +50,7 @@ def listed(items: Iterable[Text]) -> Text:
     )
 
 
-def with_figure(label: Text, figure: str) -> Text:
+def with_figure(label: Text, figure: Text | str) -> Text:
     return Text("{label} ({figure})", "{label}（{figure}）").format(label=label, figure=figure)
 
 

@@ -2,7 +2,13 @@
 
 from ecohealth.vocabulary.terms import SIMULATED
 from ecohealth.vocabulary.text import Text
-from ecohealth.vocabulary.wording import SECTIONS, SHORTFALL_SCALE, SIMULATED_RESULTS, SOURCE
+from ecohealth.vocabulary.wording import (
+    PARTIAL,
+    SECTIONS,
+    SHORTFALL_SCALE,
+    SIMULATED_RESULTS,
+    SOURCE,
+)
 
 _PAGE = SECTIONS | {
     "findings": Text("Findings", "主要结论"),
@@ -79,6 +85,8 @@ _CONTROLS = {
 _PANEL = {
     "close": Text("Close", "关闭"),
     "noGrade": Text("No grade", "未定级"),
+    "partial": PARTIAL,
+    "partialGrade": Text("{label}, partial", "{label}，不完整"),
     "why": Text("Why this grade", "定级依据"),
     "value": Text("Value", "数值"),
     "position": Text("Position of 5", "位置（满分 5）"),
@@ -122,10 +130,7 @@ _BY_KIND = {
         ),
         "best": Text("Highest index", "指数最高"),
         "worst": Text("Lowest index", "指数最低"),
-        "weakest": Text(
-            "Its weakest indicator that can guide action is {label}.",
-            "可指导行动的指标中，最弱的是{label}。",
-        ),
+        "advice": Text("Its main obstacle is {label}.", "其主要障碍是{label}。"),
     },
     "stability": {
         "title": Text("Vegetation stability assessment", "植被稳定性评价报告"),
@@ -136,7 +141,7 @@ _BY_KIND = {
         ),
         "best": Text("Most stable", "最稳定"),
         "worst": Text("Least stable", "最不稳定"),
-        "weakest": Text("Its largest shortfall is in {label}.", "差距最大的指标是{label}。"),
+        "advice": Text("Its largest shortfall is in {label}.", "差距最大的指标是{label}。"),
     },
 }
 

@@ -1,7 +1,7 @@
 """Class codes of any type, as the bytes that the kernels read."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,10 +9,12 @@ from ecohealth.arrays import Floats, Ints
 from ecohealth.compiled import kernel
 from ecohealth.errors import InputError
 from ecohealth.limits import CLASSES
-from ecohealth.raster.scan.strips import Cutout, Raster, read_cutout
+from ecohealth.raster.scan.strips import Cutout, Raster
 
 # The kind of a cell that has no data, or lies outside the unit. Other kinds are below it.
 NONE = 256
+# Beyond this no class code lies, but many a program's fill does.
+LARGEST_CODE = 2**31 - 2
 _SLOTS = 4096
 
 
@@ -27,15 +29,21 @@ class Coded:
     codes: Ints
     """Of each kind."""
 
+    def merged(self, codes: Collection[int]) -> "Coded":
+        """With these codes as the one code 0, and all others as no data."""
+        chosen = np.flatnonzero(np.isin(self.codes, list(codes)))
+        kind_of = np.where(np.isin(self.kind_of, chosen), 0, NONE).astype(self.kind_of.dtype)
+        return replace(self, kind_of=kind_of, codes=np.zeros(1, np.int64))
 
-def read_coded(raster: Raster, spans: np.ndarray, same_as: Mapping[int, int]) -> Coded:
-    """Read the cells under the spans. `same_as` replaces codes, and so can merge them."""
-    cutout = read_cutout(raster, spans)
+
+def code_cells(
+    raster: Raster, cutout: Cutout, spans: np.ndarray, same_as: Mapping[int, int]
+) -> Coded:
+    """The cells under the spans. `same_as` replaces codes, and so can merge them."""
     cells, stored = cutout.values, np.arange(NONE, dtype=float)
     if cells.dtype != np.uint8:
         cells, stored = _as_bytes(cutout, spans, raster.name)
-    # Beyond this no class code lies, but many a program's fill does.
-    blank = ~(abs(stored) < 2**31 - 1) | np.isin(stored, raster.blanks)
+    blank = ~(abs(stored) <= LARGEST_CODE) | np.isin(stored, raster.blanks)
     if fractions := [value for value in stored[~blank].tolist() if value % 1]:
         raise InputError(
             f"{raster.name} holds the value {fractions[0]:.6g}, which is no class code. Name a "

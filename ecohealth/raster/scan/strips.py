@@ -15,11 +15,12 @@ from ecohealth.progress import track
 from ecohealth.raster.ground import Ground, measure_ground
 from ecohealth.raster.memory import ArrayRaster
 from ecohealth.raster.mosaic import Mosaic
+from ecohealth.raster.overlap import Overlap
 from ecohealth.raster.scan.outlines import Outlines, first_row, lay_on
 from ecohealth.raster.scan.spans import trace_spans
 from ecohealth.workers import Workers
 
-Raster = Mosaic | ArrayRaster
+Raster = Mosaic | ArrayRaster | Overlap
 Result = TypeVar("Result")
 
 # The usual block heights divide it, so that one landscape is cut alike however it is stored.
@@ -86,6 +87,15 @@ class Plan:
                 yield from track(workers.map(task, self.strips), label, len(self.strips))
         finally:
             self.raster.close()
+
+    def runs_like(self, other: "Plan") -> bool:
+        """Whether the other plan has the same units in the same strips of the same grid."""
+        return (
+            self.raster.grid == other.raster.grid
+            and np.array_equal(self.outlines.unit, other.outlines.unit)
+            and np.array_equal(self.outlines.edges, other.outlines.edges)
+            and [strip.top for strip in self.strips] == [strip.top for strip in other.strips]
+        )
 
     def sampled(self) -> "Plan":
         """Evenly spread strips, for a quick look."""

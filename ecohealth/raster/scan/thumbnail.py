@@ -1,5 +1,6 @@
 """A picture of the raster inside the units, picked from the strips while they are in memory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,7 +46,7 @@ def pick(values: np.ndarray, top: int, left: int, spans: np.ndarray, step: int) 
     return Picks(rows // step, columns, values[rows - top, columns * step + middle - left])
 
 
-def paste(plan: Plan, picks: list[Picks], step: int) -> Preview | None:
+def paste(plan: Plan, picks: Sequence[Picks], step: int) -> Preview | None:
     picks = [one for one in picks if len(one.rows)]
     if not picks:
         return None

@@ -8,8 +8,8 @@ import numpy as np
 from ecohealth.arrays import Floats, Ints
 from ecohealth.compiled import kernel
 from ecohealth.raster.mosaic import Mosaic
-from ecohealth.raster.scan.palette import NONE, read_coded
-from ecohealth.raster.scan.strips import Plan, Raster, Strip
+from ecohealth.raster.scan.palette import NONE, code_cells
+from ecohealth.raster.scan.strips import Plan, Raster, Strip, read_cutout
 from ecohealth.workers import Workers
 
 # A class's number by its code. Any other cell takes the number after the last.
@@ -55,7 +55,7 @@ def _scan(
 def _read(
     raster: Raster, spans: np.ndarray, numbering: Numbering, classes: int
 ) -> tuple[np.ndarray, tuple[int, int], Ints]:
-    coded = read_coded(raster, spans, {})
+    coded = code_cells(raster, read_cutout(raster, spans), spans, {})
     of_kind = np.full(NONE + 1, classes)
     of_kind[: len(coded.codes)] = [numbering.get(code, classes) for code in coded.codes.tolist()]
     return coded.cells, (coded.top, coded.left), of_kind[coded.kind_of]

@@ -6,9 +6,27 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
 from ecohealth.errors import suggestion
-from ecohealth.grading.indicators import EIGHT
-from ecohealth.study.site.shared import LEAST_COVERAGE, Labelled, LayerFile, Rasters, Site, Variable
-from ecohealth.study.site.values import Length, Section, Several, Share, SitePath, Year, beside_site
+from ecohealth.grading.indicators import BUILT_IN
+from ecohealth.grading.systems import EIGHT, SystemName
+from ecohealth.study.site.shared import (
+    LEAST_COVERAGE,
+    Labelled,
+    LandClass,
+    LayerFile,
+    Rasters,
+    Site,
+    Variable,
+)
+from ecohealth.study.site.values import (
+    ByClass,
+    Length,
+    Section,
+    Several,
+    Share,
+    SitePath,
+    Year,
+    beside_site,
+)
 
 STANDARDS = ("jenks", "yunnan")
 
@@ -67,19 +85,28 @@ class TableFile(Section):
 
 
 class IndicatorEntry(Labelled):
-    """Changes one of the eight indicators, or adds another. Under a saved standard, say again where
-    each added one comes from; a `metric` must be the baseline's."""
+    """Changes one of the system's indicators, or adds another. Under a saved standard, say again
+    where each added one comes from; a `metric` must be the baseline's."""
 
     drop: bool = False
     """Leave it out."""
-    group: Literal["vigour", "organisation", "resilience"] | None = None
-    """Needed for a new one."""
+    group: Annotated[str, Field(min_length=1)] | None = None
+    """Needed for a new one: `"vigour"`, `"organisation"`, `"resilience"`, or a name of your own,
+    such as `"services"`."""
     better: Literal["high", "low"] | None = None
     """Needed for a new one, unless `knots` shows it."""
     weight: float | None = Field(default=None, ge=0)
     """Its share of the index. By default each group weighs the same, and so do its members."""
     knots: Annotated[list[float], Field(min_length=6, max_length=6)] | None = None
     """Six values from worst to best, in place of the standard's."""
+    coefficients: ByClass | None = None
+    """Make it Σ class share × coefficient, as in `{ forest = 19.0, cropland = 4.0 }`. A class that
+    is not listed counts as 0."""
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether it says all that a new indicator needs."""
+        return bool(self.group and (self.better or self.knots))
 
 
 class Driver(Variable):
@@ -92,6 +119,9 @@ class Driver(Variable):
 class Grading(Section):
     """How indicators become grades."""
 
+    system: SystemName | None = None
+    """`"habitat"`, the default, or the paper's `"eight"`. A standard, `resilience = "published"`
+    and a section for one of the paper's six indicators can imply `"eight"`."""
     standard: Annotated[str | Path, PlainValidator(_standard)] = "jenks"
     """`"jenks"`, `"yunnan"`, or the `model.json` of a baseline."""
     procedure: Literal["monotone", "published"] = "monotone"
@@ -103,12 +133,14 @@ class Grading(Section):
     min_coverage: Share = LEAST_COVERAGE
     """A unit with less valid land use than this gets no grade."""
     min_ndvi_coverage: Share = 0.5
-    """With less valid area than this, NDVI or another raster's mean is missing. A saved standard
-    does not record it: repeat the baseline's."""
+    """With less valid area than this, NDVI or another raster's mean is missing."""
 
 
 class HealthSite(Site):
     kind: Literal["health"] = "health"
+    natural: Several[LandClass] | None = None
+    """The classes that count as natural land: by default forest, grassland and water. The vital
+    class always counts."""
     units: Units = Units()
     years: dict[Year, Rasters] = {}
     table: Several[TableFile] = []
@@ -119,11 +151,15 @@ class HealthSite(Site):
     @field_validator("indicators")
     @classmethod
     def _in_any_case(cls, entries: dict[str, IndicatorEntry]) -> dict[str, IndicatorEntry]:
-        """`NDVI` is `ndvi`, and not a ninth indicator beside it."""
-        eight = {indicator.name for indicator in EIGHT}
+        """`NDVI` is `ndvi`, and not another indicator beside it."""
         if len({name.casefold() for name in entries}) < len(entries):
             raise ValueError("Two names differ only in letter case. Merge or rename them.")
-        return {n.casefold() if n.casefold() in eight else n: one for n, one in entries.items()}
+
+        def spelt(name: str, entry: IndicatorEntry) -> str:
+            known = EIGHT.names if entry.is_complete else BUILT_IN
+            return name.casefold() if name.casefold() in known else name
+
+        return {spelt(name, entry): entry for name, entry in entries.items()}
 
     @model_validator(mode="after")
     def _has_data(self) -> Self:

@@ -5,10 +5,10 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from ecohealth.study.site.values import (
-    Coefficients,
     LegendValue,
     Length,
     RasterValue,
+    ResilienceValue,
     Section,
     Several,
     Words,
@@ -32,10 +32,12 @@ class Rasters(Section):
     """An NDVI raster, its tiles, or Landsat, Sentinel-2 or MOD13 scenes."""
     ndvi_scale: Length | None = None
     """For whole numbers with no scale tag: `0.0001` for NDVI × 10,000."""
-    composite: Literal["maximum", "median", "mean"] = "maximum"
-    """How scenes are combined."""
+    composite: Literal["maximum", "median", "mean"] | None = None
+    """How scenes are combined: by default `"median"` under the `habitat` system, and else
+    `"maximum"`."""
     months: Several[Annotated[int, Field(ge=1, le=12)]] | None = None
-    """Use only the scenes of these months, such as `[6, 7, 8]`."""
+    """Use only the scenes of these months, such as `[6, 7, 8]`. By default, `habitat` uses the
+    months for which every year has scenes."""
 
     @model_validator(mode="after")
     def _has_its_ndvi(self) -> Self:
@@ -86,7 +88,8 @@ class Variable(Section):
         return next(iter(self._sources()), None)
 
     def _sources(self) -> list[str]:
-        return [key for key in ("column", "raster", "rasters", "metric") if getattr(self, key)]
+        keys = "column", "raster", "rasters", "metric", "coefficients"
+        return [key for key in keys if getattr(self, key, None)]
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -156,8 +159,9 @@ class Site(Section):
     neighbours: Literal[4, 8] | None = None
     """The cells that join a patch: 8 by default, or 4 to leave out the diagonals."""
     vital_class: LandClass | None = None
-    """The class whose fragmentation and cohesion are graded: `"forest"` by default."""
-    resilience: Coefficients | None = None
-    """`"default"`, `"published"`, or a table of coefficients such as `{ unused = 0.1 }`."""
+    """The class whose own pattern is graded: `"forest"` by default."""
+    resilience: ResilienceValue | None = None
+    """`"default"`, `"published"`, or a table such as `{ unused = 0.1 }`, which changes some of
+    the system's coefficients."""
     spatial: Spatial = Spatial()
     output: Output = Output()

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -14,7 +15,7 @@ from pydantic import (
 )
 
 from ecohealth.errors import InputError
-from ecohealth.landscape.resilience import coefficients_of
+from ecohealth.landscape.resilience import Resilience, by_class, coefficients_of
 from ecohealth.raster.legends import Legend, load_legend
 from ecohealth.raster.source import RasterFile
 from ecohealth.vocabulary.text import Text, verbatim
@@ -60,6 +61,19 @@ def _legend(value: Any, info: ValidationInfo) -> Legend:
     return load_legend(beside_site(value, info) if "." in str(value) else str(value))
 
 
+def _resilience(value: Any, _: ValidationInfo) -> Resilience:
+    """Checked, and kept as it is written: the defaults that it changes are the system's."""
+    coefficients_of(value, {})
+    return value
+
+
+def _by_class(coefficients: dict[str, float]) -> dict[str, float]:
+    try:
+        return by_class(coefficients)
+    except InputError as error:
+        raise ValueError(str(error)) from error
+
+
 def _words(value: Any) -> Text:
     if isinstance(value, str):
         return verbatim(value)
@@ -77,7 +91,8 @@ Length = Annotated[float, Field(gt=0)]
 Year = Annotated[int, Field(ge=1000, le=9999)]
 Words = Annotated[Text, PlainValidator(_words)]
 LegendValue = Annotated[Legend, _own_message(_legend)]
-Coefficients = Annotated[dict[str, float], _own_message(lambda value, _: coefficients_of(value))]
+ResilienceValue = Annotated[Resilience, _own_message(_resilience)]
+ByClass = Annotated[dict[str, float], Field(min_length=1), AfterValidator(_by_class)]
 
 
 class RasterSection(Section):

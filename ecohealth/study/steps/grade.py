@@ -1,5 +1,6 @@
 """The single step from a table of indicators to grades."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -7,21 +8,31 @@ import pandas as pd
 from ecohealth.errors import InputError, Problems, listing
 from ecohealth.grading.basis import Basis, check_comparable
 from ecohealth.grading.health import Fit, fit_model, grade_units
-from ecohealth.grading.indicators import eight_for
+from ecohealth.grading.indicators import BUILT_IN, Indicator
 from ecohealth.grading.model import HealthModel
+from ecohealth.grading.notices import size_notices
+from ecohealth.grading.readings import from_shares, whole_areas
+from ecohealth.grading.systems import HABITAT
 from ecohealth.progress import tell
 from ecohealth.raster.source import PathText
 from ecohealth.study.faults import attempt, headed_by, one_of
 from ecohealth.study.health_tables import coverage_notices, read_context
-from ecohealth.study.indicator_system import BUILT_IN
 from ecohealth.study.saved_models import read_health_model
 from ecohealth.study.site.health import STANDARDS, no_standard
 from ecohealth.study.site.shared import LEAST_COVERAGE
 from ecohealth.study.steps.origin import with_origin
+from ecohealth.study.system_choice import (
+    GRADED_AS_EIGHT,
+    choose_system,
+    standard_demands,
+    system_of_columns,
+    table_demands,
+)
 from ecohealth.tables.join import year_column
 from ecohealth.tables.read import read_table
 from ecohealth.tables.table import Table
 from ecohealth.vocabulary.terms import LAND_CLASSES
+from ecohealth.vocabulary.text import note_column
 from ecohealth.vocabulary.wording import RELATIVE_GRADES
 
 
@@ -30,6 +41,7 @@ def grade(
     *,
     id: str = "id",
     standard: PathText = "jenks",
+    system: str | None = None,
     scaled: bool = False,
     vital_class: str | None = None,
     sheet: str | None = None,
@@ -37,41 +49,49 @@ def grade(
 ) -> pd.DataFrame:
     """Grade each row of a table of indicators. Its years, if it has any, are pooled.
 
-    `standard` is `"jenks"`, `"yunnan"` or the path of a `model.json`. `scaled` says that the
-    values are already on the scale of `"yunnan"`. A table does not tell its cell size or its
-    NDVI's processing level: see that its years, and a saved standard, agree in those.
+    `standard` is `"jenks"`, `"yunnan"` or the path of a `model.json`. `system` is by default that
+    of the standard or of the table. `scaled` says that the values are already on the scale of
+    `"yunnan"`. A table does not tell its cell size, its natural classes or how its NDVI was made:
+    see that its years, and a saved standard, agree in those.
     """
     vital_class = vital_class and one_of(LAND_CLASSES, vital_class, "land-use class")
-    basis, chosen = Basis(vital_class=vital_class), _standard(standard)
+    chosen = _standard(standard)
     saved = chosen if isinstance(chosen, HealthModel) else None
-    names = saved.names if saved else BUILT_IN
     read = read_table(
         table if isinstance(table, pd.DataFrame) else Path(table),
         sheet=sheet,
-        expect=[id, "year", *names],
+        expect=[id, "year", *(saved.names if saved else BUILT_IN)],
     )
-    frame = _indicator_frame(read, id, names)
+    demands = standard_demands(standard, saved) | table_demands([read])
+    graded_as = choose_system(system, demands, suggested=system_of_columns([read]))
+    indicators = saved.indicators if saved else graded_as.indicators(vital_class or "forest")
+    frame = _indicator_frame(read, id, indicators)
     tell(
         notice.en
         for notice in coverage_notices(read, frame, saved.min_coverage if saved else LEAST_COVERAGE)
     )
     with headed_by(read.source):
+        frame = from_shares(frame, indicators)
+        basis = Basis(vital_class=vital_class).with_sizes(whole_areas(frame))
         if saved:
             check_comparable({f"the standard {standard}": saved.basis, "this table": basis})
             fit = Fit(saved, (), None)
         else:
             fit = fit_model(
                 frame,
-                indicators=eight_for(vital_class or "forest"),
+                system=graded_as,
                 standard="yunnan" if chosen == "yunnan" else "jenks",
                 scaled=scaled,
                 seed=seed,
                 basis=basis,
             )
         grades = grade_units(frame, fit.model, scaled=scaled)
-    relative = [RELATIVE_GRADES] * fit.model.relative
-    tell(notice.en for notice in (*grades.notices, *fit.notices, *read.notices, *relative))
-    return with_origin(frame[["id", "year"]].join(grades.frame), read)
+    notices = [*grades.notices, *fit.notices, *size_notices(basis), *read.notices]
+    notices += [] if system or graded_as is HABITAT else [GRADED_AS_EIGHT]
+    notices += [RELATIVE_GRADES] if fit.model.relative else []
+    tell(notice.en for notice in notices)
+    results = frame[["id", "year"]].join(grades.frame).assign(system=graded_as.name)
+    return with_origin(results.assign(note=note_column(grades.remarks, len(frame), "en")), read)
 
 
 def _standard(standard: PathText) -> HealthModel | str:
@@ -82,7 +102,8 @@ def _standard(standard: PathText) -> HealthModel | str:
     return read_health_model(Path(standard))
 
 
-def _indicator_frame(table: Table, id: str, names: list[str]) -> pd.DataFrame:
+def _indicator_frame(table: Table, id: str, indicators: Sequence[Indicator]) -> pd.DataFrame:
+    names = [one.name for one in indicators if not one.coefficients]
     problems, year = Problems(), year_column(table)
     columns = {"year": pd.Series([None] * len(table), dtype="Int64")}
     with problems.gather():

@@ -1,4 +1,4 @@
-"""The single steps that measure land use: the eight indicators, and FRAGSTATS's metrics."""
+"""The single steps that measure land use: the health indicators, and FRAGSTATS's metrics."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,6 +9,7 @@ import pandas as pd
 from geopandas import GeoDataFrame, GeoSeries
 
 from ecohealth.errors import InputError
+from ecohealth.grading.systems import HABITAT, natural_classes
 from ecohealth.landscape.levels import Landscapes
 from ecohealth.landscape.metrics import find_metrics, metrics_table, needs_inner_cells
 from ecohealth.landscape.resilience import coefficients_of
@@ -16,14 +17,16 @@ from ecohealth.progress import tell
 from ecohealth.raster.ground import footprint
 from ecohealth.raster.landuse import LandUse, open_landuse
 from ecohealth.raster.legends import LegendSource, load_legend
-from ecohealth.raster.memory import wrap_array
+from ecohealth.raster.memory import ArrayRaster, wrap_array
+from ecohealth.raster.mosaic import Mosaic
 from ecohealth.raster.scan.classes import scan_classes
-from ecohealth.raster.scan.strips import Raster, plan_scan
+from ecohealth.raster.scan.strips import plan_scan
 from ecohealth.raster.source import PathText, RasterSource, as_raster_file
 from ecohealth.study.dates import Rules, open_date, with_composites
 from ecohealth.study.faults import one_of
 from ecohealth.study.greenness import open_greenness
 from ecohealth.study.steps.layers import layer_source
+from ecohealth.study.system_choice import IDLE_NATURAL, choose_system
 from ecohealth.vector.units import WHOLE, read_units
 from ecohealth.vocabulary.terms import LAND_CLASSES, SIMULATED
 from ecohealth.workers import start_workers
@@ -41,29 +44,33 @@ def indicators(
     ndvi: RasterSource | None = None,
     ndvi_scale: float | None = None,
     year: int | None = None,
+    system: str | None = None,
     resilience: str | Mapping[str, float] = "default",
     vital_class: str = "forest",
+    natural: Sequence[str] | str | None = None,
     neighbours: int = 8,
     threads: int | None = None,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
-    """Each unit's area, coverage, class shares and eight indicators.
+    """Each unit's area, coverage, class shares and indicators, and the `system` that they are of.
 
-    Without `units`, the whole raster is one unit, `all`. `ndvi` is a raster or scenes.
+    Without `units`, the whole raster is one unit, `all`. `ndvi` is a raster or scenes. `system` is
+    `"habitat"`, the default, or `"eight"`, which `resilience="published"` implies. `natural` names
+    the natural classes: by default forest, grassland and water.
     """
-    vital_class = one_of(LAND_CLASSES, vital_class, "land-use class")
     if ndvi is None and ndvi_scale is not None:
         raise InputError("`ndvi_scale` goes with `ndvi`. Name the NDVI, or leave out its scale.")
-    rules = Rules(
-        neighbours=neighbours, vital_class=vital_class, coefficients=coefficients_of(resilience)
-    )
+    rules = _rules(system, resilience, vital_class, natural, neighbours)
     labels, shapes = _units(units, id=id, name=name, layer=layer, encoding=encoding)
     date = open_date(as_raster_file(landuse), load_legend(legend), shapes, year=year)
     if ndvi is not None:
         source = as_raster_file(ndvi)
         source = replace(source, scale=source.scale if ndvi_scale is None else ndvi_scale)
         covering = footprint(date.raster.grid) if shapes is None else shapes
-        date = replace(date, greenness=open_greenness(source, covering, year=year))
+        date = replace(
+            date,
+            greenness=open_greenness(source, covering, year=year, default=rules.system.composite),
+        )
     with (
         start_workers(threads=threads, scheduler=scheduler) as workers,
         with_composites([date], None, workers) as (date,),
@@ -71,6 +78,7 @@ def indicators(
         frame = date.measure(rules, workers).frame
     tell(notice.en for notice in date.notices)
     table = labels.assign(year=pd.array([year] * len(labels), dtype="Int64")).join(frame)
+    table["system"] = rules.system.name
     return table.assign(data_origin=SIMULATED.en) if date.simulated else table
 
 
@@ -101,7 +109,7 @@ def metrics(
         if cell_size_m is None or units is not None:
             raise InputError("An array has no place on a map. Give `cell_size_m`, and no `units`.")
         blanks = (*([] if nodata is None else [nodata]), *(grouping.nodata if grouping else ()))
-        raster: Raster = wrap_array(landuse, cell_size_m=cell_size_m, blanks=blanks)
+        raster: ArrayRaster | Mosaic = wrap_array(landuse, cell_size_m=cell_size_m, blanks=blanks)
     elif cell_size_m is not None:
         raise InputError("A raster file has its own cell size. Leave out `cell_size_m`.")
     else:
@@ -120,6 +128,29 @@ def metrics(
     names = list(LAND_CLASSES) if grouping else None
     table = metrics_table(Landscapes(sums), chosen, ids=labels["id"], class_names=names)
     return table.assign(data_origin=SIMULATED.en) if raster.simulated else table
+
+
+def _rules(
+    system: str | None,
+    resilience: str | Mapping[str, float],
+    vital_class: str,
+    natural: Sequence[str] | str | None,
+    neighbours: int,
+) -> Rules:
+    chosen = choose_system(system, suggested="eight" if resilience == "published" else None)
+    vital_class = one_of(LAND_CLASSES, vital_class, "land-use class")
+    if natural is not None:
+        if chosen is not HABITAT:
+            raise InputError(IDLE_NATURAL)
+        names = [natural] if isinstance(natural, str) else natural
+        natural = [one_of(LAND_CLASSES, name, "land-use class") for name in names]
+    return Rules(
+        system=chosen,
+        neighbours=neighbours,
+        vital_class=vital_class,
+        natural=natural_classes(natural, vital_class) if chosen is HABITAT else (),
+        coefficients=coefficients_of(resilience, chosen.coefficients),
+    )
 
 
 def _units(

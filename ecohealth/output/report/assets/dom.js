@@ -18,9 +18,12 @@ function say(key, values) {
 
 const counted = (count) => count.toLocaleString("en");
 
-function gradeChip(grade) {
+const isPartial = (columns, row) => columns.get("partial")?.text(row) === payload.yes;
+
+function gradeChip(grade, partial = false) {
   const swatch = payload.grades[grade];
   if (!swatch) return element("span", { className: "chip" }, words.noGrade);
   const style = { background: swatch.colour, color: swatch.ink };
-  return element("span", { className: "chip", style }, swatch.label);
+  const label = partial ? say("partialGrade", swatch) : swatch.label;
+  return element("span", { className: "chip", style }, label);
 }

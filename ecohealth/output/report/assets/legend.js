@@ -16,15 +16,17 @@ class Colouring {
     const ofUnit = Array.from(rows, classOf);
     this.counts = new Map(classes.map((one) => [one, 0]));
     for (const one of ofUnit) this.counts.set(one, (this.counts.get(one) ?? 0) + 1);
-    this.swatchOf = (unit) => ofUnit[unit];
+    const dotted = Array.from(rows, (row) => layer.marksPartial && row >= 0 && isPartial(run[layer.source], row));
+    this.partial = dotted.filter(Boolean).length;
+    this.swatchOf = (unit) => (dotted[unit] ? { ...ofUnit[unit], dotted: true } : ofUnit[unit]);
     this.describe = (unit) => (rows[unit] >= 0 && column.text(rows[unit])) || noData.label;
   }
 
   legend() {
-    return [...this.counts].map(([{ label, colour }, count]) => {
-      const swatch = element("i", { style: { background: colour } });
-      return element("li", {}, swatch, label, element("small", {}, `(${counted(count)})`));
-    });
+    const entry = (look, label, count) =>
+      element("li", {}, element("i", look), label, element("small", {}, `(${counted(count)})`));
+    const entries = [...this.counts].map(([one, count]) => entry({ style: { background: one.colour } }, one.label, count));
+    return this.partial ? [...entries, entry({ className: "dotted" }, words.partial, this.partial)] : entries;
   }
 }
 

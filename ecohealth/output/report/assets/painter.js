@@ -70,12 +70,26 @@ class Painter {
       if (Math.abs(box.x - view.x) > across + box.size) continue;
       if (Math.abs(box.y - view.y) > down + box.size) continue;
       this.trace(view, unit);
-      pen.fillStyle = swatchOf(unit).colour;
-      pen.fill("evenodd");
+      const { colour, ink, dotted } = swatchOf(unit);
+      for (const fillStyle of dotted ? [colour, this.dots(ink)] : [colour]) {
+        Object.assign(pen, { fillStyle }).fill("evenodd");
+      }
       if (this.few) pen.stroke();
     }
     // Smoothing leaves a pale seam between cells. Laid on itself, the picture closes it.
     if (!this.few) for (const _ of [1, 2]) pen.drawImage(this.canvas, 0, 0, this.width, this.height);
+  }
+
+  // The pattern that marks a partial grade.
+  dots(ink) {
+    this.patterns ??= {};
+    if (!this.patterns[ink]) {
+      const tile = element("canvas", { width: 10, height: 10 });
+      Object.assign(tile.getContext("2d"), { fillStyle: ink }).fillRect(3, 3, 3, 3);
+      this.patterns[ink] = this.pen.createPattern(tile, "repeat");
+      this.patterns[ink].setTransform(new DOMMatrix().scale(0.5));
+    }
+    return this.patterns[ink];
   }
 
   highlight(view, unit) {

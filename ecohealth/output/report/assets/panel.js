@@ -4,6 +4,7 @@ const BEST_FIRST = payload.kind === "health" ? -1 : 1;
 
 const paragraph = (...sentences) => element("p", {}, sentences.filter(Boolean).join(words.space));
 const cell = (className, ...children) => element("td", { className }, ...children);
+const chipOf = (results, row) => gradeChip(results.get("grade").values[row], isPartial(results, row));
 const signed = (column, row) => (column.values[row] > 0 ? "+" : "") + column.text(row);
 
 function part(id, title, ...children) {
@@ -21,7 +22,7 @@ function rankingPanel(run, period, onChoose) {
     const unit = run.unitOfRow[row];
     const onclick = () => onChoose(unit);
     const name = element("button", { className: "link", onclick }, run.nameOf(unit));
-    const grade = gradeChip(run.results.get("grade").values[row]);
+    const grade = chipOf(run.results, row);
     return element("tr", {}, cell("", name), cell("", grade), cell("number", measure.text(row)));
   };
   const list = (some) => element("table", { className: "ranking" }, Array.from(some, line));
@@ -59,7 +60,7 @@ function verdictOf({ results, details, rowsOf }, period, row) {
     pair("cluster"),
   ];
   return [
-    gradeChip(results.get("grade").values[row]),
+    chipOf(results, row),
     element("p", { id: "facts" }, facts.filter(Boolean).map((fact) => element("span", {}, fact))),
     element("p", { className: "note" }, pair("note")),
   ];
@@ -82,11 +83,11 @@ function reasonsOf({ results, details }, row) {
     const obstacle = details.get(`obstacle:${name}`).text(row);
     return [cell("number", meter(value / 5, colour, column.text(row))), cell("number", obstacle)];
   };
-  const weakest = results.get("weakest")?.text(row);
+  const advice = results.get(payload.advice)?.text(row);
   const lines = payload.indicators.map(({ name, label, unit, skipped }) =>
     element(
       "tr",
-      { className: label === weakest ? "weakest" : "" },
+      { className: label === advice ? "weakest" : "" },
       cell("", label, skipped && "\u00a0†", " ", element("small", {}, unit)),
       cell("number", results.get(name)?.text(row) || "–"),
       standing(name),
@@ -96,7 +97,7 @@ function reasonsOf({ results, details }, row) {
   return part(
     "why",
     words.why,
-    paragraph(weakest && say("weakest", { label: weakest })),
+    paragraph(advice && say("advice", { label: advice })),
     element("table", {}, element("tr", {}, element("th", {}, words.indicator), titles), lines),
     payload.indicators.some((one) => one.skipped) && element("p", { className: "note" }, words.skipped),
   );
@@ -137,7 +138,7 @@ function historyOf({ results, details, rowsOf }, period, unit) {
       "tr",
       { className: at === period ? "current" : "" },
       cell("", String(year)),
-      cell("", gradeChip(results.get("grade").values[row])),
+      cell("", chipOf(results, row)),
       cell("number", row >= 0 && results.get("index").text(row)),
       cell("change", row >= 0 && changeOf(row)),
     );

@@ -1,0 +1,118 @@
+"""Keeps a run's years from differing in NDVI because of how it was made or stored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from ecohealth.errors import InputError, listing
+from ecohealth.grading.model import HealthModel
+from ecohealth.raster.averages import UnitMeans
+from ecohealth.study.dates import Date
+from ecohealth.study.greenness import Greenness
+from ecohealth.study.site.shared import Rasters
+from ecohealth.vocabulary.text import Text, some
+
+# NDVI × 1,000, read as if it were × 10,000, stays under this. Even deserts pass it somewhere.
+MISSCALED_PEAK = 0.1
+MISSCALED_RATIO = 5
+# A maximum of this many times the scenes is clearly greener.
+SCENES_RATIO = 1.5
+
+OTHER_MONTHS = Text(
+    "Scenes of the months {months} are not used for {year}, since not all the dates that are "
+    "compared have those months.",
+    "{year} 年 {months} 月的影像未予使用，因为参与比较的各期并非都有这些月份的影像。",
+)
+NO_SHARED_MONTH = Text(
+    "The scenes of {year} are not used: the dates that are compared have no month in common, so "
+    "their NDVI would differ by season. Add scenes, or state `months` for each year.",
+    "{year} 年的影像未予使用：参与比较的各期没有共同的月份，其 NDVI 会因季节而不同。"
+    "请补充影像，或为各年份指定 `months`。",
+)
+
+
+def in_shared_months(
+    dates: Sequence[Date], stated: Mapping[int, Rasters], baseline: Sequence[int] | None
+) -> list[Date]:
+    """The dates with only the scenes of the months that all have. Stated `months` are kept."""
+    months = [date.greenness.months for date in dates if date.greenness]
+    shared = set(range(1, 13)).intersection(*filter(None, [baseline, *months]))
+
+    def narrowed(date: Date) -> Date:
+        green = date.greenness
+        if not (green and green.scenes and green.months) or stated[date.year or 0].months:
+            return date
+        if not (unused := sorted({*green.months} - shared)):
+            return date
+        kept = [scene for scene in green.scenes if scene.date and scene.date.month in shared]
+        notice = (OTHER_MONTHS if kept else NO_SHARED_MONTH).format(
+            year=date.year, months=some(unused)
+        )
+        return replace(
+            date, greenness=replace(green.of_scenes(kept), notices=(*green.notices, notice))
+        )
+
+    return [narrowed(date) for date in dates]
+
+
+def check_ready_composites(dates: Sequence[Date], stated: Mapping[int, Rasters]) -> None:
+    """Refuse composites of our own whose tags show that they cannot be compared."""
+    ready = {
+        date.year: date.greenness
+        for date in dates
+        if date.greenness and date.greenness.months and not stated[date.year or 0].composite
+    }
+    for (year, one), (other_year, other) in combinations(ready.items(), 2):
+        if (one.laid or other.laid) and (fault := _unlike(one, other)):
+            raise InputError(
+                f"The NDVI of {year} and of {other_year} cannot be compared: {fault}. Name the "
+                "scenes themselves as `ndvi`, or make each again with `ecohealth ndvi --method "
+                "median` and the same `--months`. To use them as they are, state `composite` for "
+                "each year."
+            )
+
+
+def _unlike(one: Greenness, other: Greenness) -> str | None:
+    months = [listing(green.months or (), most=12) for green in (one, other)]
+    if one.laid and other.laid and not {*(one.months or ())} & {*(other.months or ())}:
+        return f"one is of the months {months[0]}, and the other of {months[1]}"
+    fewer, more = sorted([one.scene_count, other.scene_count])
+    if "maximum" not in (one.method, other.method) or more == 1:
+        return None
+    if one.method != other.method:
+        return f"one is a {one.method} of scenes, and the other a {other.method}"
+    if more > SCENES_RATIO * fewer > 0:
+        return f"they are maxima of {fewer} and of {more} scenes, and more scenes give a higher one"
+    return None
+
+
+def check_scales(
+    dates: Sequence[Date], means: Sequence[UnitMeans | None], saved: HealthModel | None
+) -> None:
+    """Refuse a year whose NDVI is a tenth of another's, or of the baseline's, all over."""
+    samples = {
+        date.year: (date.greenness.laid, values)
+        for date, found in zip(dates, means, strict=True)
+        if found and found.preview and date.greenness and date.greenness.laid
+        if len(values := found.preview.values[~np.isnan(found.preview.values)])
+    }
+    typical = {str(year): float(np.median(values)) for year, (_, values) in samples.items()}
+    scale = dict(zip(saved.names, saved.scales, strict=True)).get("ndvi") if saved else None
+    for year, (laid, values) in samples.items():
+        is_scaled = laid.meaning.scale != 1
+        # Unscaled values are suspect only if they vary as a real surface does.
+        if abs(values).max() > MISSCALED_PEAK * 1.001 or not (is_scaled or np.ptp(values)):
+            continue
+        others = dict(typical)
+        if scale and scale.relative and is_scaled:
+            others["the baseline"] = float(np.median(scale.raw_knots))
+        greenest = max(others, key=others.__getitem__)
+        if others[greenest] > max(MISSCALED_RATIO * typical[str(year)], MISSCALED_PEAK):
+            raise InputError(
+                f"{laid.raster.name}: at the scale {laid.meaning.scale:g}, its NDVI is nowhere "
+                f"over {abs(values).max():.2g}, and that of {greenest} is typically "
+                f"{others[greenest]:.2g}. One of them has a wrong scale. Correct `ndvi_scale`: "
+                "0.001 is for NDVI × 1,000, and 0.0001 for NDVI × 10,000."
+            )
