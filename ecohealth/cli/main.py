@@ -2,7 +2,9 @@
 
 import gc
 import io
+import signal
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -10,9 +12,12 @@ import click
 import ecohealth
 from ecohealth.cli import site_commands, step_commands
 from ecohealth.cli.terminal import reporting, say
-from ecohealth.errors import InputError
+from ecohealth.errors import InputError, listing
+from ecohealth.stopping import Stopped, signals_as_ctrl_c, watching_outputs
 
-INPUT_FAULT, INTERRUPTED = 2, 130
+# Exit statuses. A shell adds the signal's number to 128, so Ctrl-C gives 130.
+INPUT_FAULT, BY_SIGNAL = 2, 128
+CHECK_THE_DISK = "Check the path, its permissions and the free space on its disk."
 MOST_PROBLEMS = 50
 
 
@@ -21,18 +26,30 @@ class Commands(click.Group):
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
-        try:
-            with reporting():
-                return super().invoke(ctx)
-        except InputError as error:
-            for problem in error.problems[:MOST_PROBLEMS]:
-                say(problem, label="Error", colour="red")
-            if len(error.problems) > 1:
-                say(f"{len(error.problems):,} problems.")
-            ctx.exit(INPUT_FAULT)
-        except KeyboardInterrupt:
-            say("Stopped. Earlier results are untouched.")
-            ctx.exit(INTERRUPTED)
+        with signals_as_ctrl_c(), watching_outputs() as outputs:
+            try:
+                with reporting():
+                    return super().invoke(ctx)
+            except InputError as error:
+                _show_problems(error.problems)
+                ctx.exit(INPUT_FAULT)
+            except OSError as error:
+                place = f"{error.filename}: " if error.filename else ""
+                _show_problems([f"{place}{error.strerror or error}. {CHECK_THE_DISK}"])
+                ctx.exit(INPUT_FAULT)
+            except KeyboardInterrupt as stop:
+                if written := [output.path for output in outputs if output.is_written]:
+                    say(f"Stopped, but {listing(written)} had already been written in full.")
+                else:
+                    say("Stopped. Earlier results are untouched.")
+                ctx.exit(BY_SIGNAL + (stop.number if isinstance(stop, Stopped) else signal.SIGINT))
+
+
+def _show_problems(problems: Sequence[str]) -> None:
+    for problem in problems[:MOST_PROBLEMS]:
+        say(problem, label="Error", colour="red")
+    if len(problems) > 1:
+        say(f"{len(problems):,} problems.")
 
 
 @click.group(

@@ -41,14 +41,15 @@ def check(site: Path) -> None:
 def run(site: Path, output: Path | None, **chosen: Any) -> None:
     """Run a site's whole assessment: grades, clusters, maps, layers and the report."""
     from ecohealth.cli.summaries import show_result
+    from ecohealth.study.assess import assess_into
     from ecohealth.study.destination import default_folder
 
-    output = output or default_folder(site)
-    result = ecohealth.assess(site, output=output, **chosen)
+    folder = output or default_folder(site)
+    result = assess_into(site, folder, keep_other_sites=output is None, **chosen)
     show_result(result)
     for notice in result.notices:
         note(notice)
-    show(plain(f"Results are in {output.absolute()}. Open report.html first."))
+    show(plain(f"Results are in {folder.absolute()}. Open report.html first."))
 
 
 @click.command()
@@ -58,7 +59,9 @@ def run(site: Path, output: Path | None, **chosen: Any) -> None:
 def reproduce(output: Path, **chosen: Any) -> None:
     """Rework the Yunnan paper's figures, and set ours beside them."""
     from ecohealth.cli.summaries import show_table
+    from ecohealth.output.staging import check_destination
 
+    check_destination(output, command="reproduce", first_file="summary.csv")
     reproduction = ecohealth.reproduce(**chosen)
     for notice in reproduction.write(output):
         note(notice)

@@ -1,5 +1,6 @@
 """Results on the standard output; messages and progress on the standard error."""
 
+import errno
 import logging
 import os
 import re
@@ -21,10 +22,12 @@ def plain(text: object) -> str:
 
 
 def show(text: str, *, err: bool = False) -> None:
-    """If the reader has gone, as `head` does, the work goes on in silence."""
+    """If the reader has gone, as `head` or a closed terminal has, the work goes on in silence."""
     try:
         click.echo(text, err=err)
-    except BrokenPipeError:
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EIO):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -25,6 +26,7 @@ def write_results(
     handover: Handover,
     destination: Path,
     *,
+    site: Path | None = None,
     inputs: Iterable[Path] = (),
     map_formats: Sequence[str] = ("png",),
     geojson: bool = False,
@@ -39,7 +41,9 @@ def write_results(
     if map_formats:
         writers.append(partial(_maps, formats=map_formats))
     notices: list[Text] = []
-    with staged_folder(destination, inputs=inputs, notify=notices.append) as folder:
+    with staged_folder(
+        destination, command="run", site=site, inputs=inputs, notify=notices.append
+    ) as folder:
         for write in track(writers, "Writing results", len(writers)):
             notices += write(handover, folder) or ()
     return tuple(notices)
@@ -79,6 +83,8 @@ def _layers(handover: Handover, folder: Path, *, geojson: bool) -> Iterable[Text
 
 
 def _maps(handover: Handover, folder: Path, *, formats: Sequence[str]) -> Iterable[Text]:
-    from ecohealth.output.figures import write_figures  # Only now is matplotlib needed.
+    # Only now is matplotlib needed.
+    from ecohealth.output.figures import drawn_language, write_figures
 
+    handover = replace(handover, language=drawn_language(handover.language))
     return write_figures(handover, folder / "maps", formats=formats)

@@ -1,9 +1,11 @@
-"""Which files of a results folder are ours, which the user has changed, and which are inputs."""
+"""Which command wrote a folder's files, which the user has changed, and which are inputs."""
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from pathlib import Path, PurePath
 
 LEDGER = ".ecohealth-files.json"
@@ -13,6 +15,23 @@ LEDGER = ".ecohealth-files.json"
 _SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg", ".qml", ".qix", ".sbn", ".sbx")
 _GEOPACKAGE_PARTS = (".gpkg", ".gpkg-wal", ".gpkg-shm", ".gpkg-journal")
 _SQLITE_HEADER_BYTES = 100
+
+
+@dataclass(frozen=True)
+class Ledger:
+    command: str | None = None
+    files: dict[str, str] = field(default_factory=dict)
+    """The fingerprint of each file that the command wrote."""
+    site: str | None = None
+    """For a run, the `route` from the folder to its site file."""
+
+
+def route(folder: Path, file: Path) -> str:
+    """A hash of the way from a folder to a file. It stays the same when both move together."""
+    way = file.resolve()
+    with suppress(ValueError):  # On Windows, no way leads to another drive.
+        way = Path(os.path.relpath(way, folder.resolve()))
+    return hashlib.sha256(os.fsencode(way.as_posix())).hexdigest()[:16]
 
 
 def fingerprint(path: Path) -> str:
@@ -28,16 +47,27 @@ def fingerprints(folder: Path) -> dict[str, str]:
     return {path.relative_to(folder).as_posix(): fingerprint(path) for path in files}
 
 
-def read_ledger(folder: Path) -> dict[str, str]:
-    """The files that were written here, with their fingerprints. Without proof, none is ours."""
-    with suppress(FileNotFoundError, ValueError, TypeError):
-        entries = dict(json.loads((folder / LEDGER).read_text(encoding="utf-8")))
-        return {name: digest for name, digest in entries.items() if _stays_inside(name)}
-    return {}
+def read_ledger(folder: Path) -> Ledger:
+    """What was written here. Without proof, no file is ours."""
+    with suppress(FileNotFoundError, NotADirectoryError, ValueError, TypeError, LookupError):
+        stored = dict(json.loads((folder / LEDGER).read_text(encoding="utf-8")))
+        if "files" not in stored:
+            stored = {"command": _command_that_wrote(stored), "files": stored}
+        files = {name: one for name, one in dict(stored["files"]).items() if stays_inside(name)}
+        return Ledger(stored["command"], files, stored.get("site"))
+    return Ledger()
 
 
-def write_ledger(entries: Mapping[str, str], folder: Path) -> None:
-    (folder / LEDGER).write_text(json.dumps(entries, indent=1, sort_keys=True), encoding="utf-8")
+def _command_that_wrote(names: Iterable[str]) -> str:
+    """Release 1.0 listed only the files."""
+    if "run.json" in names:
+        return "run"
+    return "reproduce" if "summary.csv" in names else "spatial"
+
+
+def write_ledger(ledger: Ledger, folder: Path) -> None:
+    text = json.dumps(asdict(ledger), indent=1, sort_keys=True)
+    (folder / LEDGER).write_text(text, encoding="utf-8")
 
 
 def dataset_parts(path: Path) -> list[Path]:
@@ -68,6 +98,6 @@ def _identity(path: Path) -> tuple[int, ...]:
     return (status.st_dev, status.st_ino, status.st_size if path.is_file() else -1)
 
 
-def _stays_inside(name: str) -> bool:
+def stays_inside(name: str) -> bool:
     path = PurePath(name)
     return not path.anchor and ".." not in path.parts

@@ -7,11 +7,12 @@ from pathlib import Path
 from ecohealth.errors import InputError, Problems
 from ecohealth.output.handover import Handover
 from ecohealth.output.staging import check_destination
+from ecohealth.output.swap import held
 from ecohealth.progress import stage, tell
 from ecohealth.raster.scenes.cache import remove_stale
 from ecohealth.raster.source import PathText
 from ecohealth.study.dates import Date, with_composites
-from ecohealth.study.destination import site_id
+from ecohealth.study.destination import keep_other_site, site_id
 from ecohealth.study.health import assess_health, grade_measures
 from ecohealth.study.health_inputs import HealthInputs, open_health
 from ecohealth.study.health_measures import measure_units
@@ -40,12 +41,42 @@ def assess(
     With `output`, the results are written to that folder, and NDVI composites are kept there for
     the next run. `scheduler` is the address of a Dask cluster to use in place of threads.
     """
-    file, inputs = _open(Path(site), sampler=None)
-    files = (file.path, *inputs.files)
-    composites = None if output is None else Path(output).absolute() / "composites"
     if output is not None:
-        check_destination(Path(output), files)
-        _check_fonts(inputs)
+        return assess_into(Path(site), Path(output), threads=threads, scheduler=scheduler)
+    file, inputs = _open(Path(site), sampler=None)
+    return _assess(file, inputs, None, threads, scheduler)[0]
+
+
+def assess_into(
+    site: Path,
+    folder: Path,
+    *,
+    keep_other_sites: bool = False,
+    threads: int | None = None,
+    scheduler: str | None = None,
+) -> Result:
+    """Assess and write. `keep_other_sites` first copies another site file's results aside."""
+    # Held from the start, or another run could remove the composites that this one reads.
+    with held(folder):
+        file, inputs = _open(site, sampler=None)
+        files, composites = [file.path, *inputs.files], folder.absolute() / "composites"
+        check_destination(folder, files, command="run")
+        result, dates = _assess(file, inputs, composites, threads, scheduler)
+        if keep_other_sites:
+            keep_other_site(folder, file.path, result._handover.run)
+        tell(result.write(folder))
+        used = [path for date in dates if date.greenness for path in date.greenness.ready_files]
+        remove_stale(composites, [*used, *files])
+    return result
+
+
+def _assess(
+    file: SiteFile,
+    inputs: Inputs,
+    composites: Path | None,
+    threads: int | None,
+    scheduler: str | None,
+) -> tuple[Result, list[Date]]:
     with (
         start_workers(threads=threads, scheduler=scheduler) as workers,
         with_composites(inputs.dates, composites, workers) as dates,
@@ -54,13 +85,8 @@ def assess(
             handover = assess_health(inputs, dates, workers)
         else:
             handover = assess_stability(inputs, dates, workers)
-    absolute = tuple(path.absolute() for path in files)
-    result = Result(_signed(handover, file, inputs, dates), absolute, file.site.output)
-    if output is not None and composites:
-        tell(result.write(output))
-        used = [path for date in dates if date.greenness for path in date.greenness.ready_files]
-        remove_stale(composites, [*used, *files])
-    return result
+    files = tuple(path.absolute() for path in (file.path, *inputs.files))
+    return Result(_signed(handover, file, inputs, dates), files, file.site.output), dates
 
 
 def check(site: PathText) -> list[str]:
@@ -71,9 +97,9 @@ def check(site: PathText) -> list[str]:
         with start_workers() as workers:
             _, inputs = _open(Path(site), sampler=workers)
             _try_grading(inputs, workers)
-        _check_fonts(inputs)
     except InputError as error:
         return list(error.problems)
+    _check_fonts(inputs)
     notices = [*inputs.notices, *_raster_notices(inputs.dates)]
     tell(notice(inputs.site.language) for notice in notices)
     return []
@@ -111,7 +137,10 @@ def _check_fonts(inputs: Inputs) -> None:
     else:
         words = [*inputs.plots.labels["group"].unique()]
     texts = [NO_DATA, *filter(None, [site.source]), *(one.label for one in inputs.indicators)]
-    require_fonts([site.name, *words, *(text(site.language) for text in texts)])
+    try:
+        require_fonts([site.name, *words, *(text(site.language) for text in texts)])
+    except InputError as error:
+        tell(error.problems)  # A run goes on without those labels.
 
 
 def _signed(handover: Handover, file: SiteFile, inputs: Inputs, dates: list[Date]) -> Handover:

@@ -58,13 +58,15 @@ class Reproduction:
 
     def write(self, folder: PathText) -> list[str]:
         """Write the tables and the figures. Returns what the user should know of the writing."""
+        from ecohealth.output.figures import drawn_language
         from ecohealth.output.figures.reproduction import write_reproduction_figures
 
         notices: list[Text] = []
-        with staged_folder(Path(folder), notify=notices.append) as staged:
+        with staged_folder(Path(folder), command="reproduce", notify=notices.append) as staged:
             for name, table in self.tables.items():
                 write_csv(table, staged / f"{name}.csv")
-            notices += write_reproduction_figures(self.tables, staged, language=self.language)
+            language = drawn_language(self.language)
+            notices += write_reproduction_figures(self.tables, staged, language=language)
         return [notice(self.language) for notice in notices]
 
 

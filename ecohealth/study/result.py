@@ -1,7 +1,7 @@
 """A finished assessment, as the Python API returns it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +23,7 @@ class Result:
 
     _handover: Handover = field(repr=False)
     _inputs: tuple[Path, ...] = field(repr=False)
+    """The site file comes first."""
     _output: Output = field(repr=False)
 
     @property
@@ -78,6 +79,7 @@ class Result:
         notices = write_results(
             self._handover,
             Path(folder),
+            site=self._inputs[0] if self._inputs else None,
             inputs=self._inputs,
             map_formats=[formats] if isinstance(formats, str) else formats,
             geojson=self._output.geojson if geojson is None else geojson,
@@ -88,9 +90,10 @@ class Result:
         self, column: str = "grade", *, year: int | None = None, ax: "Axes | None" = None
     ) -> "Axes":
         """Map a column for one year, the latest by default. Without shapes, draw a chart."""
-        from ecohealth.output.figures import plot_result
+        from ecohealth.output.figures import drawn_language, plot_result
 
-        return plot_result(self._handover, column, year=year, ax=ax)
+        handover = replace(self._handover, language=drawn_language(self._handover.language))
+        return plot_result(handover, column, year=year, ax=ax)
 
     def __repr__(self) -> str:
         return f"<{self.kind} of {self.name}: {len(self.units):,} rows, {len(self.tables)} tables>"
