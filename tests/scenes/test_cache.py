@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scenes.simulated import assert_ndvi, landsat, only, packed, random_landsat
 
-from ecohealth import progress
+import ecohealth
+from ecohealth import InputError, progress
 from ecohealth.raster.scenes import cache
 from ecohealth.raster.scenes.find import find_scenes
 
@@ -88,3 +89,18 @@ def test_only_unused_composites_are_removed(cached, tmp_path):
         file.touch()
     cache.remove_stale(used.parent, [used])
     assert set(used.parent.iterdir()) == {used, used.with_suffix(".json"), *others}
+
+
+def test_a_composite_that_the_user_changed_is_neither_removed_nor_replaced(cached, tmp_path):
+    _, expected = random_landsat(tmp_path / "in", 1)
+    path = cached()[0].path
+    path.write_bytes(b"mine")
+    cache.remove_stale(path.parent, [])
+    assert_ndvi(cached()[0].path, expected)
+    assert only(path.parent, "edited-*.tif").read_bytes() == b"mine"
+
+
+def test_the_ndvi_command_replaces_no_kept_composite(cached, tmp_path):
+    landsat(tmp_path / "in")
+    with pytest.raises(InputError, match="composite of `ecohealth run`"):
+        ecohealth.ndvi(tmp_path / "in", output=cached()[0].path)

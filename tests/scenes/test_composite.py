@@ -1,8 +1,11 @@
 """Several scenes as one file, on one grid or several, on threads or a cluster."""
 
+import os
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import gettempdir
 
 import numpy as np
 import pytest
@@ -178,6 +181,65 @@ def test_a_gis_s_notes_on_the_earlier_file_do_not_outlive_it(ndvi, tmp_path):
         '<PAMDataset><PAMRasterBand band="1"><Scale>2</Scale></PAMRasterBand></PAMDataset>'
     )
     assert_ndvi(ndvi(folder).path, expected)
+
+
+def test_the_tags_count_the_scenes_used_and_list_their_months(ndvi, tmp_path):
+    for day in "20200801", "20200615", "20210601", "20201001", "20200101":
+        landsat(tmp_path / "in", day=day)
+    packed(landsat(tmp_path / "in" / "again", day="20200801"), "zip")
+    with rasterio.open(ndvi(tmp_path / "in", months=[6, 7, 8, 10]).path) as raster:
+        assert (raster.tags()["NDVI_SCENES"], raster.tags()["NDVI_MONTHS"]) == ("4", "6,8,10")
+
+
+def test_the_next_composite_removes_what_a_killed_one_left(ndvi, tmp_path):
+    folder, output = landsat(tmp_path), tmp_path / "out" / "ndvi.tif"
+    code = "import os, sys, ecohealth, ecohealth.raster.scenes.composite as composite\n"
+    code += "composite.write_cog = lambda *_, **__: os._exit(9)\n"
+    code += "ecohealth.ndvi(sys.argv[1], output=sys.argv[2])"
+    assert subprocess.run([sys.executable, "-c", code, folder, output]).returncode == 9
+    assert list(output.parent.rglob("draft.tif"))
+    ndvi(folder)
+    assert list(output.parent.iterdir()) == [output]
+
+
+def test_a_zip_is_unpacked_under_short_names(ndvi, tmp_path, monkeypatch):
+    archive, written, open_ = packed(sentinel_safe(tmp_path, 1500, 5500), "zip"), [], Path.open
+
+    def noting(path, mode="r", *arguments, **options):
+        written.extend([path] if mode == "wb" else [])
+        return open_(path, mode, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", noting)
+    assert_ndvi(ndvi(archive).path, np.full((8, 24), 0.8))
+    assert len(written) == 4  # The metadata, two bands and the mask.
+    assert all(len(f"{path.parent.name}/{path.name}") <= 30 for path in written)
+    assert {path.parent.parent for path in written} == {Path(gettempdir()), tmp_path / "out"}
+
+
+@pytest.mark.parametrize("pattern", ["*B4.TIF", "*MTL.txt", "*.zip"])
+def test_a_file_that_may_not_be_read_is_not_called_damaged(ndvi, tmp_path, monkeypatch, pattern):
+    folder, open_ = landsat(tmp_path), Path.open
+    locked = packed(folder, "zip") if pattern == "*.zip" else only(folder, pattern)
+
+    def refusing(path, *arguments, **options):
+        if path == locked:
+            raise PermissionError(13, "Permission denied", str(path))
+        return open_(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", refusing)
+    with pytest.raises(InputError, match=rf"{locked.name}: cannot read it \(Permission denied"):
+        ndvi(tmp_path)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems keep names as Unicode")
+@pytest.mark.parametrize("archive", [None, "tar", "zip"])
+def test_a_folder_whose_name_is_gbk_bytes_is_read_and_written(ndvi, tmp_path, archive):
+    scene, expected = random_landsat(tmp_path / "plain", 0)
+    if archive:
+        packed(scene, archive)
+    folder = scene.parent.rename(tmp_path / os.fsdecode("云南".encode("gbk")))
+    output = ndvi(folder, output=folder / "o.tif").path
+    assert_ndvi(output.rename(tmp_path / "o.tif"), expected)
 
 
 def test_wrong_outputs_are_refused(ndvi, tmp_path):

@@ -10,6 +10,7 @@ from scenes.simulated import (
     assert_ndvi,
     landsat,
     only,
+    packed,
     sentinel_item,
     sentinel_safe,
     write,
@@ -70,6 +71,20 @@ def test_landsat_bits_0_to_5_obscure_a_cell(ndvi, tmp_path):
     assert_ndvi(ndvi(folder).path, [nan] * 6 + [0.55 / 0.7] * 10)
 
 
+@pytest.mark.parametrize(
+    ("product", "red", "nir", "bits"), [("LC08_L2SP", 4, 5, (3, 4)), ("LE07_L2SP", 3, 4, (2, 3))]
+)
+@pytest.mark.parametrize("options", [{}, {"dtype": "float32", "nodata": 0}])
+@pytest.mark.parametrize("archive", [None, "zip", "tar"])
+def test_landsat_saturation_masks_only_the_two_bands_used(
+    ndvi, tmp_path, product, red, nir, bits, options, archive
+):
+    folder = landsat(tmp_path, {red: [10_000] * 13, nir: [30_000] * 13}, product=product)
+    write(folder / f"{folder.name}_QA_RADSAT.TIF", [*2 ** np.arange(12), 0], **options)
+    expected = [nan if bit in (*bits, 9, 11) else 0.55 / 0.7 for bit in range(13)]
+    assert_ndvi(ndvi(packed(folder, archive) if archive else folder).path, expected)
+
+
 def test_fill_saturation_and_negative_reflectance_give_no_ndvi(ndvi, tmp_path):
     red = [0, 7272, 10_000, 7000, 65_535, 30_000]
     nir = [30_000, 30_000, 7272, 7100, 30_000, 10_000]
@@ -124,6 +139,21 @@ def test_a_distributor_s_offset(ndvi, tmp_path, red, facts, noticed):
     assert any("no longer have" in notice.en for notice in composite.notices) == noticed
 
 
+@pytest.mark.parametrize("declared", [None, -0.1, 0])
+@pytest.mark.parametrize("applied", [True, False])
+@pytest.mark.parametrize(("baseline", "red"), [("05.09", 1500), ("03.01", 500)])
+def test_esa_s_own_files_keep_their_offset_whatever_was_done_to_the_geotiffs(
+    ndvi, tmp_path, declared, applied, baseline, red
+):
+    facts = {"earthsearch:boa_offset_applied": applied, "s2:processing_baseline": baseline}
+    folder = sentinel_item(tmp_path, 0, 0, offset=declared, **facts)
+    for band, value in ("B04", red), ("B08", red + 4000):
+        (folder / f"{band}.tif").unlink()
+        lossless = {"driver": "JP2OpenJPEG", "reversible": True, "quality": 100}
+        write(folder / "R10m" / f"{band}.jp2", np.full((4, 4), value), cell=10, **lossless)
+    assert_ndvi(ndvi(folder).path, np.full((4, 4), 0.8))
+
+
 def test_sentinel_bands_without_metadata_are_refused(ndvi, tmp_path):
     folder = sentinel_item(tmp_path, 1500, 5500)
     only(folder, "*.json").unlink()
@@ -154,6 +184,22 @@ def test_mod13_ignores_its_scale_tag_and_masks_clouds(ndvi, tmp_path, layer, dty
     composite = ndvi(tmp_path)
     assert_ndvi(composite.path, [0.8, -0.2, nan, nan, nan])
     assert [str(scene.date) for scene in composite.scenes] == ["2020-07-11"]
+
+
+@pytest.mark.parametrize(
+    ("product", "layers", "expected"),
+    [
+        ("MOD13Q1", ["VI_Quality"], [0.5, nan, 0.5]),
+        ("MYD13A3", ["pixel_reliability"], [0.5, 0.5, nan]),
+        ("MOD13A2", ["VI_Quality", "pixel_reliability"], [0.5, nan, nan]),
+        ("MOD13C1", ["VI_Quality", "pixel_reliability"], [0.5, 0.5, nan]),
+    ],
+)
+def test_mod13_snow_is_masked_by_either_layer(ndvi, tmp_path, product, layers, expected):
+    values = {"NDVI": [5000] * 3, "VI_Quality": [2048, 18433, 2049], "pixel_reliability": [0, 1, 2]}
+    for layer in "NDVI", *layers:
+        write(tmp_path / f"{product}.A2020033.061.{layer}.tif", values[layer], dtype="int16")
+    assert_ndvi(ndvi(tmp_path).path, expected)
 
 
 @pytest.fixture

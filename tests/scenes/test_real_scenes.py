@@ -16,9 +16,11 @@ def stored(folder, pattern):
         return raster.read(1).astype(np.int64)
 
 
-def unobscured(folder):
-    flags = stored(folder, "*QA_PIXEL.TIF")
-    return ~np.any([flags >> bit & 1 for bit in range(6)], axis=0)
+def unobscured(folder, bands=(4, 5)):
+    flags, saturation = stored(folder, "*QA_PIXEL.TIF"), stored(folder, "*QA_RADSAT.TIF")
+    faults = [flags >> bit & 1 for bit in range(6)]
+    faults += [saturation >> bit & 1 for bit in (bands[0] - 1, bands[1] - 1, 9, 11)]
+    return ~np.any(faults, axis=0)
 
 
 @pytest.mark.parametrize(
@@ -36,7 +38,7 @@ def test_landsat_level_2_with_each_form_of_metadata(
         folder.chmod(0o755)
         shutil.copy(metadata, folder)
         composite = ndvi(folder)
-        assert_ndvi(composite.path, naive_ndvi(red, nir, unobscured(source)))
+        assert_ndvi(composite.path, naive_ndvi(red, nir, unobscured(source, numbers)))
         assert composite.scenes[0].metadata.name == metadata.name
     assert (composite.sensor, composite.level) == (f"Landsat {sensor}", "surface")
 
@@ -95,7 +97,9 @@ def test_real_safe_metadata_with_simulated_bands(reference, ndvi, tmp_path, base
 def test_mod13_as_geotiff(reference, ndvi):
     folder = reference / "modis"
     numbers, flags = stored(folder, "*NDVI.tif"), stored(folder, "*VI_Quality.tif")
-    expected = np.where((numbers != -3000) & (flags % 4 < 2), numbers / 10_000, np.nan)
+    expected = np.where(
+        (numbers != -3000) & (flags % 4 < 2) & (flags // 2**14 % 2 == 0), numbers / 10_000, np.nan
+    )
     assert_ndvi(ndvi(only(folder, "*NDVI.tif")).path, expected, 1e-12)
 
 

@@ -2,21 +2,25 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import astuple
 from pathlib import Path
 
 from ecohealth import __version__
+from ecohealth.progress import tell
 from ecohealth.raster.scenes.blocks import Method
 from ecohealth.raster.scenes.composite import Composite, write_ndvi
 from ecohealth.raster.scenes.scene import Scene
 from ecohealth.raster.scenes.selection import select_scenes
+from ecohealth.scratch import remove_abandoned
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import Workers
 
 NAME = "ndvi-{}.tif"
 DIGITS = 16
+PATTERN = NAME.format("[0-9a-f]" * DIGITS)
 
 
 def cached_ndvi(
@@ -41,10 +45,16 @@ def cached_ndvi(
             return Composite(
                 path, chosen, kept["sensor"], kept["level"], kept["valid_share"], notices
             )
+    with suppress(OSError):  # If the folder cannot be written, write_ndvi says so.
+        if _is_edited(path):
+            copy = path.rename(path.with_stem(f"edited-{_digest(path)[:DIGITS]}"))
+            tell([f"{path} had been changed, so it is kept as {copy.name}."])
+        record.unlink(missing_ok=True)
     composite = write_ndvi(chosen, path, method=method, workers=workers)
     kept = {
         "inputs": inputs,
         "output": _stamp(path),
+        "sha256": _digest(path),
         "sensor": composite.sensor,
         "level": composite.level,
         "valid_share": composite.valid_share,
@@ -58,13 +68,29 @@ def cached_ndvi(
 def remove_stale(folder: Path, used: Collection[Path]) -> None:
     """Delete the composites that were kept in `folder` and are not among those used."""
     names = {path.name for path in used}
-    for path in folder.glob(NAME.format("[0-9a-f]" * DIGITS)):
-        record = path.with_suffix(".json")
-        if path.name not in names and record.exists():
-            # One that is open in a GIS can wait for the next run.
-            with suppress(OSError):
+    # One that is open in a GIS can wait for the next run.
+    for path in folder.glob(PATTERN):
+        with suppress(OSError):
+            if path.name not in names and is_kept(path) and not _is_edited(path):
                 path.unlink()
-                record.unlink()
+                path.with_suffix(".json").unlink()
+    remove_abandoned(folder)
+
+
+def is_kept(path: Path) -> bool:
+    """Whether a run keeps a composite under this name."""
+    return path.match(PATTERN) and os.path.lexists(path.with_suffix(".json"))
+
+
+def _is_edited(path: Path) -> bool:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return json.loads(path.with_suffix(".json").read_bytes())["sha256"] != _digest(path)
+    return False
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _stamp(file: Path) -> str:

@@ -20,8 +20,8 @@ CHUNK_CELLS = 2**17
 def read_ndvi(scene: Scene, grid: Grid, window: Window, out: Layer) -> None:
     """Fill `out`, which holds NODATA, with the NDVI × STEPS of a window of the scene's grid."""
     usable = np.ones(out.shape, bool)
-    if scene.quality:
-        usable = _clear(scene.quality, grid.part(window))
+    for mask in scene.masks:
+        usable &= _clear(mask, grid.part(window))
         if not usable.any():
             return
     stored = [_read_band(band, window, usable) for band in scene.bands]
@@ -55,12 +55,15 @@ def _ndvi(bands: tuple[Band, ...], stored: list[np.ndarray], usable: Bools) -> F
 
 
 def _read_band(band: Band, window: Window, usable: Bools) -> np.ndarray:
+    index = band.member.index
     with band.member.open() as dataset:
-        values = dataset.read(1, window=window)
-        if MaskFlags.per_dataset in dataset.mask_flag_enums[0]:
-            usable &= dataset.read_masks(1, window=window) > 0
-        if dataset.nodata is not None and band.lowest <= dataset.nodata <= band.highest:
-            usable &= values != values.dtype.type(dataset.nodata)
+        values = dataset.read(index, window=window)
+        if MaskFlags.per_dataset in dataset.mask_flag_enums[index - 1]:
+            usable &= dataset.read_masks(index, window=window) > 0
+        for fill in {dataset.nodatavals[index - 1], band.member.nodata}:
+            if fill is not None and band.lowest <= fill <= band.highest:
+                # Whole numbers compare faster, and one outside the type's range matches no cell.
+                usable &= values != (int(fill) if fill % 1 == 0 else fill)
     return values
 
 
@@ -74,13 +77,14 @@ def _clear(quality: Quality, part: Grid) -> Bools:
             (rows.min(), rows.max() + 1), (columns.min(), columns.max() + 1)
         )
         flags, nodata = dataset.read(1, window=window), dataset.nodata
+    # 0 means good to MODIS and in QA_RADSAT, whatever a converter has declared.
+    nodata = nodata or None
     if flags.dtype.kind == "f":
         flags, nodata = (
             np.where(flags == nodata, -1, np.nan_to_num(flags, nan=-1)).astype(np.int32),
             -1,
         )
-    clear = flags & quality.bits == 0
-    # 0 means good to MODIS, whatever a converter has declared.
+    clear = flags & np.uint16(quality.bits) == 0
     for code in {*quality.codes, *([int(nodata)] if nodata else [])}:
         clear &= flags != code
     for axis, places in enumerate((rows, columns)):

@@ -2,8 +2,6 @@
 
 import math
 import os
-import shutil
-import uuid
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,12 +16,14 @@ from rasterio.windows import Window, subdivide
 from ecohealth.errors import InputError, Problems, listing
 from ecohealth.progress import track
 from ecohealth.raster.grid import Grid, common_grid
+from ecohealth.raster.scenes.aliases import utf8_alias
 from ecohealth.raster.scenes.blocks import Block, Method, composite_block
 from ecohealth.raster.scenes.cog import CACHE_BYTES, TILE, write_cog, write_draft
 from ecohealth.raster.scenes.scene import Level, Scene
 from ecohealth.raster.scenes.selection import notices_on, select_scenes, sensors_of
 from ecohealth.raster.scenes.survey import Survey, calibrated, survey
 from ecohealth.raster.scenes.unpacking import unpacked
+from ecohealth.scratch import scratch_folder
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import MOST_THREADS, Workers
 
@@ -60,12 +60,17 @@ def write_ndvi(
 ) -> Composite:
     """Write each cell's maximum, median or mean NDVI over its clear views, as a GeoTIFF."""
     chosen = select_scenes(scenes, method=method, months=months)
-    _refuse_output(output, scenes)
+    _refuse_output(output, [file for scene in scenes for file in scene.files])
     sensor, level = ", ".join(sensors_of(chosen)) or None, chosen[0].level
-    facts = {"NDVI_SENSOR": sensor, "NDVI_LEVEL": level, "NDVI_METHOD": method}
-    tags = {name: fact for name, fact in facts.items() if fact}
-    with _scratch_beside(output) as scratch, rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES):
+    with (
+        _writing(output),
+        scratch_folder(output.parent) as folder,
+        utf8_alias(folder) as scratch,
+        rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES),
+    ):
         surveys, notices = _surveyed(unpacked(chosen, scratch, workers))
+        _refuse_output(output, [file for one in surveys for file in one.files])
+        tags = _tags([one.scene for one in surveys], method)
         grid, places = common_grid(
             [one.grid for one in surveys], [one.scene.name for one in surveys]
         )
@@ -83,36 +88,46 @@ def write_ndvi(
         write_cog(draft, finished, threads=min(workers.count, os.cpu_count() or 1))
         finished.replace(output)
         # What a GIS noted of the earlier file would overrule this one's own scale and nodata.
-        Path(f"{output}.aux.xml").unlink(missing_ok=True)
+        if os.path.lexists(notes := Path(f"{output}.aux.xml")):
+            notes.unlink()
     notices = notices_on(chosen) + notices
     return Composite(output, chosen, sensor, level, valid_cells / grid.cells, notices)
 
 
-def _refuse_output(output: Path, scenes: Sequence[Scene]) -> None:
-    if output.is_dir():
-        raise InputError(f"{output} is a folder. Name a file, such as {output / 'ndvi.tif'}.")
-    if output.exists() and any(output.samefile(file) for scene in scenes for file in scene.files):
-        raise InputError(f"{output} is one of the inputs. Give the output another name.")
+def _tags(scenes: Sequence[Scene], method: Method) -> dict[str, str]:
+    """How the composite was made, so that two years can be checked for being comparable."""
+    months = sorted({scene.date.month for scene in scenes if scene.date})
+    facts = {
+        "NDVI_SENSOR": ", ".join(sensors_of(scenes)),
+        "NDVI_LEVEL": scenes[0].level,
+        "NDVI_METHOD": method,
+        "NDVI_SCENES": str(len(scenes)),
+        "NDVI_MONTHS": ",".join(map(str, months)),
+    }
+    return {name: fact for name, fact in facts.items() if fact}
+
+
+def _refuse_output(output: Path, inputs: Sequence[Path]) -> None:
+    with _writing(output):
+        if output.is_dir():
+            raise InputError(f"{output} is a folder. Name a file, such as {output / 'ndvi.tif'}.")
+        if output.exists() and any(map(output.samefile, filter(os.path.exists, inputs))):
+            raise InputError(f"{output} is one of the inputs. Give the output another name.")
     if output.suffix.lower() not in (".tif", ".tiff"):
         raise InputError(f"{output}: NDVI is written as a GeoTIFF. End the name with .tif.")
 
 
 @contextmanager
-def _scratch_beside(output: Path) -> Iterator[Path]:
-    """A folder on the output's disk, which a cluster's workers share. It is gone afterwards."""
-    # Not tempfile's, which only its owner may read.
-    scratch = output.absolute().with_name(f".ndvi-{uuid.uuid4().hex[:12]}")
+def _writing(output: Path) -> Iterator[None]:
     try:
-        scratch.mkdir(parents=True)
-        yield scratch
+        yield
     # rasterio raises SystemError where GDAL fails without a word.
     except (OSError, RasterioError, CPLE_BaseError, SystemError) as error:
         raise InputError(
             f"{output}: cannot write it ({getattr(error, 'strerror', None) or error}). Close it in "
-            "other programs, and check that its folder is writable and its disk has room."
+            "other programs, and check its name, that its folder is writable and that its disk "
+            "has room."
         ) from error
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _surveyed(scenes: Sequence[Scene]) -> tuple[list[Survey], tuple[Text, ...]]:

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from ecohealth.errors import InputError, Problems, listing
 from ecohealth.raster.scenes import landsat, modis, plain, sentinel
@@ -16,7 +18,8 @@ from ecohealth.raster.scenes.members import (
     on_disk,
 )
 from ecohealth.raster.scenes.scene import Scene
-from ecohealth.raster.scenes.survey import survey
+from ecohealth.raster.scenes.survey import check_band, survey
+from ecohealth.raster.source import RasterFile, RasterSource, as_raster_file
 from ecohealth.tables.paths import local_path
 
 Reader = Callable[[str, Sequence[Member]], list[Scene]]
@@ -28,7 +31,7 @@ RASTERS = (".tif", ".tiff", ".jp2", ".img")
 UNFINISHED, OTHER_ARCHIVES = (".crdownload", ".part", ".partial"), (".rar", ".7z")
 EXPECTED = (
     "Give Landsat Collection 2, Sentinel-2 L2A or MOD13 scenes with their files under their own "
-    "names, or other bands as --red and --nir."
+    "names, other bands as --red and --nir, or one stack with --red-band and --nir-band."
 )
 
 
@@ -66,36 +69,55 @@ def find_scenes(paths: Sequence[Path]) -> list[Scene]:
                     scenes.append(scene)
     problems.raise_any()
     if not scenes:
+        if len(paths) == 1 and paths[0].suffix.lower() in (*RASTERS, ".vrt", ".dat"):
+            with on_disk(paths[0]).open() as dataset:
+                check_band(dataset, on_disk(paths[0]))  # A stack has its own message.
         raise InputError(f"No scene was found in {listing(paths) or 'the paths'}. {EXPECTED}")
     return sorted(scenes, key=lambda scene: (scene.date, scene.name, scene.files))
 
 
 def plain_scene(
-    red: Path, nir: Path, *, scale: float | None = None, offset: float | None = None
+    red: RasterSource,
+    nir: RasterSource,
+    *,
+    scale: float | None = None,
+    offset: float | None = None,
 ) -> Scene:
     """Two rasters as a scene, in which reflectance is the stored number × `scale` + `offset`.
 
-    Without these two, the rasters' tags apply. Untagged bands of a known product are read as that
-    product, with its cloud mask.
+    Without these two, each raster's description or tags apply. Untagged bands of a known product
+    are read as that product, with its cloud mask.
     """
-    members = (on_disk(local_path(red)), on_disk(local_path(nir)))
+    given = {"scale": scale, "offset": offset}
+    red, nir = (described(source, **given) for source in (red, nir))
+    members = (plain.member_of(red), plain.member_of(nir))
     scene = None
-    if scale is None and offset is None and not all(map(plain.is_tagged, members)):
+    is_scaled = (red.scale, red.offset, nir.scale, nir.offset) != (None,) * 4
+    if not is_scaled and not all(map(plain.is_tagged, members)):
         scene = _product_scene(members)
-    scene = scene or plain.read_scene(members, scale=scale, offset=offset)
+    scene = scene or plain.read_scene(red, nir)
     survey(scene)
     return scene
 
 
+def described(source: RasterSource, **facts: Any) -> RasterFile:
+    """The raster's description, with the facts that are not None put into it."""
+    given = {key: fact for key, fact in facts.items() if fact is not None}
+    return replace(as_raster_file(source), **given)
+
+
 def _product_scene(members: tuple[Member, Member]) -> Scene | None:
     key = _key(members[0])
-    if not key or key != _key(members[1]):
+    if not key or key != _key(members[1]) or members[0].path == members[1].path:
         return None
     read, name = key
     scenes = read(name, _grouped([members[0].path], Problems())[key])
+    given = {member.path: member for member in members}
     for scene in scenes:
-        if scene.rasters[:2] == members:
-            return scene
+        if [band.member.path for band in scene.bands] == [member.path for member in members]:
+            return scene.with_rasters(
+                lambda one: given.get(one.path) or replace(one, crs=members[0].crs)
+            )
     raise InputError(
         f"{members[0]} and {members[1].name} are not this scene's red and near-infrared bands, "
         f"which are {' and '.join(band.member.name for band in scenes[0].bands)}. "

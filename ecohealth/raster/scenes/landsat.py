@@ -19,11 +19,13 @@ PRODUCT = re.compile(
 BEFORE_COLLECTIONS = r"L[COTEM]\d{14}[A-Z]{3}\d\d|L[1-7]\d{6,7}_\d{11}"
 FILE = re.compile(
     rf"(?P<stem>.*(?:{PRODUCT.pattern}|{BEFORE_COLLECTIONS}))_"
-    r"(?P<part>(?:(?:SR_)?B(?:AND)?\d+|QA_PIXEL)\.TIFF?|MTL\.(?:TXT|XML|JSON))",
+    r"(?P<part>(?:(?:SR_)?B(?:AND)?\d+|QA_PIXEL|QA_RADSAT)\.TIFF?|MTL\.(?:TXT|XML|JSON))",
     re.IGNORECASE,
 )
 # Fill, dilated cloud, cirrus, cloud, cloud shadow and snow.
 OBSCURED_BITS = 0b111111
+# In QA_RADSAT: a dropped cell, and one that terrain hides. Bit n - 1 marks band n as saturated.
+UNSEEN_BITS = 1 << 9 | 1 << 11
 # The same in every Level-2 scene, so bands that came without their MTL can still be read.
 LEVEL_2_SCALING = (0.0000275, -0.2)
 # Above this, Level-2 marks a saturated cell.
@@ -65,7 +67,8 @@ def read_scenes(key: str, members: Sequence[Member]) -> list[Scene]:
             _scaling(metadata, number, surface=surface) if metadata else LEVEL_2_SCALING
             for number in numbers
         ]
-    quality = parts.get("QA_PIXEL.TIF")
+    quality, saturation = parts.get("QA_PIXEL.TIF"), parts.get("QA_RADSAT.TIF")
+    defect_bits = UNSEEN_BITS | sum(2 ** (number - 1) for number in numbers)
     scene = Scene(
         name=product[0].upper(),
         date=day,
@@ -77,6 +80,7 @@ def read_scenes(key: str, members: Sequence[Member]) -> list[Scene]:
         ),
         quality=Quality(quality, bits=OBSCURED_BITS) if quality else None,
         metadata=metadata,
+        extra_quality=Quality(saturation, bits=defect_bits) if saturation else None,
     )
     return [scene]
 

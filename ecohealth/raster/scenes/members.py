@@ -15,6 +15,8 @@ from rasterio.io import DatasetReader
 from ecohealth.archives import unpack
 from ecohealth.errors import InputError
 from ecohealth.raster.opening import faults_of
+from ecohealth.raster.scenes.aliases import utf8_alias
+from ecohealth.tables.paths import reading_of
 
 ARCHIVES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".zip")
 METADATA = re.compile(r"(_MTL\.txt|(_MTL|MSIL..|metadata)\.xml|\.json)$", re.IGNORECASE)
@@ -31,6 +33,16 @@ class Member:
     """Where GDAL opens it. None while it still has to be unpacked."""
     content: bytes = field(default=b"", compare=False, repr=False)
     """Metadata from an archive, taken while listing so that one pass is enough."""
+    band: int | None = None
+    """From 1. Needed if the raster has several."""
+    crs: str | None = None
+    """As WKT, for a raster that declares none."""
+    nodata: float | None = None
+    """A stored value that means no data, besides any that the file declares."""
+
+    @property
+    def index(self) -> int:
+        return self.band or 1
 
     @property
     def place(self) -> PurePosixPath:
@@ -42,7 +54,8 @@ class Member:
         return self.place.name
 
     def __str__(self) -> str:
-        return f"{self.inside} in {self.path}" if self.inside else str(self.path)
+        file = f"{self.inside} in {self.path}" if self.inside else str(self.path)
+        return f"band {self.band} of {file}" if self.band else file
 
     def read_text(self) -> str:
         content = self.content if self.inside else _head(self.path)
@@ -51,7 +64,11 @@ class Member:
     @contextmanager
     def open(self) -> Iterator[DatasetReader]:
         """The raster, with every fault in reading it laid at the file's door."""
-        with faults_of(self), rasterio.open(self.address) as dataset:
+        with (
+            utf8_alias(self.path) as alias,
+            faults_of(self),
+            rasterio.open(str(self.address).replace(str(self.path), str(alias))) as dataset,
+        ):
             yield dataset
 
 
@@ -66,8 +83,9 @@ def is_archive(name: str) -> bool:
 
 def at_path(path: Path) -> list[Member]:
     """All files under a folder, or the one file, unless a glob has caught macOS's twin of it."""
-    if path.is_dir():
-        return list(in_folder(path, deep=True))
+    with reading_of(path):
+        if path.is_dir():
+            return list(in_folder(path, deep=True))
     return [] if path.name.startswith("._") else [on_disk(path)]
 
 
@@ -84,7 +102,10 @@ def in_folder(folder: Path, *, deep: bool) -> Iterator[Member]:
 
 
 def _refuse_folder(error: OSError) -> None:
-    raise InputError(f"{error.filename}: {error.strerror}. Check the folder and its permissions.")
+    raise InputError(
+        f"{error.filename}: cannot read it ({error.strerror}). Check the folder's permissions, or "
+        "move it away."
+    )
 
 
 def in_archive(archive: Path) -> list[Member]:
@@ -95,11 +116,23 @@ def in_archive(archive: Path) -> list[Member]:
         names.append(name)
         return bool(METADATA.search(name))
 
+    def short(name: str) -> str:
+        return str(names.index(name))  # The archive's own paths can be too long for Windows.
+
+    check_readable(archive)
     with TemporaryDirectory() as folder:
-        unpack(archive, Path(folder), wanted=noted)
-        contents = {name: _head(Path(folder, name)) for name in names if METADATA.search(name)}
+        unpack(archive, Path(folder), wanted=noted, renamed=short)
+        contents = {
+            name: _head(Path(folder, short(name))) for name in filter(METADATA.search, names)
+        }
     addresses = _in_place(archive)
     return [Member(archive, name, addresses.get(name), contents.get(name, b"")) for name in names]
+
+
+def check_readable(file: Path) -> None:
+    """GDAL and the archive readers would call a locked file damaged."""
+    with reading_of(file):
+        file.open("rb").close()
 
 
 def _in_place(archive: Path) -> dict[str, str]:
@@ -118,5 +151,5 @@ def _in_place(archive: Path) -> dict[str, str]:
 
 
 def _head(metadata: Path) -> bytes:
-    with metadata.open("rb") as file:
+    with reading_of(metadata), metadata.open("rb") as file:
         return file.read(MOST_METADATA_BYTES)

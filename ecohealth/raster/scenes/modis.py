@@ -18,6 +18,8 @@ DATE = re.compile(r"(?:[._]A|_doy)(?P<ordinal>\d{7})|_(?P<calendar>\d{8})T\d{6}"
 SCALE = 0.0001
 # Bits 0 and 1 read 2 for cloud and 3 for not produced: in both, bit 1 is set.
 CLOUDY_BITS = 0b10
+# Snow or ice. The global products, MOD13C, use this bit for something else.
+SNOW_BIT = 1 << 14
 # Fill (as a signed or an unsigned byte), snow and cloud.
 UNRELIABLE_CODES = (-1, 255, 2, 3)
 
@@ -41,14 +43,17 @@ def read_scenes(key: str, members: Sequence[Member]) -> list[Scene]:
     layers = {LAYER.findall(file.name)[-1].lower().replace(" ", "_"): file for file in members}
     if "ndvi" not in layers:
         raise InputError(f"{members[0]}: its NDVI layer is missing. Put {key} beside it.")
-    quality = None
+    ndvi, masks = layers["ndvi"], []
     if "vi_quality" in layers:
-        quality = Quality(layers["vi_quality"], bits=CLOUDY_BITS)
-    elif "pixel_reliability" in layers:
-        quality = Quality(layers["pixel_reliability"], codes=UNRELIABLE_CODES)
-    ndvi = layers["ndvi"]
-    band = Band(ndvi, SCALE, 0, lowest=-2000, highest=10000)
-    return [Scene(ndvi.place.stem, _first_day(ndvi), "MODIS", "surface", (band,), quality)]
+        is_global = "13C" in PRODUCT.findall(ndvi.name)[0].upper()
+        bits = CLOUDY_BITS if is_global else CLOUDY_BITS | SNOW_BIT
+        masks.append(Quality(layers["vi_quality"], bits=bits))
+    if "pixel_reliability" in layers:
+        masks.append(Quality(layers["pixel_reliability"], codes=UNRELIABLE_CODES))
+    quality, extra, *_ = [*masks, None, None]
+    bands = (Band(ndvi, SCALE, 0, lowest=-2000, highest=10000),)
+    day = _first_day(ndvi)
+    return [Scene(ndvi.place.stem, day, "MODIS", "surface", bands, quality, extra_quality=extra)]
 
 
 def _is_converted(member: Member) -> bool:

@@ -2,13 +2,15 @@
 
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from ecohealth.errors import InputError
-from ecohealth.raster.scenes.members import Member
+from ecohealth.raster.scenes.members import Member, on_disk
 from ecohealth.raster.scenes.scene import Band, Scene
 from ecohealth.raster.scenes.survey import checked, sample
+from ecohealth.raster.source import RasterFile, expand
 
 PRODUCT_NAME = re.compile(
     r"L[COTEM]0\d_|SR_B\d|S2[A-D]_|T\d\d[A-Z]{3}_\d{8}|(?<![A-Z0-9])B(?:04|08|8A)(?![A-Z0-9])",
@@ -24,24 +26,53 @@ REMEDY = (
 )
 
 
-def read_scene(
-    members: tuple[Member, Member], *, scale: float | None, offset: float | None
-) -> Scene:
-    red, nir = members
-    if red.path.samefile(nir.path):
-        raise InputError(f"{red} is given as both red and near infrared. Give two rasters.")
+def member_of(source: RasterFile) -> Member:
+    """The one raster that the description names."""
+    paths = expand(source.patterns)
+    if len(paths) != 1 or paths[0].is_dir():
+        raise InputError(
+            f"{source}: a band must be one file. Name the file, or join its tiles as a VRT."
+        )
+    member = replace(on_disk(paths[0]), band=source.band, nodata=source.nodata)
+    if source.variable:
+        member = replace(member, address=f'NETCDF:"{member.address}":{source.variable}')
+    if source.crs is not None:
+        from ecohealth.vector.crs import parse_crs  # It loads geopandas, which is slow.
+
+        member = replace(member, crs=parse_crs(source.crs).to_wkt())
+    return member
+
+
+def read_scene(red: RasterFile, nir: RasterFile) -> Scene:
+    first, second = member_of(red), member_of(nir)
+    bands = (_band(first, red), _band(second, nir))
+    if first.path.samefile(second.path) and (first.index, red.variable) == (
+        second.index,
+        nir.variable,
+    ):
+        raise InputError(
+            f"{first} is given as both red and near infrared. Give two rasters, or two bands of "
+            "one with --red-band and --nir-band."
+        )
+    if (red.scale is None) != (nir.scale is None) and not is_tagged(second if red.scale else first):
+        raise InputError(f"Only one of {first} and {second} is given a scale. Give both one.")
+    if (red.offset is None) != (nir.offset is None):
+        raise InputError(f"Only one of {first} and {second} is given an offset. Give both one.")
+    if red.offset is None:
+        _refuse_lost_offset(first, second)
+    names = (f"{one.name} band {one.band}" if one.band else one.name for one in (first, second))
+    return Scene(" and ".join(names), None, None, None, bands)
+
+
+def _band(member: Member, source: RasterFile) -> Band:
+    scale, offset = source.scale, source.offset
     if scale is not None and not 0 < scale < math.inf:
         raise InputError(f"The scale is {scale}. Give a number above 0, such as 0.0001.")
     if offset and (scale is None or not math.isfinite(offset)):
         raise InputError(f"The offset is {offset}. Give it in reflectance, and give a scale too.")
-    if offset is None:
-        _refuse_lost_offset(red, nir)
-    bands = []
-    for member in members:
-        tagged_scale, tagged_offset = _tags(member)
-        scaling = (scale or tagged_scale, tagged_offset if offset is None else offset)
-        bands.append(Band(member, *scaling, lowest=-HIGHEST, highest=HIGHEST))
-    return Scene(f"{red.name} and {nir.name}", None, None, None, tuple(bands))
+    tagged_scale, tagged_offset = _tags(member)
+    scaling = (scale or tagged_scale, tagged_offset if offset is None else offset)
+    return Band(member, *scaling, lowest=-HIGHEST, highest=HIGHEST)
 
 
 def is_tagged(member: Member) -> bool:
@@ -50,7 +81,7 @@ def is_tagged(member: Member) -> bool:
 
 def _tags(member: Member) -> tuple[float, float]:
     with checked(member) as dataset:
-        return dataset.scales[0], dataset.offsets[0]
+        return dataset.scales[member.index - 1], dataset.offsets[member.index - 1]
 
 
 def _refuse_lost_offset(red: Member, nir: Member) -> None:

@@ -1,9 +1,9 @@
 """What NDVI needs to know of a scene, whichever product it is."""
 
 import datetime
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -42,11 +42,27 @@ class Scene:
     bands: tuple[Band, ...]
     """Red and near infrared, or the one band of a product that gives NDVI."""
     quality: Quality | None = None
+    """The cloud mask."""
     metadata: Member | None = None
+    extra_quality: Quality | None = None
+    """A second mask, such as Landsat's of saturated cells."""
+
+    @property
+    def masks(self) -> tuple[Quality, ...]:
+        return tuple(filter(None, (self.quality, self.extra_quality)))
 
     @property
     def rasters(self) -> tuple[Member, ...]:
-        return tuple(part.member for part in (*self.bands, self.quality) if part)
+        return (*(band.member for band in self.bands), *(mask.member for mask in self.masks))
+
+    def with_rasters(self, change: Callable[[Member], Member]) -> "Scene":
+        """The same scene, with `change` applied to each of its rasters."""
+        quality, extra = (
+            mask and replace(mask, member=change(mask.member))
+            for mask in (self.quality, self.extra_quality)
+        )
+        bands = tuple(replace(band, member=change(band.member)) for band in self.bands)
+        return replace(self, bands=bands, quality=quality, extra_quality=extra)
 
     @property
     def files(self) -> tuple[Path, ...]:

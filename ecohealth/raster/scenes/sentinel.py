@@ -25,15 +25,30 @@ METADATA = re.compile(
 OBSCURED_CODES = (0, 1, 3, 8, 9, 10, 11)
 # 0 is no data, and 65535 saturated.
 LOWEST, HIGHEST = 1, 65534
+# Added to reflectance from processing baseline 04.00.
+OFFSET = -0.1
+
+Scaling = tuple[float, float]
+"""A scale and an offset."""
 
 
 @dataclass(frozen=True)
 class _Product:
     name: str
     day: date
-    scalings: tuple[tuple[float, float], ...]
-    """The scale and offset of red, and of near infrared."""
+    scalings: tuple[Scaling, ...]
+    """Of red and of near infrared, in ESA's own JPEG 2000 files."""
+    geotiff_scalings: tuple[Scaling, ...]
+    """The same in a distributor's copies."""
     metadata: Member
+
+    def scaling(self, number: int, raster: Member) -> Scaling:
+        return (self.scalings if is_original(raster) else self.geotiff_scalings)[number]
+
+
+def is_original(raster: Member) -> bool:
+    """Distributors pass ESA's JPEG 2000 files on unchanged, and alter only their GeoTIFFs."""
+    return raster.name.lower().endswith(".jp2")
 
 
 def scene_key(member: Member) -> str | None:
@@ -69,16 +84,17 @@ def _scene(key: str, prefix: str, bands: dict[str, Member], products: list[_Prod
             "give the bands as --red and --nir with --scale 0.0001 and --offset -0.1 (0 before "
             "baseline 04.00, or where the distributor has removed it)."
         )
-    # A distributor's item knows what was done to the bands after ESA wrote its own metadata.
-    product = min(fitting, key=lambda one: one.metadata.place.suffix.lower() != ".json")
+    # A distributor's item knows what was done to its copies after ESA wrote its own metadata.
+    best = ".xml" if is_original(bands["B04"]) else ".json"
+    product = min(fitting, key=lambda one: one.metadata.place.suffix.lower() != best)
     return Scene(
         name=product.name,
         date=product.day,
         sensor=SENSOR,
         level="surface",
         bands=tuple(
-            Band(bands[band], *scaling, LOWEST, HIGHEST)
-            for band, scaling in zip(("B04", "B08"), product.scalings, strict=True)
+            Band(bands[band], *product.scaling(number, bands[band]), LOWEST, HIGHEST)
+            for number, band in enumerate(("B04", "B08"))
         ),
         quality=Quality(bands["SCL"], codes=OBSCURED_CODES) if "SCL" in bands else None,
         metadata=product.metadata,
@@ -96,8 +112,9 @@ def _read_product(metadata: Member) -> _Product:
     with reading_metadata(metadata):
         reader = _read_item if metadata.name.lower().endswith(".json") else _read_safe
         product = reader(metadata)
-        if not all(0 < scale <= 1 and abs(offset) < 1 for scale, offset in product.scalings):
-            raise ValueError(f"the scales and offsets are {product.scalings}")
+        for scale, offset in (*product.scalings, *product.geotiff_scalings):
+            if not (0 < scale <= 1 and abs(offset) < 1):
+                raise ValueError(f"a band has the scale {scale} and the offset {offset}")
         return product
 
 
@@ -116,10 +133,12 @@ def _read_safe(metadata: Member) -> _Product:
         raise KeyError("BOA_ADD_OFFSET")
     # Bands are counted from 0: B04 is 3, and B08 is 7.
     offsets = [float(added[band]) if added else 0.0 for band in ("3", "7")]
+    scalings = tuple((1 / steps, offset / steps) for offset in offsets)
     return _Product(
         (entries.get("PRODUCT_URI") or entries["PRODUCT_URI_2A"]).removesuffix(".SAFE"),
         date.fromisoformat(entries["PRODUCT_START_TIME"][:10]),
-        tuple((1 / steps, offset / steps) for offset in offsets),
+        scalings,
+        scalings,
         metadata,
     )
 
@@ -128,15 +147,32 @@ def _read_item(metadata: Member) -> _Product:
     """A STAC item. Its distributor may have removed the offset that the item still declares."""
     item = json.loads(metadata.read_text())
     facts = {key.rpartition(":")[2]: value for key, value in item["properties"].items()}
-    scalings = []
+    by_baseline = None
+    if baseline := facts.get("processing_baseline"):
+        by_baseline = OFFSET if float(baseline) >= 4 else 0
+    originals, copies = [], []
     for names in (("red", "B04", "B04_10m"), ("nir", "B08", "B08_10m")):
-        asset: dict = next((item["assets"][name] for name in names if name in item["assets"]), {})
-        band = asset.get("raster:bands", [asset])[0]
-        offset = band.get("offset", band.get("raster:offset"))
+        scale, declared = _asset_scaling(item["assets"], names)
+        _, of_jp2 = _asset_scaling(item["assets"], [f"{name}-jp2" for name in names])
         if facts.get("boa_offset_applied"):
-            offset = 0
-        elif offset is None:
-            offset = -0.1 if float(facts["processing_baseline"]) >= 4 else 0
-        scalings.append((float(band.get("scale", 0.0001)), float(offset)))
+            originals.append((scale, _first_known(of_jp2, by_baseline, OFFSET)))
+            copies.append((scale, 0.0))
+        else:
+            originals.append((scale, _first_known(of_jp2, by_baseline, declared)))
+            copies.append((scale, _first_known(declared, by_baseline)))
     name = facts.get("product_uri", item["id"]).removesuffix(".SAFE")
-    return _Product(name, date.fromisoformat(facts["datetime"][:10]), tuple(scalings), metadata)
+    day = date.fromisoformat(facts["datetime"][:10])
+    return _Product(name, day, tuple(originals), tuple(copies), metadata)
+
+
+def _asset_scaling(assets: dict, names: Sequence[str]) -> tuple[float, float | None]:
+    asset: dict = next((assets[name] for name in names if name in assets), {})
+    band = asset.get("raster:bands", [asset])[0]
+    return float(band.get("scale", 0.0001)), band.get("offset", band.get("raster:offset"))
+
+
+def _first_known(*offsets: float | None) -> float:
+    for offset in offsets:
+        if offset is not None:
+            return float(offset)
+    raise KeyError("processing_baseline")

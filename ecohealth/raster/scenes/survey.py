@@ -4,16 +4,18 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
+from rasterio.crs import CRS
 from rasterio.errors import NotGeoreferencedWarning
 from rasterio.io import DatasetReader
 
-from ecohealth.errors import InputError, Problems
+from ecohealth.errors import InputError, Problems, listing
 from ecohealth.raster.grid import Grid
 from ecohealth.raster.opening import check_whole
 from ecohealth.raster.scenes import sentinel
-from ecohealth.raster.scenes.members import Member
+from ecohealth.raster.scenes.members import Member, check_readable
 from ecohealth.raster.scenes.scene import Band, Scene
 from ecohealth.vocabulary.text import Text
 
@@ -23,6 +25,7 @@ MOST_PHYSICAL_VALUE = 2
 IMPOSSIBLE_REFLECTANCE, STRAY_SHARE = -0.02, 0.02
 SENTINEL_LAND_CODES = (4, 5)
 SAMPLE_SIDE = 256
+MOST_DEGREES = 400
 
 OFFSET_GONE = Text(
     "{scene} declares an offset that its bands no longer have, so none was applied",
@@ -37,17 +40,21 @@ class Survey:
     floats: tuple[Member, ...]
     """The rasters that hold floating-point numbers, as no agency's own do."""
     striped: bool
+    files: tuple[Path, ...]
+    """What GDAL reads: also sidecars, and the sources of a VRT."""
 
 
 def survey(scene: Scene) -> Survey:
     """Read the headers, and refuse rasters that do not belong together."""
     problems = Problems()
     grids, floats, striped = [], [], False
+    files: list[Path] = []
     for member in scene.rasters:
         with problems.gather(), checked(member) as dataset:
-            grids.append(_grid_of(dataset))
-            striped |= dataset.block_shapes[0][1] == dataset.width
-            if dataset.dtypes[0].startswith("float"):
+            grids.append(_grid_of(dataset, member))
+            files += map(Path, dataset.files)
+            striped |= dataset.block_shapes[member.index - 1][1] == dataset.width
+            if dataset.dtypes[member.index - 1].startswith("float"):
                 floats.append(member)
     problems.raise_any()
     first = grids[0]
@@ -59,33 +66,74 @@ def survey(scene: Scene) -> Survey:
                 f"{scene.rasters[0].name} ({_described(first)}). "
                 "Use the files of one scene, all clipped and projected alike."
             )
-    return Survey(scene, first, tuple(floats), striped)
+    return Survey(scene, first, tuple(floats), striped, tuple(files))
 
 
 @contextmanager
 def checked(member: Member) -> Iterator[DatasetReader]:
     """Open a raster for the first time, and refuse one that cannot be a scene's band."""
+    check_readable(member.path)
     with (
         warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
         member.open() as dataset,
     ):
-        if dataset.count != 1:
+        check_band(dataset, member)
+        grid = _grid_of(dataset, member)
+        if dataset.transform.is_identity:
             raise InputError(
-                f"{member}: it has {dataset.count} bands. Save each band as a file of its own."
+                f"{member}: it has no cell size and position. Put its world file (.tfw) beside "
+                "it, or download it again."
             )
-        crs = dataset.crs
-        if not crs or not (crs.is_projected or crs.is_geographic) or dataset.transform.is_identity:
+        if not _is_on_earth(grid.crs):
             raise InputError(
-                f"{member}: it has no place on the Earth (no CRS, or no cell size). "
-                "Download it again, or define its projection in a GIS."
+                f"{member}: it has no CRS. Download it again, or give the bands as --red and --nir "
+                "with their true CRS, such as --crs EPSG:32648."
             )
-        _grid_of(dataset).enforce_limits(member)
-        check_whole(dataset, 1, member.path)
+        if _is_past_the_globe(grid):
+            raise InputError(
+                f"{member}: its coordinates ({_described(grid)}) cannot be degrees. Give the bands "
+                "as --red and --nir with their true CRS, such as --crs EPSG:32648."
+            )
+        grid.enforce_limits(member)
+        check_whole(dataset, member.index, member.path)
         yield dataset
 
 
-def _grid_of(dataset: DatasetReader) -> Grid:
-    return Grid(dataset.crs, dataset.transform, dataset.width, dataset.height)
+def check_band(dataset: DatasetReader, member: Member) -> None:
+    if not dataset.count:
+        variables = listing(name.rpartition(":")[2] for name in dataset.subdatasets)
+        raise InputError(
+            f"{member}: it holds several variables ({variables}). Save red and near infrared as "
+            "GeoTIFFs, or in Python name each with RasterFile's `variable`."
+        )
+    if member.band is not None and member.band not in dataset.indexes:
+        raise InputError(
+            f"{member.path} has no band {member.band}. Give --red-band and --nir-band from 1 to "
+            f"{dataset.count}."
+        )
+    if member.band is None and dataset.count > 1:
+        named = [f"{n} is {name}" for n, name in enumerate(dataset.descriptions, 1) if name]
+        names = f" ({listing(named, most=15)})" if named else ""
+        raise InputError(
+            f"{member}: it has {dataset.count} bands{names}. Give the numbers of red and near "
+            "infrared with --red-band and --nir-band."
+        )
+
+
+def _grid_of(dataset: DatasetReader, member: Member) -> Grid:
+    grid = Grid(dataset.crs, dataset.transform, dataset.width, dataset.height)
+    # A declaration fills a gap, and must not move a raster that knows its place.
+    if member.crs and (not _is_on_earth(grid.crs) or _is_past_the_globe(grid)):
+        return replace(grid, crs=CRS.from_wkt(member.crs))
+    return grid
+
+
+def _is_on_earth(crs: CRS | None) -> bool:
+    return bool(crs and (crs.is_projected or crs.is_geographic))
+
+
+def _is_past_the_globe(grid: Grid) -> bool:
+    return grid.crs.is_geographic and max(map(abs, grid.bounds)) > MOST_DEGREES
 
 
 def _covers(quality: Grid, band: Grid) -> bool:
@@ -117,7 +165,9 @@ def calibrated(surveyed: Survey) -> tuple[Survey, tuple[Text, ...]]:
 def sample(member: Member) -> np.ma.MaskedArray:
     """An even sample of the stored numbers, of one shape for every raster."""
     with member.open() as dataset:
-        values = dataset.read(1, out_shape=(SAMPLE_SIDE, SAMPLE_SIDE), masked=True)
+        values = dataset.read(member.index, out_shape=(SAMPLE_SIDE, SAMPLE_SIDE), masked=True)
+    if member.nodata is not None:
+        values = np.ma.masked_where(values.data == member.nodata, values)
     return np.ma.masked_invalid(values)
 
 
@@ -133,7 +183,7 @@ def _unscaled(band: Band) -> Band:
 def _has_lost_offset(scene: Scene) -> bool:
     """Distributors of Sentinel-2 GeoTIFFs remove the offset, and do not always say so."""
     red = scene.bands[0]
-    if scene.sensor != sentinel.SENSOR or not red.offset or red.member.name.lower().endswith("jp2"):
+    if scene.sensor != sentinel.SENSOR or not red.offset or sentinel.is_original(red.member):
         return False
     stored = sample(red.member).filled(0)
     land = stored >= red.lowest

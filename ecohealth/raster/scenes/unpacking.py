@@ -14,30 +14,23 @@ from ecohealth.workers import Workers
 
 def unpacked(scenes: Sequence[Scene], scratch: Path, workers: Workers) -> list[Scene]:
     """The same scenes, with each such raster read from a copy in the scratch folder."""
-    wanted: dict[Path, set[str]] = defaultdict(set)
-    for scene in scenes:
-        for member in scene.rasters:
-            if not member.address:
-                wanted[member.path].add(member.inside)
-    if not wanted:
+    copies: dict[Path, dict[str, str]] = defaultdict(dict)
+    packed = (member for scene in scenes for member in scene.rasters if not member.address)
+    for number, member in enumerate(packed):
+        # A Sentinel-2 band's own path takes 170 of the 260 characters that Windows allows.
+        copies[member.path][member.inside] = f"{number}{member.place.suffix}"
+    if not copies:
         return list(scenes)
-    folders = {archive: scratch / str(number) for number, archive in enumerate(wanted)}
-    tasks = [(archive, folders[archive], names) for archive, names in wanted.items()]
+    tasks = [(archive, scratch, names) for archive, names in copies.items()]
     list(track(workers.map(_unpack, tasks), "Unpacking scenes", len(tasks)))
 
     def moved(member: Member) -> Member:
-        return replace(member, address=member.address or str(folders[member.path] / member.inside))
+        address = member.address or str(scratch / copies[member.path][member.inside])
+        return replace(member, address=address)
 
-    return [
-        replace(
-            scene,
-            bands=tuple(replace(band, member=moved(band.member)) for band in scene.bands),
-            quality=scene.quality and replace(scene.quality, member=moved(scene.quality.member)),
-        )
-        for scene in scenes
-    ]
+    return [scene.with_rasters(moved) for scene in scenes]
 
 
-def _unpack(task: tuple[Path, Path, set[str]]) -> None:
+def _unpack(task: tuple[Path, Path, dict[str, str]]) -> None:
     archive, folder, names = task
-    unpack(archive, folder, wanted=names.__contains__)
+    unpack(archive, folder, wanted=names.__contains__, renamed=names.__getitem__)

@@ -1,25 +1,32 @@
 """The single step from scenes to NDVI."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from pathlib import Path
 
 from ecohealth.errors import InputError
 from ecohealth.progress import tell
 from ecohealth.raster.scenes.blocks import Method
+from ecohealth.raster.scenes.cache import is_kept
 from ecohealth.raster.scenes.composite import Composite, write_ndvi
-from ecohealth.raster.scenes.find import find_scenes, plain_scene
-from ecohealth.raster.source import PathText, RasterFile, expand
+from ecohealth.raster.scenes.find import described, find_scenes, plain_scene
+from ecohealth.raster.scenes.scene import Scene
+from ecohealth.raster.source import PathText, RasterFile, RasterSource, expand
+from ecohealth.stopping import announce, signals_as_ctrl_c
 from ecohealth.workers import start_workers
 
 
 def ndvi(
-    scenes: PathText | Sequence[PathText] = (),
+    scenes: RasterSource = (),
     *,
     output: PathText,
     method: Method = "maximum",
     months: Collection[int] | None = None,
-    red: PathText | None = None,
-    nir: PathText | None = None,
+    red: RasterSource | None = None,
+    nir: RasterSource | None = None,
+    red_band: int | None = None,
+    nir_band: int | None = None,
+    crs: str | int | None = None,
+    nodata: float | None = None,
     scale: float | None = None,
     offset: float | None = None,
     threads: int | None = None,
@@ -27,21 +34,41 @@ def ndvi(
 ) -> Composite:
     """Write the NDVI of Landsat, Sentinel-2 or MOD13 scenes as a cloud-optimised GeoTIFF.
 
-    Or give `red` and `nir`, two plain rasters whose reflectance is the number × `scale` + `offset`.
+    Or give plain rasters: `red` and `nir`, each a path or a `RasterFile`, or one stack in place of
+    the scenes. `red_band` and `nir_band` count from 1. Reflectance is the number × `scale` +
+    `offset`. `crs` is for rasters that declare none, and `nodata` is a further fill value.
     The result has the file's `path`, the `scenes` used, and the `valid_share` of its cells.
     """
-    patterns = RasterFile(scenes).patterns
-    if patterns and (red, nir, scale, offset) == (None,) * 4:
-        found = find_scenes(expand(patterns))
-    elif red and nir and not patterns:
-        found = [
-            plain_scene(Path(red).absolute(), Path(nir).absolute(), scale=scale, offset=offset)
-        ]
+    output, facts = Path(output), {"crs": crs, "nodata": nodata, "scale": scale, "offset": offset}
+    source = described(scenes, **facts)
+    if source.patterns and not (red or nir):
+        found = _scenes_or_stack(source, red_band, nir_band)
+    elif red and nir and not source.patterns:
+        red, nir = described(red, band=red_band, **facts), described(nir, band=nir_band, **facts)
+        found = [plain_scene(red, nir)]
     else:
         raise InputError(
-            "Give either scenes, which state their own scale, or both --red and --nir."
+            "Give either scenes, or both --red and --nir, or one stack with --red-band and "
+            "--nir-band."
         )
-    with start_workers(threads=threads, scheduler=scheduler) as workers:
-        composite = write_ndvi(found, Path(output), method=method, months=months, workers=workers)
+    if is_kept(output):
+        raise InputError(f"{output} is a composite of `ecohealth run`. Name another file with -o.")
+    announce(output)
+    with signals_as_ctrl_c(), start_workers(threads=threads, scheduler=scheduler) as workers:
+        composite = write_ndvi(found, output, method=method, months=months, workers=workers)
     tell(notice.en for notice in composite.notices)
     return composite
+
+
+def _scenes_or_stack(source: RasterFile, red_band: int | None, nir_band: int | None) -> list[Scene]:
+    if red_band is not None and nir_band is not None:
+        return [plain_scene(described(source, band=red_band), described(source, band=nir_band))]
+    if red_band is not None or nir_band is not None:
+        raise InputError(f"{source}: a stack needs both --red-band and --nir-band. Give the other.")
+    found = find_scenes(expand(source.patterns))
+    if source != RasterFile(source.path):
+        raise InputError(
+            f"{source}: scenes state their own scale, offset, CRS and nodata. Leave those out, or "
+            "give the bands as --red and --nir."
+        )
+    return found
