@@ -1,29 +1,39 @@
 """Writes the layers in each GIS format."""
 
+import shutil
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyogrio
+import pyogrio.raw
 from geopandas import GeoDataFrame, GeoSeries
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from ecohealth.errors import listing
 from ecohealth.output.csv_file import write_csv
+from ecohealth.output.layers.dbf import DbfColumn, fit_table
 from ecohealth.output.layers.fields import field_dictionary
 from ecohealth.output.layers.layout import Layer, Theme, lay_out
 from ecohealth.output.layers.styles import qml, style_table
 from ecohealth.vocabulary.text import Text
 
-_DBF_TEXT_BYTES = 254
-_DBF_NUMBERS_BELOW = 1e22  # A number has 24 characters, and no exponent.
 _CUT = Text(
     "Some values of {fields} are too long for a shapefile: there, text is cut and numbers are left "
     "out. results.gpkg and results.csv hold them whole.",
     "字段 {fields} 的部分取值超出 Shapefile 的长度限制：其中的文本已截断，数值已留空。"
     "results.gpkg 和 results.csv 中保留了完整内容。",
+)
+_LEFT_OUT = Text(
+    "A shapefile has room for 255 fields and 4,000 bytes in a row, so it lacks {fields}. "
+    "results.gpkg holds them.",
+    "Shapefile 每行最多容纳 255 个字段、4,000 字节，因此未包含 {fields}。"
+    "results.gpkg 中保留了这些字段。",
 )
 
 
@@ -35,57 +45,76 @@ def write_layers(
     fields = [field for layer in layers for field in layer.fields]
     dictionary = field_dictionary(fields, theme.language)
 
-    package = folder / "results.gpkg"
-    for layer in layers:
-        # Version 1.2 opens without a complaint in older QGIS and ArcGIS.
-        _write(
-            layer.table, layer.shapes, package, layer=layer.name, dataset_options={"VERSION": "1.2"}
-        )
-    _write(dictionary, None, package, layer="fields")
-    _write(style_table(layers, theme), None, package, layer="layer_styles")
+    cut, left_out, kept = [], [], set()
+    with _drafts_for(folder / "shapefile") as drafts:
+        for layer in layers:
+            columns = fit_table(layer)
+            _write_shapefile(layer, columns, drafts / f"{layer.name}.shp", theme)
+            cut += [name for name, column in columns.items() if not column.is_whole]
+            left_out += [field.name for field in layer.fields if field.name not in columns]
+            kept |= set(columns)
+    in_shapefiles = dictionary["field"].isin(kept)
+    write_csv(dictionary[in_shapefiles], folder / "shapefile" / "fields.csv")
+    dictionary["shapefile_field"] = dictionary["shapefile_field"].where(in_shapefiles)
 
-    shapefiles = folder / "shapefile"
-    shapefiles.mkdir()
-    cut = {name: None for layer in layers for name in _write_shapefile(layer, shapefiles, theme)}
-    write_csv(dictionary, shapefiles / "fields.csv")
+    with _drafts_for(folder) as drafts:
+        package = drafts / "results.gpkg"
+        # Version 1.2 opens without a complaint in older QGIS and ArcGIS.
+        version = {"VERSION": "1.2"}
+        for layer in layers:
+            _write(layer.table, layer.shapes, package, layer=layer.name, dataset_options=version)
+        _write(dictionary, None, package, layer="fields")
+        _write(style_table(layers, theme), None, package, layer="layer_styles")
 
     if geojson:
-        (folder / "geojson").mkdir()
-        for layer in layers:
-            path = folder / "geojson" / f"{layer.name}.geojson"
-            shapes = layer.shapes.to_crs(4326) if layer.shapes.crs else layer.shapes
-            _write(layer.table, shapes, path, layer_options={"RFC7946": "YES"})
-    return (_CUT.format(fields=listing(cut)),) if cut else ()
+        with _drafts_for(folder / "geojson") as drafts:
+            for layer in layers:
+                path = drafts / f"{layer.name}.geojson"
+                shapes = layer.shapes.to_crs(4326) if layer.shapes.crs else layer.shapes
+                _write(layer.table, shapes, path, layer_options={"RFC7946": "YES"})
+    return tuple(
+        notice.format(fields=listing(dict.fromkeys(names)))
+        for notice, names in ((_CUT, cut), (_LEFT_OUT, left_out))
+        if names
+    )
 
 
-def _write_shapefile(layer: Layer, folder: Path, theme: Theme) -> list[str]:
-    """Returns the names of the fields that did not fit."""
-    columns, cut = {}, []
-    for field in layer.fields:
-        columns[field.short_name], whole = _fit_dbf(layer.table[field.name])
-        cut += [] if whole else [field.name]
-    path = folder / f"{layer.name}.shp"
-    _write(pd.DataFrame(columns), layer.shapes, path, encoding="UTF-8")
+@contextmanager
+def _drafts_for(folder: Path) -> Iterator[Path]:
+    """A temporary folder for GDAL to write in, whose files are then copied to `folder`.
+
+    pyogrio takes "!" in a path for the end of an archive's name, and would write elsewhere.
+    """
+    with TemporaryDirectory(prefix="ecohealth-") as drafts:
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "'crs' was not provided")
+                # GDAL says this when it drops trailing decimals of a number over 10⁸.
+                warnings.filterwarnings("ignore", "Value .* not successfully written")
+                yield Path(drafts)
+        except (DataLayerError, DataSourceError) as error:
+            raise OSError(f"{error} (in the temporary folder {Path(drafts).parent})") from error
+        folder.mkdir(exist_ok=True)
+        for file in Path(drafts).iterdir():
+            shutil.copyfile(file, folder / file.name)
+
+
+def _write_shapefile(layer: Layer, columns: dict[str, DbfColumn], path: Path, theme: Theme) -> None:
+    kind = max(layer.shapes.geom_type.dropna().unique(), key=len, default="Unknown")
+    # write_dataframe cannot be given the widths of text fields.
+    pyogrio.raw.write(
+        path,
+        layer.shapes.to_wkb().to_numpy(),
+        [column.values for column in columns.values()],
+        [field.short_name for field in layer.fields if field.name in columns],
+        field_mask=[column.missing for column in columns.values()],
+        geometry_type=f"{kind} Z" if layer.shapes.has_z.any() else kind,
+        promote_to_multi=kind.startswith("Multi"),
+        crs=layer.shapes.crs and layer.shapes.crs.to_string(),
+        encoding="UTF-8",
+    )
     style = qml(layer, layer.styled[0], theme, short_names=True)
     path.with_suffix(".qml").write_text(style, encoding="utf-8", newline="\n")
-    return cut
-
-
-def _fit_dbf(values: pd.Series) -> tuple[pd.Series, bool]:
-    """The values as a shapefile can hold them, and whether they are whole."""
-    if pd.api.types.is_bool_dtype(values):
-        return values.astype("Int32"), True
-    if pd.api.types.is_float_dtype(values):
-        huge = values.abs() >= _DBF_NUMBERS_BELOW
-        return values.mask(huge), not huge.any()
-    if pd.api.types.is_numeric_dtype(values):
-        return values, True
-    shortened = {
-        text: str(text).encode()[: _DBF_TEXT_BYTES - 3].decode(errors="ignore") + "…"
-        for text in values.dropna().unique()
-        if len(str(text).encode()) > _DBF_TEXT_BYTES
-    }
-    return (values.astype(object).replace(shortened), False) if shortened else (values, True)
 
 
 def _write(table: pd.DataFrame, shapes: GeoSeries | None, path: Path, **options: Any) -> None:
@@ -98,11 +127,4 @@ def _write(table: pd.DataFrame, shapes: GeoSeries | None, path: Path, **options:
     table = table.astype(dict.fromkeys(small, "Int32"))
     if shapes is not None:
         table = GeoDataFrame(table, geometry=shapes)
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "'crs' was not provided")
-            # GDAL says this when it drops trailing decimals of a number over 10⁸.
-            warnings.filterwarnings("ignore", "Value .* not successfully written")
-            pyogrio.write_dataframe(table, path, **options)
-    except (DataLayerError, DataSourceError) as error:
-        raise OSError(str(error)) from error
+    pyogrio.write_dataframe(table, path, **options)
