@@ -1,12 +1,16 @@
+import re
 import warnings
 from pathlib import Path
 
+import geopandas as gpd
 import matplotlib
 import pytest
 from drawn_figures import blank_axes, render
+from made_up_rasters import edit, patchy, write_site
 from made_up_results import grid, health
 from matplotlib import font_manager
 
+import ecohealth
 from ecohealth.errors import InputError
 from ecohealth.output.figures import plot_result, require_fonts, write_layer_map
 
@@ -28,12 +32,40 @@ def no_system_fonts(stale_font_list, monkeypatch):
     monkeypatch.setattr(font_manager, "findSystemFonts", list)
 
 
-def test_without_a_chinese_font_the_error_says_what_to_install(no_system_fonts, tmp_path):
+def test_without_a_chinese_font_the_error_says_what_to_install(no_system_fonts):
     with pytest.raises(InputError, match=r"昆明.*Windows.*macOS.*Linux.*fonts-noto-cjk"):
         require_fonts(["Dali", "昆明"])
-    with pytest.raises(InputError, match="empty boxes"):
-        write_layer_map(grid(2).assign(grade=1), "grade", tmp_path / "map.png", language="zh")
-    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.filterwarnings("error::UserWarning")  # As for a missing glyph.
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_without_a_chinese_font_a_map_lacks_only_those_labels(
+    no_system_fonts, tmp_path, caplog, language
+):
+    layer = grid(2).assign(name=["昆明", "第1区", "Dali", "Lijiang"], grade=1, year="2020年")
+    path = tmp_path / "map.svg"
+    notices = write_layer_map(layer, "grade", path, labels="name", language=language)
+    texts = re.findall(r">([^<]+)</text>", path.read_text("utf-8"))
+    assert {"Dali", "Lijiang"} <= set(texts) and any("Weak" in text for text in texts)
+    assert not re.search("[\u3400-\u9fff]", "".join(texts))
+    assert texts.count("…") == 1  # The year.
+    assert "fonts-noto-cjk" in caplog.text and not notices
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_without_a_chinese_font_a_chinese_run_writes_everything(no_system_fonts, tmp_path, caplog):
+    site = write_site(tmp_path, {2000: patchy((60, 90))})
+    units = gpd.read_file(tmp_path / "units.gpkg")
+    units.assign(label=[f"县{n}" for n in range(6)]).to_file(tmp_path / "units.gpkg")
+    edit(site, 'id = "code"', 'id = "code"\nname = "label"')
+    site.write_text('language = "zh"\nname = "云南"\n' + site.read_text("utf-8"), "utf-8")
+    edit(site, "map_formats = []", 'map_formats = ["svg"]')
+    assert ecohealth.check(site) == [] and "fonts-noto-cjk" in caplog.text
+    caplog.clear()
+    ecohealth.assess(site, output=tmp_path / "out")
+    assert "fonts-noto-cjk" in caplog.text
+    assert "县0" in (tmp_path / "out/results.csv").read_text("utf-8")
+    assert "Ecosystem health grades" in (tmp_path / "out/maps/grade.svg").read_text("utf-8")
 
 
 def test_english_needs_no_system_font(no_system_fonts, tmp_path):

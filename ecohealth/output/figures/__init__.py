@@ -1,7 +1,7 @@
 """Print-ready maps and charts."""
 
 from ecohealth.output.figures.atlas import MOST_NAMED
-from ecohealth.output.figures.fonts import require_fonts
+from ecohealth.output.figures.fonts import drawn_language, require_fonts
 from ecohealth.output.figures.layer_figures import (
     plot_layer,
     write_layer_map,
@@ -11,6 +11,7 @@ from ecohealth.output.figures.run_figures import plot_result, write_figures
 
 __all__ = [
     "MOST_NAMED",
+    "drawn_language",
     "plot_layer",
     "plot_result",
     "require_fonts",

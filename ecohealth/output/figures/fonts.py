@@ -9,6 +9,8 @@ from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
 from ecohealth.errors import InputError, listing
+from ecohealth.progress import tell
+from ecohealth.vocabulary.text import Language, Text
 
 # These three have the same widths, so a figure is laid out alike on every system.
 _LATIN = ("Arial", "Liberation Sans", "Arimo")
@@ -33,6 +35,27 @@ _CHINESE = (
 # They claim every character, and draw a box or nothing.
 _PLACEHOLDERS = ("lastresort", "adobeblank")
 
+# Stands for our own words when fonts are chosen.
+OUR_WORDS = Text("−–≤≥±²°′″·…→", "生态系统健康评价等级（）：，−–≤≥±²°′″·…→")
+_HOW_TO_INSTALL = Text(
+    "For Chinese: on Windows, add Chinese (Simplified) Supplemental Fonts under Settings > "
+    "Optional features; on macOS, download PingFang SC in Font Book, or install Noto Sans SC; on "
+    "Linux, install Noto Sans CJK (sudo apt install fonts-noto-cjk).",
+    "安装中文字体：Windows 在“设置 > 可选功能”中添加“简体中文补充字体”；"
+    "macOS 在“字体册”中下载“苹方-简”（PingFang SC）；"
+    "Linux 安装 Noto Sans CJK（sudo apt install fonts-noto-cjk）。",
+)
+_LEFT_OUT = Text(
+    'No installed font can draw {characters} (in "{example}"), so the maps and charts leave such '
+    "labels out. To get them, install a font that has these characters, and run again. {how}",
+    "已安装的字体无法显示 {characters}（见“{example}”），因此地图和图表省略了这些标注。"
+    "请安装包含这些字符的字体后重新运行。{how}",
+)
+_IN_ENGLISH = Text(
+    "No Chinese font is installed, so the maps and charts are in English. {how}",
+    "未安装中文字体，因此地图和图表使用英文。请安装字体后重新运行。{how}",
+)
+
 
 @dataclass(frozen=True)
 class Fonts:
@@ -40,6 +63,8 @@ class Fonts:
     """Each character is drawn in the first that has it."""
     have_bold: bool
     are_truetype: bool
+    lacking: frozenset[str]
+    """The characters that no installed font has."""
 
 
 def printable(value: object) -> str:
@@ -53,13 +78,22 @@ def printable(value: object) -> str:
 
 def require_fonts(texts: Iterable[str]) -> None:
     """Raise an InputError that says what to install, if some of the text cannot be drawn."""
-    find_fonts(texts)
+    texts = [str(text) for text in texts]
+    if lacking := find_fonts(texts).lacking:
+        raise InputError(font_advice(lacking, texts))
+
+
+def drawn_language(language: Language) -> Language:
+    """The language of the figures: English, where no installed font can draw Chinese."""
+    if language == "zh" and find_fonts([OUR_WORDS.zh]).lacking:
+        tell([_IN_ENGLISH.format(how=_HOW_TO_INSTALL).zh])
+        return "en"
+    return language
 
 
 def find_fonts(texts: Iterable[str]) -> Fonts:
-    texts = [str(text) for text in texts]
     families = [*[name for name in _LATIN if name in _installed()][:1], _BUNDLED]
-    lacking = set(printable("".join(set("".join(texts)))))
+    lacking = set(printable("".join(set("".join(map(str, texts))))))
     for family in families:
         lacking -= _drawn_by(family, lacking)
     for family in _candidates() if lacking else ():
@@ -68,14 +102,13 @@ def find_fonts(texts: Iterable[str]) -> Fonts:
             lacking -= drawn
         if not lacking:
             break
-    if lacking:
-        raise _no_font(lacking, texts)
     bold = {font.name for font in font_manager.fontManager.ttflist if font.weight in (700, "bold")}
     tables = [_open(family).get_sfnt_table("maxp") for family in families]
     return Fonts(
         tuple(families),
         have_bold=bold.issuperset(families),
         are_truetype=all(table and table["version"] == (1, 0) for table in tables),
+        lacking=frozenset(lacking),
     )
 
 
@@ -114,12 +147,9 @@ def _drawn_by(family: str, characters: set[str]) -> set[str]:
     return {character for character in characters if font.get_char_index(ord(character))}
 
 
-def _no_font(lacking: set[str], texts: list[str]) -> InputError:
+def font_advice(lacking: frozenset[str], texts: Iterable[str], language: Language = "en") -> str:
     example = printable(next(text for text in texts if lacking.intersection(text)))
-    return InputError(
-        f'No installed font can draw {listing(sorted(lacking), most=5)} (in "{example[:40]}"), '
-        "so the maps would show empty boxes. Install a font that has these characters, and run "
-        "again. For Chinese: on Windows, add Chinese (Simplified) Supplemental Fonts under "
-        "Settings > Optional features; on macOS, download PingFang SC in Font Book, or install "
-        "Noto Sans SC; on Linux, install Noto Sans CJK (sudo apt install fonts-noto-cjk)."
+    characters = listing(sorted(lacking), most=5)
+    return _LEFT_OUT.format(characters=characters, example=example[:40], how=_HOW_TO_INSTALL)(
+        language
     )

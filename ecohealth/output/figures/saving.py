@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from ecohealth.errors import InputError
-from ecohealth.output.figures.style import DPI
+from ecohealth.output.figures.style import DPI, drop_undrawable
 
 FORMATS = ("png", "pdf", "svg")
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
@@ -51,6 +51,7 @@ def _save(files: Iterable[tuple[Figure, Path]]) -> None:
     with ThreadPoolExecutor(1) as pool:
         encoding: Future[None] = pool.submit(lambda: None)
         for figure, path in files:
+            drop_undrawable(figure)
             if (name := format_of(path)) != "png":
                 figure.savefig(path, format=name, dpi=DPI, metadata=_UNDATED[name])
                 continue

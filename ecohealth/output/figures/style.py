@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any
 
@@ -11,11 +12,13 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.font_manager import FontProperties
+from matplotlib.text import Text as TextArtist
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, ScaledTranslation, Transform
 
-from ecohealth.output.figures.fonts import find_fonts, printable
-from ecohealth.vocabulary.text import Language, Text
+from ecohealth.output.figures.fonts import OUR_WORDS, find_fonts, font_advice, printable
+from ecohealth.progress import tell
+from ecohealth.vocabulary.text import Language
 
 Look = dict[str, Any]
 """Keywords for an artist."""
@@ -31,8 +34,7 @@ SMALL_PT = 6.5
 MOST_OUTLINED = 3000
 """More shapes than this are drawn as one picture: borders would hide their colours."""
 
-# Stands for our own words when fonts are chosen.
-_OUR_WORDS = Text("−–≤≥±²°′″·…→", "生态系统健康评价等级（）：，−–≤≥±²°′″·…→")
+_lacking: ContextVar[frozenset[str]] = ContextVar("lacking", default=frozenset())
 # A line may break at a space, and between Chinese characters but not before their punctuation.
 _WORD = re.compile(r"（?[\u3400-\u9fff][，。；：、）]*\s*|[^\s\u3400-\u9fff]{1,40}\s*")
 
@@ -73,16 +75,46 @@ _SETTINGS = {
 
 @contextmanager
 def house_style(texts: Iterable[str], language: Language) -> Iterator[None]:
-    """Build and save figures inside this. `texts` are the user's words that they will show."""
-    fonts = find_fonts([_OUR_WORDS(language), *texts])
+    """Build and save figures inside this. `texts` are the user's words that they will show.
+
+    Words that no installed font can draw are left out, with a notice.
+    """
+    texts = [*map(str, texts), OUR_WORDS(language)]
+    fonts = find_fonts(texts)
+    if fonts.lacking:
+        tell([font_advice(fonts.lacking, texts, language)])
     chosen = {
         "font.family": list(fonts.families),
         "axes.titleweight": "bold" if fonts.have_bold else "normal",
         # Journals ask for Type 42, which can hold TrueType outlines only.
         "pdf.fonttype": 42 if fonts.are_truetype else 3,
     }
-    with matplotlib.style.context(["default", _SETTINGS | chosen]):
-        yield
+    token = _lacking.set(fonts.lacking)
+    try:
+        with matplotlib.style.context(["default", _SETTINGS | chosen]):
+            yield
+    finally:
+        _lacking.reset(token)
+
+
+def drawable(text: str) -> str:
+    """The text, with an ellipsis for each word that no font can draw."""
+    if _lacking.get().isdisjoint(text):
+        return text
+    # Whole words, since what is left of 第1区 would mislead.
+    words = re.split(r"(\s+)", text)
+    return "".join(word if _lacking.get().isdisjoint(word) else "…" for word in words)
+
+
+def drop_undrawable(figure: Figure) -> None:
+    """For text that went into a figure without being wrapped or shortened."""
+    for artist in figure.findobj(TextArtist) if _lacking.get() else ():
+        artist.set_text(drawable(artist.get_text()))
+
+
+def whole_names(names: Iterable[str]) -> list[str]:
+    """The names, with an empty one for each that cannot be drawn in full."""
+    return [name if _lacking.get().isdisjoint(name) else "" for name in names]
 
 
 def strong() -> str:
@@ -107,7 +139,7 @@ def points_at(figure: Figure | SubFigure, x: float, y: float, system: Transform)
 
 def text_width(text: str, size: float = TEXT_PT, weight: str = "normal") -> float:
     families = tuple(mpl.rcParams["font.family"])
-    return size * max(_width_in_ems(line, families, weight) for line in text.split("\n"))
+    return size * max(_width_in_ems(line, families, weight) for line in drawable(text).split("\n"))
 
 
 @lru_cache(maxsize=4096)
@@ -118,7 +150,7 @@ def _width_in_ems(line: str, families: tuple[str, ...], weight: str) -> float:
 
 def wrapped(text: str, width: float, size: float = TEXT_PT, weight: str = "normal") -> list[str]:
     """The text in lines that are no wider than `width`, unless a single word is."""
-    text = printable(text)
+    text = drawable(printable(text))
     if text_width(text, size, weight) <= width:
         return [text] if text else []
     lines = [""]
@@ -131,7 +163,7 @@ def wrapped(text: str, width: float, size: float = TEXT_PT, weight: str = "norma
 
 def shortened(value: object, width: float, size: float = TEXT_PT) -> str:
     """The text on one line. It loses its middle, since names often differ at their ends."""
-    text = short = printable(value)
+    text = short = drawable(printable(value))
     kept = min(len(text) // 2, 60)
     while kept > 1 and text_width(short, size) > width:
         kept -= 1
