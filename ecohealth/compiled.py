@@ -5,10 +5,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from pickle import UnpicklingError
 from tempfile import TemporaryFile
 from typing import Any, TypeVar
 
 import numba
+from numba.core.caching import FunctionCache
 from platformdirs import user_cache_path
 
 from ecohealth import __version__
@@ -16,6 +18,20 @@ from ecohealth import __version__
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 PACKAGE = Path(__file__).parent
+_CACHE_FAULTS = (OSError, EOFError, UnpicklingError)
+
+
+class _OptionalCache(FunctionCache):
+    """A full disk, or a file that cannot be read, only means compiling again."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with suppress(*_CACHE_FAULTS):
+            return super().load_overload(sig, target_context)
+        return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(*_CACHE_FAULTS):
+            super().save_overload(sig, data)
 
 
 def kernel(function: Function) -> Function:
@@ -23,11 +39,14 @@ def kernel(function: Function) -> Function:
     config: Any = numba.config
     chosen = config.CACHE_DIR
     folder = _cache_folder(function.__module__.split(".")[1], chosen)
-    config.CACHE_DIR = str(folder or "")
-    try:
-        return numba.njit(function, cache=bool(folder), nogil=True, error_model="numpy")  # type: ignore[return-value]
-    finally:
-        config.CACHE_DIR = chosen
+    compiled: Any = numba.njit(function, nogil=True, error_model="numpy")
+    if folder and not config.DISABLE_JIT:
+        config.CACHE_DIR = str(folder)
+        try:
+            compiled._cache = _OptionalCache(function)  # numba has no public way to choose one.
+        finally:
+            config.CACHE_DIR = chosen
+    return compiled
 
 
 def inner(function: Function) -> Function:
