@@ -25,7 +25,13 @@ def everything(name: str) -> bool:
     return True
 
 
-def unpack(archive: Path, into: Path, *, wanted: Callable[[str], bool] = everything) -> None:
+def unpack(
+    archive: Path,
+    into: Path,
+    *,
+    wanted: Callable[[str], bool] = everything,
+    renamed: Callable[[str], str] = str,
+) -> None:
     """Write the plain files whose names (with folders, joined by `/`) are wanted.
 
     Links, devices and the resource forks that macOS adds are left out.
@@ -34,7 +40,7 @@ def unpack(archive: Path, into: Path, *, wanted: Callable[[str], bool] = everyth
         for name, opened in _members(archive):
             parts = _inside(name, archive)
             if parts and not parts[-1].startswith("._") and wanted("/".join(parts)):
-                target = into.joinpath(*parts)
+                target = into / renamed("/".join(parts))
                 target.parent.mkdir(parents=True, exist_ok=True)
                 with opened() as source, target.open("wb") as copy:
                     shutil.copyfileobj(source, copy, 2**20)

@@ -59,6 +59,10 @@ def metrics(output: Path, **chosen: Any) -> None:
 @click.option("--months", metavar="6,7,8", help="Use only the scenes of these months.")
 @click.option("--red", type=options.PATH, metavar="FILE", help="A plain band, in place of scenes.")
 @click.option("--nir", type=options.PATH, metavar="FILE", help="Its near-infrared partner.")
+@click.option("--red-band", type=int, metavar="N", help="Red's number in a stack, from 1.")
+@click.option("--nir-band", type=int, metavar="N", help="Near infrared's number in a stack.")
+@click.option("--crs", help="Of plain bands that declare none, such as EPSG:32648.")
+@click.option("--nodata", type=float, metavar="X", help="A further fill value of plain bands.")
 @click.option("--scale", type=float, metavar="X", help="Their reflectance is the number × scale")
 @click.option("--offset", type=float, metavar="X", help="+ offset.")
 @options.workers

@@ -15,6 +15,7 @@ from ecohealth.output.figures.frame import Frame, Shapes, fit_frame
 from ecohealth.output.figures.furniture import Furniture
 from ecohealth.output.figures.labels import MOST_NAMED_IN_FULL
 from ecohealth.output.figures.plate import Plate, are_cells
+from ecohealth.output.figures.style import whole_names
 from ecohealth.output.figures.symbols import MARKERS
 from ecohealth.output.handover import are_drawable, has_shapes
 from ecohealth.vector.projection import map_crs
@@ -102,7 +103,8 @@ class Atlas:
     def plate(self, year: Hashable, size: Size) -> Plate:
         units = self._units[year]
         if (units, size) not in self._plates:
-            plate = Plate(units.shapes, self.frame(size), units.names, units.markers)
+            names = units.names and whole_names(units.names)
+            plate = Plate(units.shapes, self.frame(size), names, units.markers)
             self._plates[units, size] = plate
         return self._plates[units, size]
 

@@ -13,6 +13,7 @@ from ecohealth.grading.indicators import BUILT_IN, built_in
 from ecohealth.output.figures.atlas import Atlas, usual_labels
 from ecohealth.output.figures.colouring import Subject
 from ecohealth.output.figures.column_maps import check_columns, column_map, words_in
+from ecohealth.output.figures.fonts import drawn_language
 from ecohealth.output.figures.maps import map_figure, map_on_axes
 from ecohealth.output.figures.moran_chart import moran_figure
 from ecohealth.output.figures.page import Credits, notebook_figure
@@ -35,6 +36,7 @@ def plot_layer(
     labels: str | None = None,
 ) -> Axes:
     """Map a column, with its years side by side. Axes of your own get the latest year."""
+    language = drawn_language(language)
     atlas, credits = _atlas(layer, column, labels), _credits(layer, language)
     figure = notebook_figure() if ax is None else None
     with house_style([title or "", *_texts(layer, column, labels)], language):
@@ -56,6 +58,7 @@ def write_layer_map(
     source: str = "",
 ) -> tuple[Text, ...]:
     """Write the map of a column as .png, .pdf or .svg, and return notices."""
+    language = drawn_language(language)
     path = Path(path)
     check_formats([format_of(path)])
     atlas = _atlas(layer, column, labels)
@@ -78,6 +81,7 @@ def write_spatial_figures(
     formats: Sequence[str] = ("png",),
 ) -> tuple[Text, ...]:
     """Write `value`, `cluster`, `quadrant` and `moran_scatter`, and return notices."""
+    language = drawn_language(language)
     labels = usual_labels(units) if "name" in units else None
     atlas, credits = _atlas(units, column, labels), _credits(units, language)
     subject = _subject(units, language)

@@ -17,7 +17,7 @@ from ecohealth.output.figures.labels import MOST_NAMED_IN_FULL, place_labels
 from ecohealth.output.figures.lettering import draw_labels
 from ecohealth.output.figures.maps import panel_columns, year_title
 from ecohealth.output.figures.page import MARGIN_PT, Credits, Page
-from ecohealth.output.figures.style import INK, MUTED, Look, number
+from ecohealth.output.figures.style import INK, MUTED, Look, number, whole_names
 from ecohealth.output.palette import CLUSTER_COLOURS
 from ecohealth.vocabulary.columns import describe
 from ecohealth.vocabulary.terms import QUADRANTS
@@ -96,7 +96,9 @@ def _draw_points(ax: Axes, x: Floats, y: Floats, reach: float) -> None:
 def _name_points(ax: Axes, places: Floats, names: list[str], side: float) -> None:
     discs = shapely.buffer(shapely.points(places), 2.8)
     draw_labels(
-        ax, place_labels(discs, names, (side, side)), Affine2D().scale(1 / side) + ax.transAxes
+        ax,
+        place_labels(discs, whole_names(names), (side, side)),
+        Affine2D().scale(1 / side) + ax.transAxes,
     )
 
 

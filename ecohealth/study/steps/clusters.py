@@ -56,7 +56,9 @@ class Clusters:
         language = language_of(language)
         notices: list[Text] = []
         tables = {"results": self.units, "moran": self.moran, "moran_scatter": self.scatter}
-        with staged_folder(Path(folder), inputs=self._inputs, notify=notices.append) as staged:
+        with staged_folder(
+            Path(folder), command="spatial", inputs=self._inputs, notify=notices.append
+        ) as staged:
             for stem, table in tables.items():
                 write_csv(table, staged / f"{stem}.csv")
             notices += write_layers(
