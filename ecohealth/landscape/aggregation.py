@@ -77,17 +77,22 @@ def landscape_aggregation(units: Landscapes) -> Floats:
 
 @metric("CLUMPY", CLASS, Text("Clumpiness", "丛生度指数"))
 def clumpiness(classes: Classes) -> Floats:
-    """
+    """FRAGSTATS's formula counts a unit's outline against the class. Where the unit is no
+    rectangle, that can take a dominant class below the range, so the result is held at −1.
+
     >>> on(clumpiness, "ABBA", "CCCC")
     {'A': -1.0, 'B': 1.0, 'C': 0.5}
     """
     like, share = class_aggregation(classes) / 100, classes.share
-    return (like - share) / np.where((like < share) & (share < 0.5), share, 1 - share)
+    unbounded = (like - share) / np.where((like < share) & (share < 0.5), share, 1 - share)
+    return np.where(classes["cells"] < classes.whole("cells"), unbounded.clip(-1, 1), np.nan)
 
 
 @metric("NLSI", CLASS, Text("Normalised landscape shape index", "标准化景观形状指数"))
 def normalised_shape_index(classes: Classes) -> Floats:
     """A class's sides, from 0 for the fewest that it could have to 1 for the most.
+
+    FRAGSTATS's most is that of a rectangle. In a ragged unit a class can have more, and gets 1.
 
     >>> on(normalised_shape_index, "ABBA")
     {'A': 1.0, 'B': 0.0}
@@ -101,7 +106,8 @@ def normalised_shape_index(classes: Classes) -> Floats:
         classes.of_unit(classes.landscapes.outer_sides) + 4 * (whole - cells),
     )
     least = least_perimeter(cells)
-    return np.where(cells < whole, (classes["sides"] - least) / (most - least), np.nan)
+    unbounded = (classes["sides"] - least) / (most - least)
+    return np.where((cells < whole) & (most > least), np.minimum(unbounded, 1), np.nan)
 
 
 @metric("COHESION", BOTH, Text("Patch cohesion", "斑块凝聚度"), PERCENT)
