@@ -10,13 +10,17 @@ class Limit:
     most: int
     what: str
     remedy: str
+    bytes_each: float = 0
+    """The memory that one takes, where memory is what sets the limit."""
 
     def enforce(self, count: float, source: object) -> None:
-        if count > self.most:
-            raise InputError(
-                f"{source}: {count:,.0f} {self.what} is over the limit of {self.most:,}. "
-                f"{self.remedy}"
-            )
+        if count <= self.most:
+            return
+        need = f" That would need about {count * self.bytes_each / 1e9:,.0f} GB of memory."
+        raise InputError(
+            f"{source}: {count:,.0f} {self.what} is over the limit of {self.most:,}."
+            f"{need if self.bytes_each else ''} {self.remedy}"
+        )
 
 
 RASTER_CELLS = Limit(10**12, "raster cells", "Clip the raster to the region, or split the region.")
@@ -24,7 +28,14 @@ RASTER_COLUMNS = Limit(2_000_000, "raster columns", "Clip the raster to the regi
 CLASSES = Limit(
     250, "classes", "Land use holds class codes: check the file, or group its codes with a legend."
 )
-UNITS = Limit(2_000_000, "units", "Use larger units or grid cells, or split the region.")
-TABLE_BYTES = Limit(2**30, "bytes of table", "Keep only the rows and columns that the run needs.")
-TABLE_CELLS = Limit(10**8, "table cells", "Keep only the rows and columns that the run needs.")
+UNITS = Limit(1_000_000, "units", "Use larger units or grid cells, or split the region.", 4000)
+LINKS = Limit(
+    50_000_000,
+    "pairs of neighbours",
+    "Use a smaller k or distance_m, and check that the units do not all lie in one place.",
+    80,
+)
+_TRIM = "Keep only the rows and columns that the run needs."
+TABLE_BYTES = Limit(2**30, "bytes of table", _TRIM, 10)
+TABLE_CELLS = Limit(10**8, "table cells", _TRIM, 100)
 ARCHIVE_BYTES = Limit(20 * 2**30, "unpacked bytes", "Unpack it yourself and name the folder.")

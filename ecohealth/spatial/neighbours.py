@@ -9,23 +9,18 @@ import shapely
 from geopandas import GeoSeries
 from scipy import sparse
 
-from ecohealth.arrays import Bools, Floats, Ints
+from ecohealth.arrays import Floats, Ints
 from ecohealth.errors import InputError, suggestion
-from ecohealth.limits import Limit
+from ecohealth.limits import LINKS
+from ecohealth.spatial.borders import grown, share_a_border
 from ecohealth.vocabulary.text import Text
 
 Rule = Literal["queen", "rook", "nearest", "distance"]
 Pairs = tuple[Ints, Ints]
 
-LINKS = Limit(
-    50_000_000,
-    "pairs of neighbours",
-    "Use a smaller k or distance_m, and check that the units do not all lie in one place.",
-)
 EARTH_RADIUS_M = 6_371_000
 BUFFER_M = 1.0
-# Two grown shapes that meet at a corner overlap over a few buffer widths.
-SHORTEST_BORDER_IN_BUFFERS = 10
+SAMPLED_UNITS = 1000
 # Distances that differ by less than this are equal.
 SAME_DISTANCE_M = 1e-6
 
@@ -64,18 +59,25 @@ def find_neighbours(
     notices: tuple[Text, ...] = ()
     if len(shapes) < 2:
         heads = tails = np.empty(0, int)
-    elif rule == "nearest":
-        heads, tails = _nearest(_centres_m(shapes), k)
-    elif rule == "distance":
-        heads, tails = _within(_centres_m(shapes), distance_m or 0)
+    elif rule in ("nearest", "distance"):
+        heads, tails = _near(_centres_m(shapes), k, distance_m)
     else:
         heads, tails = _touching(shapes, rook=rule == "rook")
         if 2 * np.count_nonzero(np.bincount(heads)) < len(shapes):
-            heads, tails = _nearest(_centres_m(shapes), k)
+            heads, tails = _near(_centres_m(shapes), k, None)
             rule, notices = "nearest", (SCATTERED.format(k=min(k, len(shapes) - 1)),)
     ones = np.ones(len(heads), np.int32)
     links = sparse.csr_array((ones, (present[heads], present[tails])), shape=(size, size))
     return Neighbours(links, rule, notices)
+
+
+def check_links(shapes: GeoSeries | None, *, k: int, distance_m: float | None) -> None:
+    """Refuse a `k` or a `distance_m` that gives too many links, without finding them."""
+    if shapes is None:
+        return
+    shapes = shapes[shapely.get_num_coordinates(shapes.to_numpy()) > 0]
+    if len(shapes) * (len(shapes) - 1) > LINKS.most:
+        _enforce_limit(_centres_m(shapes), k, distance_m)
 
 
 def _check(rule: Rule, k: int, distance_m: float | None) -> None:
@@ -106,28 +108,13 @@ def _touching(shapes: GeoSeries, *, rook: bool) -> Pairs:
     buffer = min(
         BUFFER_M / _metres_per_unit(shapes.crs), np.sqrt(np.median(areas[areas > 0])) / 100
     )
-    grown = shapely.buffer(geometries, buffer, join_style="mitre", mitre_limit=2)
-    pairs = Graph.build_fuzzy_contiguity(GeoSeries(grown)).adjacency.index
+    pairs = Graph.build_fuzzy_contiguity(GeoSeries(grown(geometries, buffer))).adjacency.index
     heads, tails = (pairs.get_level_values(level).to_numpy() for level in (0, 1))
     heads, tails = heads[heads < tails], tails[heads < tails]
     if rook:
-        long = _overlap_is_long(grown[heads], grown[tails], SHORTEST_BORDER_IN_BUFFERS * buffer)
-        heads, tails = heads[long], tails[long]
+        shared = share_a_border(geometries, heads, tails, buffer=buffer)
+        heads, tails = heads[shared], tails[shared]
     return np.concatenate([heads, tails]), np.concatenate([tails, heads])
-
-
-def _overlap_is_long(first: np.ndarray, second: np.ndarray, least: float) -> Bools:
-    """Bounding boxes settle corners, and all pairs of upright rectangles, as in a grid."""
-    a, b = shapely.bounds(first), shapely.bounds(second)
-    sides = np.minimum(a[:, 2:], b[:, 2:]) - np.maximum(a[:, :2], b[:, :2])
-    long = sides.sum(axis=1) > least
-    unsure = long & ~(_fills(first, a) & _fills(second, b))
-    long[unsure] = shapely.length(shapely.intersection(first[unsure], second[unsure])) / 2 > least
-    return long
-
-
-def _fills(shapes: np.ndarray, bounds: Floats) -> Bools:
-    return shapely.area(shapes) >= (1 - 1e-12) * np.prod(bounds[:, 2:] - bounds[:, :2], axis=1)
 
 
 def _metres_per_unit(crs: pyproj.CRS | None) -> float:
@@ -158,24 +145,44 @@ def _centres_m(shapes: GeoSeries) -> Floats:
     return np.column_stack(to_globe.transform(lon, lat, np.zeros(len(centres))))
 
 
-def _nearest(centres: Floats, k: int) -> Pairs:
+def _reach_m(centres: Floats, rows: Ints, k: int, distance_m: float | None) -> Floats:
     """Units that tie for the last place all count, so that the order of rows decides nothing."""
     from scipy.spatial import KDTree
 
+    if distance_m:
+        return np.full(len(rows), distance_m + SAME_DISTANCE_M)
     last = min(k, len(centres) - 1) + 1
-    return _within(centres, KDTree(centres).query(centres, k=[last])[0][:, 0])
+    return KDTree(centres).query(centres[rows], k=[last])[0][:, 0] + SAME_DISTANCE_M
 
 
-def _within(centres: Floats, reach_m: Floats | float) -> Pairs:
+def _enforce_limit(centres: Floats, k: int, distance_m: float | None) -> None:
+    """From a sample of the units, since to count too many links would itself take very long."""
     from scipy.spatial import KDTree
 
-    tree = KDTree(centres)
-    counts = tree.query_ball_point(centres, reach_m + SAME_DISTANCE_M, return_length=True)
-    LINKS.enforce(counts.sum() - len(centres), "The neighbour rule")
-    heads = np.repeat(np.arange(len(centres)), counts)
+    count = len(centres)
+    if count * (count - 1) <= LINKS.most:
+        return
+    rule = f"distance_m = {distance_m:g}" if distance_m else f"k = {k}"
+    source = f"{rule} among {count:,} units"
+    if not distance_m:
+        LINKS.enforce(count * min(k, count - 1), source)
+    rows = np.random.default_rng(0).choice(count, min(count, SAMPLED_UNITS), replace=False)
+    reach = _reach_m(centres, rows, k, distance_m)
+    found = KDTree(centres).query_ball_point(centres[rows], reach, return_length=True)
+    LINKS.enforce(count * (found.mean() - 1), source)
+
+
+def _near(centres: Floats, k: int, distance_m: float | None) -> Pairs:
+    """Those within `distance_m` or, without it, the k nearest."""
+    from scipy.spatial import KDTree
+
+    _enforce_limit(centres, k, distance_m)
+    tree, units = KDTree(centres), np.arange(len(centres))
+    reach = _reach_m(centres, units, k, distance_m)
+    counts = tree.query_ball_point(centres, reach, return_length=True)
+    heads = np.repeat(units, counts)
     # In batches, as the tree answers in Python lists, which take many times the memory.
-    batches = np.array_split(np.arange(len(centres)), 1 + counts.sum() // 1_000_000)
-    reach = np.broadcast_to(reach_m + SAME_DISTANCE_M, len(centres))
+    batches = np.array_split(units, 1 + counts.sum() // 1_000_000)
     tails = np.concatenate(
         [np.concatenate(tree.query_ball_point(centres[rows], reach[rows])) for rows in batches]
     )

@@ -7,7 +7,7 @@ import shapely
 from shapely import Point, Polygon, box
 
 from ecohealth.errors import InputError
-from ecohealth.spatial.neighbours import find_neighbours
+from ecohealth.spatial.neighbours import check_links, find_neighbours
 
 
 def listed(shapes, crs=32647, **options):
@@ -100,3 +100,42 @@ def test_faults_are_named(options, message):
 def test_too_many_links_are_refused():
     with pytest.raises(InputError, match="smaller k or distance_m"):
         listed(shapely.points(np.arange(8000), 0), None, rule="distance", distance_m=1e9)
+
+
+@pytest.mark.parametrize("find", [check_links, find_neighbours])
+@pytest.mark.parametrize(
+    ("spacing", "rule", "options", "links"),
+    [
+        (100, "nearest", {"k": 100_000, "distance_m": None}, "11,400,000,000"),
+        (100, "distance", {"k": 4, "distance_m": 1e6}, "12,995,886,000"),
+        (0, "nearest", {"k": 4, "distance_m": None}, "12,995,886,000"),
+    ],
+)
+def test_the_links_of_a_large_grid_are_refused_unseen(find, spacing, rule, options, links):
+    points = gpd.GeoSeries(shapely.points(*np.mgrid[:300, :380].reshape(2, -1) * spacing))
+    options = options | ({"rule": rule} if find is find_neighbours else {})
+    with pytest.raises(InputError, match=rf"114,000 units: {links} pairs .* GB of memory"):
+        find(points, **options)
+
+
+def slices(thinnest):
+    angles = np.radians([0, thinnest, 75, 146, 217, 288, 0])
+    rim = np.c_[5e5 + 1e4 * np.cos(angles), 3e6 + 1e4 * np.sin(angles)]
+    return gpd.GeoSeries([Polygon([(5e5, 3e6), *rim[at : at + 2]]) for at in range(6)], crs=32647)
+
+
+RING = [[1, 5], [0, 2], [1, 3], [2, 4], [3, 5], [0, 4]]
+
+
+@pytest.mark.parametrize("crs", [32647, 4326])
+@pytest.mark.parametrize(("thinnest", "gap"), [(0.02, 0), (0.5, 0), (4, 0), (4, 0.05), (4, -0.05)])
+def test_the_units_on_both_sides_of_a_wedge_meet_only_at_a_corner(thinnest, gap, crs):
+    shapes = slices(thinnest).buffer(-gap).to_crs(crs)
+    assert listed(shapes, crs, rule="rook") == RING
+
+
+def test_a_wedge_that_is_no_unit_or_that_widens():
+    assert listed(slices(4)[1:].tolist(), rule="rook") == [[1], [0, 2], [1, 3], [2, 4], [3]]
+    spike = Polygon([(0, 0), (40, 1), (100, 100), (100, -100), (40, -1)])
+    shapes = [spike, box(0, 0, 100, 100) - spike, box(0, -100, 100, 0) - spike]
+    assert listed([*shapes, box(900, 0, 1900, 999)], rule="rook") == [[1, 2], [0], [0], []]
