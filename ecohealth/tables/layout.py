@@ -10,7 +10,8 @@ import numpy as np
 from ecohealth.errors import InputError, listing
 from ecohealth.limits import TABLE_CELLS
 from ecohealth.tables.cells import as_text, bare
-from ecohealth.tables.numbers import ASSUMED_POINT, decimal_marks, is_missing, is_number, reading
+from ecohealth.tables.header import read_header
+from ecohealth.tables.numbers import ASSUMED_POINT, decimal_marks, is_number, reading
 from ecohealth.tables.sheet import HEAD_ROWS, Row, Sheet, names_found
 from ecohealth.tables.table import Table
 from ecohealth.vocabulary.text import Text, some
@@ -28,8 +29,12 @@ _NOTE = re.compile(
 _EVIDENCE_CELLS = 5000
 
 LEFT_OUT = Text(
-    "{source}: read as notes, units or totals, and left out: {rows}.",
-    "{source}：以下各行被视为注释、单位或合计，未读入：{rows}。",
+    "{source}: read as notes or totals, and left out: {rows}.",
+    "{source}：以下各行被视为注释或合计，未读入：{rows}。",
+)
+TIERS = Text(
+    "{source}: these rows were read together as the header: {rows}.",
+    "{source}：以下各行合并读作表头：{rows}。",
 )
 SHORT = Text(
     "{source}: these rows have fewer cells than the header, and were read as ending in empty "
@@ -44,24 +49,26 @@ def table_in(sheet: Sheet, expect: Sequence[str]) -> Table:
     if not used:
         raise InputError(f"{sheet.source}: it is empty.")
     top = _header(rows, used[:HEAD_ROWS], expect)
-    header = rows[top]
+    found = read_header(sheet, top, [at for at in used if at > top], expect)
+    header, tiers = found.names, [rows[at] for at in found.tiers]
     # Tables pasted one below another, or laid out for printing, repeat the header.
-    below = [at for at in used if at > top and rows[at] != header]
+    below = [at for at in used if at > found.tiers[-1] and rows[at] not in tiers]
     asides = _asides(rows, header, below)
     body = [at for at in below if at not in asides]
     if not body:
         raise InputError(f"{sheet.source}: there are no rows below the header, row {top + 1}.")
 
     notices = _check_widths(sheet, header, body)
+    if found.tiers[-1] > top:
+        notices.append(TIERS.format(source=sheet.source, rows=some(at + 1 for at in found.tiers)))
     if asides:
         quoted = some(f'{at + 1} ("{_label(rows[at])[:30]}")' for at in sorted(asides))
         notices.append(LEFT_OUT.format(source=sheet.source, rows=quoted))
     grid = _rectangle([rows[at] for at in body], len(header), sheet.source)
-    names = _names(header, rows[top - 1] if top else ())
-    kept = [at for at, name in enumerate(names) if name or any(map(as_text, grid[:, at]))]
+    kept = [at for at, name in enumerate(header) if name or any(map(as_text, grid[:, at]))]
     return Table(
         sheet.source,
-        [names[at] or f"column {at + 1}" for at in kept],
+        [header[at] or f"column {at + 1}" for at in kept],
         [grid[:, at] for at in kept],
         np.array(body) + 1,
         decimal_marks_in(list(grid.T), delimiter=sheet.delimiter),
@@ -104,13 +111,6 @@ def _header(rows: list[Row], head: list[int], expect: Sequence[str]) -> int:
     return top
 
 
-def _names(header: Row, above: Row) -> list[str]:
-    """In a header of two tiers, a column such as the id is named in the upper one alone."""
-    upper = dict(enumerate(above)) if len(_filled(above)) > 1 else {}
-    names = (as_text(cell) or as_text(upper.get(at, "")) for at, cell in enumerate(header))
-    return [" ".join(name.split()) for name in names]
-
-
 def _asides(rows: list[Row], header: Row, below: list[int]) -> set[int]:
     """The rows under the header that hold no data."""
     named = _filled(header)
@@ -128,23 +128,12 @@ def _asides(rows: list[Row], header: Row, below: list[int]) -> set[int]:
     averages = {at for at in asides if bare(_label(rows[at])) in _AVERAGES}
     if len(averages) > 1:
         asides -= averages
-    if len(below) > 1 and _gives_units(rows[below[0]], rows[below[1]], first):
-        asides.add(below[0])
     return asides | _footnotes(rows, [at for at in below if at not in asides], asides)
 
 
 def _is_note(row: Row, header: Row) -> bool:
     # A name may carry a footnote's star, and then its row has numbers.
     return len(row) < len(header) or _label(row)[0].isalpha() or not any(map(is_number, row))
-
-
-def _gives_units(row: Row, following: Row, first: int) -> bool:
-    """A row such as `, %, cm` between the names and the numbers."""
-    if first < len(row) and bare(row[first]) not in ("", "-", "unit", "units", "单位"):
-        return False
-    pairs = zip(row[first + 1 :], following[first + 1 :], strict=False)
-    below_units = [value for unit, value in pairs if not is_missing(unit)]
-    return not any(map(is_number, row)) and all(is_number(v) or is_missing(v) for v in below_units)
 
 
 def _footnotes(rows: list[Row], body: list[int], notes: set[int]) -> set[int]:

@@ -7,6 +7,8 @@ from typing import Any
 from ecohealth.tables.cells import bare, folded
 
 Row = Sequence[Any]
+Block = tuple[range, range]
+"""The rows and the columns of a merged cell."""
 
 HEAD_ROWS = 100
 """How far down the header may stand."""
@@ -19,6 +21,7 @@ class Sheet:
     """Blank rows too, so that a row's place is its number in a spreadsheet."""
     delimiter: str = ""
     """Empty for a worksheet."""
+    merged: Sequence[Block] = ()
 
 
 def names_found(row: Row, expect: Sequence[str]) -> int:

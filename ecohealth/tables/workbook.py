@@ -2,9 +2,9 @@
 
 import io
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from ecohealth.errors import InputError, listing, suggestion
 from ecohealth.limits import TABLE_BYTES
 from ecohealth.tables.cells import as_text, folded
 from ecohealth.tables.formats import shown, xlsx_formats
-from ecohealth.tables.sheet import Row, Sheet, most_names_found
+from ecohealth.tables.sheet import Block, Row, Sheet, most_names_found
 
 XLSX, XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 """The first bytes of each kind."""
@@ -25,7 +25,7 @@ XLSX, XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 class _Tab:
     name: str
     visible: bool
-    read: Callable[[], list[Row]]
+    read: Callable[[], Sheet]
 
 
 def read_workbook(path: Path, sheet: str | None, expect: Sequence[str]) -> Sheet:
@@ -37,7 +37,9 @@ def read_workbook(path: Path, sheet: str | None, expect: Sequence[str]) -> Sheet
         )
         sheets = {tab.name: tab.read() for tab in chosen}
     filled = {
-        name: rows for name, rows in sheets.items() if any(any(map(as_text, row)) for row in rows)
+        name: one.rows
+        for name, one in sheets.items()
+        if any(any(map(as_text, row)) for row in one.rows)
     }
     if not filled:
         raise InputError(f"{path}: {'it' if sheet is None else f'sheet {sheet}'} is empty.")
@@ -51,7 +53,7 @@ def read_workbook(path: Path, sheet: str | None, expect: Sequence[str]) -> Sheet
             "Name one with `sheet`."
         )
     source = f'{path}, sheet "{best[0]}"' if len(tabs) > 1 else str(path)
-    return Sheet(source, filled[best[0]])
+    return replace(sheets[best[0]], source=source)
 
 
 def _named(tabs: list[_Tab], sheet: str, path: Path) -> list[_Tab]:
@@ -88,7 +90,7 @@ def _xlsx_tabs(data: bytes, path: Path) -> list[_Tab]:
         raise InputError(f"{path}: it is not an xlsx workbook. Save the table as xlsx or CSV.")
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
 
-    def read(name: str) -> list[Row]:
+    def read(name: str) -> Sheet:
         formats, unsaved = xlsx_formats(bundle, name, path)
         try:
             sheet = book.get_sheet_by_name(name, load_merged_cells=True)
@@ -104,7 +106,8 @@ def _xlsx_tabs(data: bytes, path: Path) -> list[_Tab]:
             if row < len(rows) and column < len(rows[row]):
                 rows[row][column] = shown(rows[row][column], code)
         merged = sheet.merged_cell_ranges or []
-        return _finished(rows, ((top, bottom, left) for (top, left), (bottom, _) in merged))
+        blocks = [(range(a[0], z[0] + 1), range(a[1], z[1] + 1)) for a, z in merged]
+        return _finished(name, rows, blocks)
 
     return [
         _Tab(tab.name, tab.visible == SheetVisibleEnum.Visible, partial(read, tab.name))
@@ -126,21 +129,23 @@ def _xls_tabs(data: bytes) -> list[_Tab]:
             return bool(cell.value)
         return "" if cell.ctype == xlrd.XL_CELL_ERROR else shown(cell.value, formats[cell.xf_index])
 
-    def read(sheet: Any) -> list[Row]:
+    def read(sheet: Any) -> Sheet:
         rows = [[value(cell) for cell in row] for row in sheet.get_rows()]
-        return _finished(rows, ((top, end - 1, left) for top, end, left, _ in sheet.merged_cells))
+        blocks = [(range(*ends[:2]), range(*ends[2:])) for ends in sheet.merged_cells]
+        return _finished(sheet.name, rows, blocks)
 
     return [_Tab(tab.name, not tab.visibility, partial(read, tab)) for tab in book.sheets()]
 
 
-def _finished(rows: list[list[Any]], merged: Iterable[tuple[int, int, int]]) -> list[Row]:
+def _finished(name: str, rows: list[list[Any]], merged: list[Block]) -> Sheet:
     """A cell merged down several rows, such as a belt's name, belongs to each of them."""
-    for top, bottom, column in merged:
-        for row in rows[top + 1 : bottom + 1]:
-            if column < len(row) and any(cell != "" for cell in row):
-                row[column] = rows[top][column]
+    for down, across in merged:
+        for row in rows[down.start + 1 : down.stop]:
+            if across.start < len(row) and any(cell != "" for cell in row):
+                row[across.start] = rows[down.start][across.start]
     # As booleans, TRUE and FALSE would pass for 1 and 0.
-    return [
+    plain: list[Row] = [
         [str(c).upper() if type(c) is bool else c for c in row] if bool in map(type, row) else row
         for row in rows
     ]
+    return Sheet(name, plain, merged=merged)
