@@ -29,6 +29,7 @@ CLASSES = Limit(
     250, "classes", "Land use holds class codes: check the file, or group its codes with a legend."
 )
 UNITS = Limit(1_000_000, "units", "Use larger units or grid cells, or split the region.", 4000)
+UNIT_YEARS = Limit(4_000_000, "unit-years", "Use larger units or grid cells, or fewer years.", 3500)
 LINKS = Limit(
     50_000_000,
     "pairs of neighbours",

@@ -71,7 +71,7 @@ def find_neighbours(
     return Neighbours(links, rule, notices)
 
 
-def check_links(shapes: GeoSeries | None, *, k: int, distance_m: float | None) -> None:
+def check_links(shapes: GeoSeries | None, k: int, distance_m: float | None) -> None:
     """Refuse a `k` or a `distance_m` that gives too many links, without finding them."""
     if shapes is None:
         return
