@@ -1,5 +1,6 @@
 """Checks that an input is a file on this computer, and explains why one cannot be opened."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,8 +13,15 @@ from ecohealth.errors import InputError
 _ADDRESS = re.compile(r"[\\/]vsi\w+[\\/?]|[a-z][a-z0-9+]+:[\\/]", re.IGNORECASE)
 
 
+def as_path(source: object, wanted: str = "the path of a file") -> Path:
+    """`wanted` tells a caller who gave something else what will do."""
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"A value of type {type(source).__name__} was given. Give {wanted}.")
+    return Path(os.fsdecode(source))
+
+
 def local_path(source: Path | str) -> Path:
-    path = Path(source)
+    path = as_path(source)
     if _ADDRESS.match(str(source)):
         raise InputError(f"{source}: only local files are read. Download it, and name the copy.")
     with reading_of(path):
@@ -30,7 +38,10 @@ def reading_of(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        # It may be a sidecar or a subfolder that is at fault.
+        name = Path(error.filename).name if isinstance(error.filename, str) else path.name
         raise InputError(
-            f"{path}: cannot read it ({error.strerror or error}). Check that it is a file, and "
+            f"{path}: cannot read {'it' if name == path.name else name} "
+            f"({error.strerror or error}). Check its name and your permission to read it, and "
             "close any program that has locked it."
         ) from error

@@ -1,7 +1,7 @@
 """The one reader for CSV files, workbooks and frames."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from os import PathLike
 
 import numpy as np
 import pandas as pd
@@ -11,13 +11,16 @@ from ecohealth.limits import TABLE_BYTES
 from ecohealth.tables.cells import as_text
 from ecohealth.tables.delimited import read_delimited
 from ecohealth.tables.layout import decimal_marks_in, table_in
-from ecohealth.tables.paths import local_path, reading_of
+from ecohealth.tables.paths import as_path, local_path, reading_of
 from ecohealth.tables.table import Table
 from ecohealth.tables.workbook import XLS, XLSX, read_workbook
 
 
 def read_table(
-    source: Path | str | pd.DataFrame, *, sheet: str | None = None, expect: Sequence[str] = ()
+    source: PathLike[str] | str | pd.DataFrame,
+    *,
+    sheet: str | None = None,
+    expect: Sequence[str] = (),
 ) -> Table:
     """`expect` names columns that help to find the sheet and the header row; none is required.
 
@@ -25,7 +28,7 @@ def read_table(
     """
     if isinstance(source, pd.DataFrame):
         return frame_table(source, "the table")
-    path = local_path(source)
+    path = local_path(as_path(source, "the path of a table, or a DataFrame"))
     with reading_of(path):
         TABLE_BYTES.enforce(path.stat().st_size, path)
         with path.open("rb") as file:

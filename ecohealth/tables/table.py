@@ -1,7 +1,7 @@
 """A table's cells as they were written, and each column read as the kind that is asked for."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -11,10 +11,9 @@ import pandas as pd
 from ecohealth.arrays import Bools, Ints
 from ecohealth.errors import InputError, listing, suggestion
 from ecohealth.tables.cells import as_id, as_text, as_year, bare, folded, loose_id
+from ecohealth.tables.filters import Filters, conditions
 from ecohealth.tables.numbers import NumberError, is_missing, is_number, parse_numbers
 from ecohealth.vocabulary.text import Text
-
-Filters = Mapping[str, Sequence[str | int | float]]
 
 YEAR_NAMES = ("year", "年份", "年度", "年")
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
@@ -109,16 +108,16 @@ class Table:
             )
 
     def where(self, filters: Filters) -> "Table":
-        """The rows that hold one of the listed values in each of the listed columns."""
+        """The rows that pass the condition on each of the listed columns."""
         return self.select(self.passing(filters))
 
     def passing(self, filters: Filters) -> Bools:
         passed = np.ones(len(self), dtype=bool)
-        for name, values in filters.items():
+        for name, values, keep in conditions(filters):
             keys = self._key(name)
             held = list(keys.unique())
             wanted: list[str] = []
-            for value in map(as_id, [values] if isinstance(values, str) else values):
+            for value in values:
                 alike = [value] if value in held else _alike(value, held)
                 if not alike:
                     raise InputError(
@@ -126,7 +125,7 @@ class Table:
                         + suggestion(value, held)
                     )
                 wanted += alike
-            passed &= keys.isin(wanted).to_numpy()
+            passed &= keys.isin(wanted).to_numpy() == keep
         if filters and not passed.any():
             raise InputError(
                 f"{self.source}: no row passes the filters on {listing(filters)} together. "

@@ -1,12 +1,28 @@
 """The CRS that the user names, and whether coordinates can be in it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pyproj
+import shapely
 from geopandas import GeoSeries
 
+from ecohealth.arrays import Floats
 from ecohealth.errors import InputError
 
 CrsLike = str | int | pyproj.CRS
+
+# No transverse Mercator map is used this far from its central meridian.
+FARTHEST_EASTING_M = 4e6
+_SAMPLED_VERTICES = 1000
+_FALSE_EASTING = "False easting"
+
+
+@dataclass(frozen=True)
+class SharedCrs:
+    """A CRS that is given for several inputs at once. It serves only those that need one."""
+
+    text: str
 
 
 def parse_crs(crs: CrsLike) -> pyproj.CRS:
@@ -19,37 +35,101 @@ def parse_crs(crs: CrsLike) -> pyproj.CRS:
         ) from error
 
 
-def settled_crs(shapes: GeoSeries, stated: CrsLike | None, label: str) -> pyproj.CRS | None:
+def settled_crs(
+    shapes: GeoSeries, stated: CrsLike | SharedCrs | None, label: str
+) -> pyproj.CRS | None:
     """The layer's own CRS, or the stated one where it has none that can be right."""
     own = shapes.crs
     if own is not None and own.name.lower().startswith(("undefined", "unknown engineering")):
         own = None  # A GeoPackage's way of having none.
+    shared = isinstance(stated, SharedCrs)
+    stated = stated.text if isinstance(stated, SharedCrs) else stated
     given = None if stated is None else parse_crs(stated)
-    if own is not None and given is not None and _fits(shapes, own):
-        if not _agree(shapes, own, given):
+    if own is not None and _fits(shapes, own):
+        if given is not None and not shared and not _agree(shapes, own, given):
             raise InputError(
                 f'{label}: it declares the CRS "{own.name}", but `crs` says "{given.name}". '
                 "Remove `crs`, or correct the file's own in a GIS."
             )
         return own
     crs = given or own
-    if crs is not None and not _fits(shapes, crs):
+    if crs is None:
+        return None
+    # The raster's metres must not be taken for those of a layer that is in degrees.
+    if not _fits(shapes, crs) or (shared and crs.is_projected and _fits(shapes, pyproj.CRS(4326))):
         extent = ", ".join(f"{edge:.10g}" for edge in shapes.total_bounds)
+        prefix = zone_fault(shapes.total_bounds[::2], crs)
+        swap = "" if prefix else "; or, if north comes first, swap the coordinates in a GIS"
         raise InputError(
-            f'{label}: its coordinates ({extent}) cannot be in "{crs.name}". Give their true CRS '
-            "with `crs`; or, if latitude comes first, swap the coordinates in a GIS."
+            f'{label}: its coordinates ({extent}) cannot be in "{crs.name}". {prefix}'
+            f"Give their true CRS with `crs` (--crs, or --units-crs beside a raster){swap}."
         )
     return crs
 
 
+def zone_fault(eastings: Floats, crs: pyproj.CRS) -> str:
+    """Sentences on a zone number that stands before either the eastings or the CRS's, but not both.
+
+    >>> zone_fault(np.array([34_500_000]), pyproj.CRS(4543))
+    'The eastings have the zone prefix 34, which that CRS lacks. EPSG:4522 has it. '
+    """
+    if crs.is_bound or crs.is_compound:
+        return zone_fault(eastings, crs.source_crs or crs.sub_crs_list[0])
+    conversion = crs.coordinate_operation
+    if conversion is None or conversion.method_name != "Transverse Mercator":
+        return ""
+    origin = next(float(one.value) for one in conversion.params if one.name == _FALSE_EASTING)
+    offsets_m = (eastings - origin) * crs.axis_info[0].unit_conversion_factor
+    if offsets_m.min() < FARTHEST_EASTING_M and offsets_m.max() > -FARTHEST_EASTING_M:
+        return ""
+    zone, own = int(np.median(eastings) // 1e6), int(origin // 1e6)
+    if zone < 0:
+        return ""
+    if zone and own:
+        return f"The eastings have the zone prefix {zone}, and that CRS has {own}. "
+    code = _with_false_easting(crs, origin + (zone - own) * 1e6).to_epsg()
+    if zone:
+        fault = f"The eastings have the zone prefix {zone}, which that CRS lacks. "
+        return fault + (f"EPSG:{code} has it. " if code else "")
+    fault = f"The eastings lack the zone prefix {own}, which that CRS has. "
+    return fault + (f"EPSG:{code} has none. " if code else "")
+
+
+def _with_false_easting(crs: pyproj.CRS, easting: float) -> pyproj.CRS:
+    document = crs.to_json_dict()
+    for part in (document, document["conversion"]):
+        part.pop("id", None)
+        part["name"] = "unknown"
+    for parameter in document["conversion"]["parameters"]:
+        if parameter["name"] == _FALSE_EASTING:
+            parameter["value"] = easting
+    return pyproj.CRS.from_json_dict(document)
+
+
 def _fits(shapes: GeoSeries, crs: pyproj.CRS) -> bool:
-    west, south, east, north = shapes.total_bounds
+    west, south, east, north = bounds = shapes.total_bounds
     if np.isnan(west):
         return True
     if crs.is_geographic:
         quarter = np.pi / 2 / crs.axis_info[0].unit_conversion_factor + 1e-6
         return bool(max(-south, north) <= quarter and max(-west, east) <= 4 * quarter)
-    return bool(np.abs([west, south, east, north]).max() < 1e9)
+    if not np.abs(bounds).max() < 1e9:
+        return False
+    return not crs.is_projected or (not zone_fault(bounds[::2], crs) and _on_map(shapes, crs))
+
+
+def _on_map(shapes: GeoSeries, crs: pyproj.CRS) -> bool:
+    """Whether any vertex is a place on Earth. On a map of the world, those on the rim are not."""
+    vertices = shapely.get_coordinates(shapes.to_numpy())
+    xs, ys = vertices[:: 1 + len(vertices) // _SAMPLED_VERTICES].T
+    try:
+        to_degrees = pyproj.Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True)
+    except pyproj.exceptions.ProjError:
+        return True
+    # Past a pole, some projections wrap round and give a place that is not this one.
+    lons, lats = to_degrees.transform(xs, ys)
+    _, back = to_degrees.transform(lons, lats, direction="INVERSE")
+    return bool((np.abs(back - ys) < 1000).any())
 
 
 def _agree(shapes: GeoSeries, one: pyproj.CRS, other: pyproj.CRS) -> bool:

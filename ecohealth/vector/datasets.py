@@ -1,5 +1,6 @@
 """Finds the layer that a path means, and the files that it is made of."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -86,11 +87,21 @@ def main_file(path: Path) -> Path:
 
 
 def datasets_in(folder: Path, label: str) -> list[Dataset]:
-    return [
+    """A subfolder that cannot be read is an error only if no other holds a layer."""
+    closed: list[OSError] = []
+    paths = (
+        Path(parent, name)
+        for parent, folders, files in os.walk(folder, onerror=closed.append)
+        for name in folders + files
+    )
+    found = [
         Dataset(path, f"{label}/{path.relative_to(folder).as_posix()}")
-        for path in sorted(folder.rglob("*"))
+        for path in sorted(paths)
         if is_dataset(path) and not path.name.startswith("._")
     ]
+    if closed and not found:
+        raise closed[0]
+    return found
 
 
 def layer_files(path: Path | str) -> list[Path]:

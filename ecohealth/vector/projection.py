@@ -36,6 +36,7 @@ def local_equal_area(shapes: GeoSeries) -> pyproj.CRS:
     vertices = shapes.get_coordinates().to_numpy()
     to_degrees = pyproj.Transformer.from_crs(shapes.crs, 4326, always_xy=True)
     lons, lats = to_degrees.transform(vertices[:, 0], vertices[:, 1])
+    lons, lats = lons[np.isfinite(lats)], lats[np.isfinite(lats)]
     lons = lons[0] + (lons - lons[0] + 180) % 360 - 180
     lon = round(float((lons.min() + lons.max()) / 2 + 180) % 360 - 180, 1)
     lat = round(float(lats.min() + lats.max()) / 2, 1)

@@ -15,7 +15,7 @@ from ecohealth.errors import InputError
 from ecohealth.tables.cells import as_text, bare
 from ecohealth.tables.numbers import is_number
 from ecohealth.tables.table import Table
-from ecohealth.vector.crs import CrsLike, parse_crs
+from ecohealth.vector.crs import CrsLike, parse_crs, zone_fault
 from ecohealth.vector.projection import local_equal_area, metres_per_unit
 
 MARGIN_DEGREES = 12
@@ -54,9 +54,9 @@ def points_from(table: Table, *, x: str, y: str, crs: CrsLike) -> GeoSeries:
     wrong = known & ~_possible(xs, ys, crs)
     if wrong.any() and _possible(ys[wrong], xs[wrong], crs).all():
         table.refuse(y, wrong, f'it seems to have changed places with "{x}". {swap}')
-    table.refuse(
-        x, wrong, f'with its "{y}" it is no place in "{crs.name}". Correct the cells, or `crs`.'
-    )
+    if wrong.any():
+        fault = f'with its "{y}" it is no place in "{crs.name}". {zone_fault(xs[wrong], crs)}'
+        table.refuse(x, wrong, f"{fault}Correct the cells, or `crs`.")
     table.refuse(x, (xs == 0) & (ys == 0) & crs.is_geographic, "0, 0 is at sea. Leave both empty.")
     points = shapely.points(np.nan_to_num(xs), np.nan_to_num(ys))
     points[~known] = shapely.Point()

@@ -1,13 +1,11 @@
 """Reads one layer from a file, a geodatabase, a folder or an archive."""
 
-import re
-import shutil
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any
 
 import pyogrio
 from geopandas import GeoDataFrame
@@ -19,9 +17,12 @@ from ecohealth.archives import unpack
 from ecohealth.errors import InputError, listing, suggestion
 from ecohealth.limits import UNITS
 from ecohealth.tables.cells import folded
-from ecohealth.tables.decoding import decode
+from ecohealth.tables.filters import conditions
 from ecohealth.tables.paths import local_path, reading_of
-from ecohealth.vector.crs import CrsLike, settled_crs
+from ecohealth.tables.read import frame_table
+from ecohealth.tables.table import Table
+from ecohealth.vector.copies import openable, scratch_folder
+from ecohealth.vector.crs import settled_crs
 from ecohealth.vector.datasets import (
     ARCHIVES,
     Dataset,
@@ -31,8 +32,10 @@ from ecohealth.vector.datasets import (
     main_file,
 )
 from ecohealth.vector.encoding import RAW, codec, decoded
+from ecohealth.vector.source import LayerFile, LayerSource, as_layer_file
 
-__all__ = ["label_of", "layer_files", "read_layer"]
+ROW_NUMBER = "FID"
+"""What a GIS calls the key of a format that gives it no name."""
 
 
 @dataclass(frozen=True)
@@ -43,43 +46,44 @@ class _Layer:
     name: str
 
 
-def label_of(source: Path | str | GeoDataFrame, layer: str | None = None) -> str:
-    """How messages name the layer."""
-    if isinstance(source, GeoDataFrame):
-        return "the layer"
-    return f'{source}, layer "{layer}"' if layer else str(source)
+def read_layer(source: LayerSource, **keywords: Any) -> GeoDataFrame:
+    """The rows that pass `where`, indexed by their place in the file. Nothing is dissolved.
 
-
-def read_layer(
-    source: Path | str | GeoDataFrame,
-    *,
-    layer: str | None = None,
-    encoding: str | None = None,
-    crs: CrsLike | None = None,
-) -> GeoDataFrame:
-    """The layer as it is stored, on a RangeIndex. Its CRS is None if neither it nor `crs` has one.
-
-    `encoding` is for shapefiles; the other formats fix their own.
+    `keywords` are fields of `LayerFile`. The CRS is None if neither the layer nor `crs` has one.
     """
-    if encoding is not None and codec(encoding) is None:
+    file = as_layer_file(source, **keywords)
+    if file.encoding is not None and codec(str(file.encoding)) is None:
         raise InputError(
-            f'`encoding` is "{encoding}", which is no known encoding. The usual ones are "utf-8", '
-            '"gb18030" and "cp1252".'
+            f'`encoding` is "{file.encoding}", which is no known encoding. The usual ones are '
+            '"utf-8", "gb18030" and "cp1252".'
         )
-    if isinstance(source, GeoDataFrame):
-        if source.active_geometry_name not in source.columns:
-            raise InputError("the layer: it has no geometry. Choose one with `set_geometry`.")
-        named = [n for n in source.index.names if n is not None and n not in source.columns]
-        frame = (source.reset_index(named) if named else source).reset_index(drop=True)
-    else:
-        path = main_file(local_path(source))
-        with reading_of(path), ExitStack() as stack:
-            layers = [
-                one for found in _datasets(path, stack) for one in _layers(_openable(found, stack))
-            ]
-            frame = _read(_chosen(layers, layer, path), encoding)
-    settled = settled_crs(frame.geometry, crs, label_of(source, layer))
-    return frame.set_crs(settled, allow_override=True)
+    content = file.content
+    frame = _from_file(content, file) if isinstance(content, Path) else _from_frame(content)
+    if file.where is not None and conditions(file.where) and len(frame):
+        frame = frame[fields_of(frame, file).passing(file.where)]
+    UNITS.enforce(len(frame), file)
+    return frame.set_crs(settled_crs(frame.geometry, file.crs, str(file)), allow_override=True)
+
+
+def fields_of(frame: GeoDataFrame, file: LayerFile) -> Table:
+    """The fields of what `read_layer` returned, with the rows numbered as in the file."""
+    return replace(frame_table(frame, str(file)), rows=frame.index.to_numpy() + 1)
+
+
+def _from_frame(frame: GeoDataFrame) -> GeoDataFrame:
+    if frame.active_geometry_name not in frame.columns:
+        raise InputError("the layer: it has no geometry. Choose one with `set_geometry`.")
+    named = [n for n in frame.index.names if n is not None and n not in frame.columns]
+    return (frame.reset_index(named) if named else frame).reset_index(drop=True)
+
+
+def _from_file(path: Path, file: LayerFile) -> GeoDataFrame:
+    path = local_path(path)
+    with reading_of(path), ExitStack() as stack:
+        path = main_file(path)
+        layers = [one for found in _datasets(path, stack) for one in _layers(found, stack)]
+        wanted = None if file.layer is None else str(file.layer)
+        return _read(_chosen(layers, wanted, path), file.encoding)
 
 
 def _datasets(path: Path, stack: ExitStack) -> list[Dataset]:
@@ -92,36 +96,12 @@ def _datasets(path: Path, stack: ExitStack) -> list[Dataset]:
             f"{path}: this format is not read. Use a shapefile, GeoPackage, GeoJSON, file "
             "geodatabase, KML, KMZ or FlatGeobuf, or a zip archive of one."
         )
-    into = _scratch(stack) / "contents"
+    into = scratch_folder(stack) / "contents"
     unpack(path, into)
     if any(into.glob("*.gdbtable")):  # A geodatabase, zipped from inside its folder.
         return [Dataset(into.rename(into.with_suffix(".gdb")), str(path))]
     found = datasets_in(into, str(path))
     return [one for one in found if one.suffix != ".json"] or found
-
-
-def _scratch(stack: ExitStack) -> Path:
-    return Path(stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
-
-
-def _openable(dataset: Dataset, stack: ExitStack) -> Dataset:
-    """A copy of what pyogrio fails on: a path with `!` or `;`, and a .prj that is not UTF-8."""
-    path = dataset.path.absolute()
-    files = layer_files(path)
-    foreign = [f for f in files if f.suffix.lower() == ".prj" and not f.read_bytes().isascii()]
-    if not foreign and "!" not in str(path) and ";" not in path.name:
-        return dataset
-    copy = _scratch(stack) / re.sub("[!;]", "_", path.name)
-    if path.is_dir():
-        shutil.copytree(path, copy, ignore=shutil.ignore_patterns("*.lock"))
-    else:
-        for file in files:
-            target = copy.with_name(copy.stem + file.name[len(path.stem) :])
-            if file in foreign:
-                target.write_text(decode(file.read_bytes(), f"{dataset.label}, .prj"), "utf-8")
-            else:
-                shutil.copyfile(file, target)
-    return Dataset(copy, dataset.label)
 
 
 @contextmanager
@@ -144,10 +124,11 @@ def _gdal(dataset: Dataset) -> Iterator[None]:
         raise dataset.damaged(cause) from error
 
 
-def _layers(dataset: Dataset) -> list[_Layer]:
+def _layers(original: Dataset, stack: ExitStack) -> list[_Layer]:
+    dataset = openable(original, stack)
     content = dataset.checked()
     if dataset.suffix in (".geojson", ".json", ".shp"):  # One layer: no need to parse it twice.
-        return [_Layer(dataset, content, 0, dataset.path.stem)]
+        return [_Layer(dataset, content, 0, original.path.stem)]
     with _gdal(dataset):
         listed = pyogrio.list_layers(content)
     return [_Layer(dataset, content, at, name) for at, (name, kind) in enumerate(listed) if kind]
@@ -184,13 +165,18 @@ def _read(layer: _Layer, encoding: str | None) -> GeoDataFrame:
             encoding=RAW if shapefile else None,
             on_invalid="fix",
             datetime_as_string=True,
+            fid_as_index=True,
         )
-    UNITS.enforce(len(frame), dataset.label)
+        keyed = dataset.suffix in (".gpkg", ".gdb")
+        key = pyogrio.read_info(layer.content, layer=layer.index)["fid_column"] if keyed else ""
     if not isinstance(frame, GeoDataFrame):
         raise dataset.damaged("it has no shapes")
     if shapefile:
-        return decoded(frame, declared=_declared(dataset), encoding=encoding, label=dataset.label)
-    return frame
+        frame = decoded(frame, declared=_declared(dataset), encoding=encoding, label=dataset.label)
+    # A GIS shows the key among the fields, and GDAL keeps it apart.
+    if folded(key := key or ROW_NUMBER) not in map(folded, frame.columns):
+        frame[key] = frame.index
+    return frame.reset_index(drop=True)
 
 
 def _declared(dataset: Dataset) -> str:

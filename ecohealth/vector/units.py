@@ -1,7 +1,8 @@
 """Turns a layer into units: valid shapes, each with an id and a name."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,18 +12,26 @@ from geopandas import GeoDataFrame
 
 from ecohealth.arrays import Bools, Ints
 from ecohealth.errors import InputError, listing
-from ecohealth.tables.read import frame_table
-from ecohealth.tables.table import Filters, Table
-from ecohealth.vector.crs import CrsLike
-from ecohealth.vector.read import label_of, read_layer
+from ecohealth.tables.cells import as_id, as_text
+from ecohealth.tables.filters import exclusion
+from ecohealth.tables.join import year_column
+from ecohealth.tables.table import Table
+from ecohealth.vector.read import fields_of, read_layer
 from ecohealth.vector.shapes import merge, repair
+from ecohealth.vector.source import LayerFile, LayerSource, as_layer_file
 from ecohealth.vocabulary.text import Remarks, Text, some
 
-# The id of the one unit that a whole raster is.
+# The id of the one unit that a whole raster is, or a layer without ids.
 WHOLE = "all"
 
 REPAIRED = Text("invalid outline repaired", "边界几何无效，已修复")
 EMPTY = Text("no outline", "无边界几何")
+NAMELESS = Text(
+    '{source}: these rows have no "{field}", and are labelled by their id: {ids}. If they are no '
+    "units, such as a boundary line, leave them out with {how}.",
+    "{source}：以下各行的“{field}”为空，已用编号代替：{ids}。如果它们不是评价单元（如境界线），"
+    "可用 `where` 排除。",
+)
 _NOTICES = {
     REPAIRED: Text(
         "{source}: invalid outlines were repaired ({n:,}): {ids}.",
@@ -46,46 +55,52 @@ class Units:
 
 
 def read_units(
-    source: Path | str | GeoDataFrame,
+    source: LayerSource,
     *,
     id: str | None,
     name: str | None = None,
-    layer: str | None = None,
-    encoding: str | None = None,
-    crs: CrsLike | None = None,
-    where: Filters | None = None,
-    dissolve: bool = False,
     points: bool = False,
+    numbered: bool = False,
+    **keywords: Any,
 ) -> Units:
     """Keep the rows that pass `where`; then, with `dissolve`, merge those that share an id.
 
-    With `id=None` the rows are numbered from 1, and a dissolve merges them all.
+    `keywords` are fields of `LayerFile`. Without an `id`, the layer must be one unit, or be
+    dissolved into one; unless its rows are to be `numbered`, as for the outline of a grid.
     """
-    label = label_of(source, layer)
-    stored = read_layer(source, layer=layer, encoding=encoding, crs=crs)
-    if stored.empty:
-        raise InputError(f"{label}: it has no rows. Export it again, with nothing selected.")
-    if stored.crs is None:
-        raise InputError(
-            f"{label}: it declares no CRS. Give it with the `crs` key, such as "
-            'crs = "EPSG:4326", or restore the .prj file of a shapefile.'
-        )
-    table = frame_table(stored, label)
-    passed = table.passing(where or {})
-    table = table.select(passed)
-    shapes = _flat(stored.geometry.to_numpy()[passed], table)
-    if id is None:
-        ids = pd.Series(np.ones(len(table), int) if dissolve else np.arange(len(table)) + 1)
-        ids = ids.astype(str)
-    else:
-        ids = table.ids(id)
-        if not dissolve:
-            _require_unique(table, id)
-    names = ids if name is None else table.text(name)
-    _require_kind(shapes, ids, label, points=points and not dissolve)
-    shapes, repaired = repair(shapes)
+    file = as_layer_file(source, **keywords)
+    return units_of(read_layer(file), file, id=id, name=name, points=points, numbered=numbered)
 
-    if dissolve:
+
+def units_of(
+    stored: GeoDataFrame,
+    file: LayerFile,
+    *,
+    id: str | None,
+    name: str | None = None,
+    points: bool = False,
+    numbered: bool = False,
+) -> Units:
+    """`stored` holds rows that `read_layer` returned."""
+    table, label = fields_of(stored, file), str(file)
+    shapes, repaired = _shapes(stored, table, points=points and not file.dissolve)
+    if id is not None:
+        ids = ids_in(table, id)
+        if not file.dissolve:
+            require_unique(table, id)
+    elif numbered and not file.dissolve:
+        ids = pd.Series(table.rows).astype(str)
+    elif len(table) == 1 or file.dissolve:
+        ids = pd.Series([WHOLE] * len(table))
+    else:
+        raise InputError(
+            f"{label}: it has {len(table):,} rows, and `id` is missing. Name the field that tells "
+            f"the units apart ({listing(_keys(table)) or 'there is none yet'}), or set `dissolve` "
+            "to make them one unit."
+        )
+    names = ids if name is None else table.text(name)
+
+    if file.dissolve:
         groups = pd.factorize(ids)[0]
         first = np.unique(groups, return_index=True)[1]
         if name is not None:
@@ -105,8 +120,71 @@ def read_units(
         raise InputError(f"{label}: none of its rows has a shape. Export it again from a GIS.")
     columns = {"id": ids, "name": names.where(names != "", ids)}
     remarks = {kind: rows for kind, rows in ((REPAIRED, repaired), (EMPTY, empty)) if rows.any()}
-    notices = tuple(_notice(kind, rows, ids, label) for kind, rows in remarks.items())
-    return Units(GeoDataFrame(columns, geometry=shapes, crs=stored.crs), table, remarks, notices)
+    notices = [_notice(kind, rows, ids, label) for kind, rows in remarks.items()]
+    if name is not None and (names == "").any():
+        nameless, field = ids[names == ""], table.find(name)
+        notices.append(
+            NAMELESS.format(source=label, ids=some(nameless), how=exclusion(field, ""), field=field)
+        )
+    frame = GeoDataFrame(columns, geometry=shapes, crs=stored.crs)
+    return Units(frame, table, remarks, tuple(notices))
+
+
+def dissolve_rows(
+    stored: GeoDataFrame, file: LayerFile, *, by: str | None, keeping: Sequence[str]
+) -> GeoDataFrame:
+    """One row for each value of `by` and each year. The fields in `keeping` must agree in it."""
+    table = fields_of(stored, file)
+    shapes, _ = _shapes(stored, table, points=False)
+    keys = pd.DataFrame({"id": WHOLE if by is None else ids_in(table, by)}, range(len(table)))
+    year = year_column(table)
+    groups = keys.assign(year=table.text(year) if year else "").groupby(["id", "year"], sort=False)
+    codes = groups.ngroup().to_numpy()
+    first = np.unique(codes, return_index=True)[1]
+    for name in keeping:
+        values = table.text(name).to_numpy()
+        fault = "it differs from the first row that this one is merged with. Remove `dissolve`."
+        table.refuse(name, values != values[first][codes], fault)
+    shared = _shared_fields(table, codes, first).columns
+    fields = stored.iloc[first][[name for name in stored.columns if as_text(name) in shared]]
+    return GeoDataFrame(fields, geometry=_dissolved(shapes, codes, stored.crs), crs=stored.crs)
+
+
+def ids_in(table: Table, id: str) -> pd.Series:
+    """National layers often end in a row for a boundary line, which has no name."""
+    remedy = f"Fill it in, or leave the row out with {exclusion(table.find(id), '')}."
+    table.refuse(id, table.text(id) == "", f"the id is empty. {remedy}")
+    return table.ids(id)
+
+
+def require_unique(table: Table, *names: str) -> None:
+    try:
+        table.require_unique(*names)
+    except InputError as error:
+        raise InputError(f"{error} If they are parts of one unit, set `dissolve`.") from None
+
+
+def _keys(table: Table) -> list[str]:
+    """The fields that could be the id."""
+    return [
+        name
+        for name, cells in zip(table.columns, table.cells, strict=True)
+        if len(set(map(as_text, cells)) - {""}) == len(table)
+    ]
+
+
+def _shapes(stored: GeoDataFrame, table: Table, *, points: bool) -> tuple[np.ndarray, Bools]:
+    """Valid shapes of the right kind, and which of them were repaired."""
+    if stored.empty:
+        raise InputError(f"{table.source}: it has no rows. Export it again, with nothing selected.")
+    if stored.crs is None:
+        raise InputError(
+            f"{table.source}: it declares no CRS. Give it with `crs`, as --crs EPSG:4326 or in a "
+            'site file crs = "EPSG:4326"; or restore the .prj file of a shapefile.'
+        )
+    shapes = _flat(stored.geometry.to_numpy(), table)
+    _require_kind(shapes, table, points=points)
+    return repair(shapes)
 
 
 def _flat(shapes: np.ndarray, table: Table) -> np.ndarray:
@@ -124,24 +202,29 @@ def _flat(shapes: np.ndarray, table: Table) -> np.ndarray:
     return shapes
 
 
-def _require_unique(table: Table, id: str) -> None:
-    try:
-        table.require_unique(id)
-    except InputError as error:
-        raise InputError(f"{error} If they are parts of one unit, set `dissolve`.") from None
-
-
-def _require_kind(shapes: np.ndarray, ids: pd.Series, label: str, *, points: bool) -> None:
+def _require_kind(shapes: np.ndarray, table: Table, *, points: bool) -> None:
     fitting = shapely.get_dimensions(shapes) == 2
     if points:
         fitting |= shapely.get_type_id(shapes) == shapely.GeometryType.POINT
-    if not fitting.all():
-        kinds = listing(sorted({shape.geom_type for shape in shapes[~fitting]}))
-        raise InputError(
-            f"{label}: units must be polygons{' or points' if points else ''}, but these are "
-            f"{kinds}: {listing(ids[~fitting])}. Choose the layer of polygons, leave these out "
-            "with `where`, or convert them in a GIS."
-        )
+    if fitting.all():
+        return
+    kinds = listing(sorted({shape.geom_type for shape in shapes[~fitting]}))
+    remedy = "Choose the layer of polygons with `layer`"
+    if fitting.any():
+        remedy = f"Leave them out with {_exclusion_of(~fitting, table)}"
+    raise InputError(
+        f"{table.source}: units must be polygons{' or points' if points else ''}, but these are "
+        f"{kinds}: row {listing(table.rows[~fitting])}. {remedy}; or convert them in a GIS."
+    )
+
+
+def _exclusion_of(rows: Bools, table: Table) -> str:
+    """By a value that these rows have and no other, if there is one."""
+    for name, cells in zip(table.columns, table.cells, strict=True):
+        own = set(map(as_id, cells[rows]))
+        if len(own) == 1 and own.isdisjoint(map(as_id, cells[~rows])):
+            return exclusion(name, own.pop())
+    return "`where`"
 
 
 def _dissolved(shapes: np.ndarray, groups: Ints, crs: pyproj.CRS) -> np.ndarray:

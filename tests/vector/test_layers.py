@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from shapely import box
 
 from ecohealth.errors import InputError
-from ecohealth.vector.read import layer_files, read_layer
+from ecohealth.vector.datasets import layer_files
+from ecohealth.vector.read import read_layer
 from ecohealth.vector.units import read_units
 
 NAMES = ["昆明市", "深水埗区"]
@@ -124,7 +125,7 @@ def test_crs_missing_stated_or_contradicted(folder):
     with pytest.raises(InputError, match="but `crs` says"):
         read_layer(path, crs=32648)
     path.with_suffix(".prj").unlink()
-    with pytest.raises(InputError, match=r"no CRS. Give it with the `crs` key"):
+    with pytest.raises(InputError, match=r"no CRS. Give it with `crs`"):
         read_units(path, id="code")
     with pytest.raises(InputError, match="no known CRS"):
         read_layer(path, crs="EPSG:0")

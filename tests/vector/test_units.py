@@ -44,7 +44,7 @@ def test_ids_names_and_filter():
     assert units.frame["id"].to_dict() == {0: "530103", 1: "530101", 2: "530102"}
     assert units.frame["name"].tolist() == ["East", "East", "530102"]
     assert units.attributes.numbers("level").tolist() == [3, 3, 3]
-    assert read_units(source, id=None).frame["id"].tolist() == ["1", "2", "3", "4"]
+    assert read_units(source, id=None, numbered=True).frame["id"].tolist() == ["1", "2", "3", "4"]
     with pytest.raises(InputError, match=r'"3" \(rows 1, 2, 3\).*`dissolve`'):
         read_units(source, id="level")
 
@@ -52,7 +52,7 @@ def test_ids_names_and_filter():
 def test_points_only_where_they_are_wanted():
     source = layer([box(0, 0, 1, 1), shapely.MultiPoint([(1, 2)])], code=["a", "b"])
     assert read_units(source, id="code", points=True).frame.geometry[1] == Point(1, 2)
-    with pytest.raises(InputError, match="these are Point: b"):
+    with pytest.raises(InputError, match="these are Point: row 2"):
         read_units(source, id="code")
     with pytest.raises(InputError, match="LineString"):
         read_units(layer([LineString([(0, 0), (1, 1)])]), id=None, points=True)
