@@ -15,28 +15,38 @@ if TYPE_CHECKING:
     import pandas as pd
 
 LEGEND = "A built-in legend, such as clcd or worldcover, or a TOML file."
+LAYER_OPTIONS = ("layer", "encoding", "where", "dissolve")
 
 
 @click.command()
 @options.land_use
 @click.option("--legend", required=True, metavar="NAME|FILE", help=LEGEND)
 @options.name
-@click.option("--ndvi", type=options.PATH, metavar="FILE", help="A raster, its tiles, or scenes.")
-@click.option("--ndvi-scale", type=float, metavar="X", help="0.0001 for NDVI × 10,000.")
-@click.option("--ndvi-nodata", type=float, metavar="X", help="A stored number that is no NDVI.")
-@click.option("--year", type=click.IntRange(1000, 9999), metavar="N", help="For the year column.")
+@options.ndvi_file
+@options.system
+@click.option(
+    "--natural",
+    multiple=True,
+    type=options.LAND_CLASS,
+    help="A class that counts as natural. Can be repeated.",
+)
 @click.option("--resilience", type=click.Choice(["default", "published"]), default="default")
 @click.option(
     "--vital-class", type=options.LAND_CLASS, default="forest", help="Of fn2 and cohesion."
 )
 @options.workers
 @options.output("OUT.csv", "The table to write.")
-def indicators(output: Path, ndvi: Path | None, ndvi_nodata: float | None, **chosen: Any) -> None:
-    """Measure the eight health indicators of each unit."""
-    greenness = ndvi and ecohealth.RasterFile(ndvi, crs=chosen["crs"], nodata=ndvi_nodata)
+def indicators(output: Path, **chosen: Any) -> None:
+    """Measure the health indicators of each unit."""
+    ndvi, units = _ndvi(chosen), _units(chosen)
     landuse = _land_use(chosen)
-    inputs = [*landuse.patterns, ndvi, chosen["units"], chosen["legend"]]
-    _write(lambda: ecohealth.indicators(landuse, ndvi=greenness, **chosen), output, inputs)
+    inputs = [*landuse.patterns, *(ndvi.patterns if ndvi else ()), chosen["legend"]]
+    _drop_unset(chosen, "system", "natural")
+    _write(
+        lambda: ecohealth.indicators(landuse, ndvi=ndvi, units=units, **chosen),
+        output,
+        [*inputs, *(units.files if units else ())],
+    )
 
 
 @click.command()
@@ -47,10 +57,11 @@ def indicators(output: Path, ndvi: Path | None, ndvi_nodata: float | None, **cho
 @options.output("OUT.csv", "The table to write.")
 def metrics(output: Path, **chosen: Any) -> None:
     """Measure FRAGSTATS's landscape metrics, by class and by unit."""
+    units = _units(chosen)
     landuse = _land_use(chosen)
     chosen["metrics"] = [name for names in chosen["metrics"] for name in names.split(",")]
-    inputs = [*landuse.patterns, chosen["units"], chosen["legend"]]
-    _write(lambda: ecohealth.metrics(landuse, **chosen), output, inputs)
+    inputs = [*landuse.patterns, *(units.files if units else ()), chosen["legend"]]
+    _write(lambda: ecohealth.metrics(landuse, units=units, **chosen), output, inputs)
 
 
 @click.command()
@@ -84,22 +95,29 @@ def ndvi(scenes: tuple[Path, ...], months: str | None, **chosen: Any) -> None:
 @click.option("--standard", default="jenks", metavar="jenks|yunnan|MODEL.json")
 @click.option("--scaled", is_flag=True, help="The values are already on the standard's scale.")
 @click.option("--vital-class", type=options.LAND_CLASS, help="If it was not forest.")
+@options.system
 @options.sheet
 @options.seed
 @options.output("OUT.csv", "The table to write.")
 def grade(table: Path, output: Path, **chosen: Any) -> None:
     """Grade a table of indicators. Its years are pooled."""
-    _write(lambda: ecohealth.grade(table, **chosen), output, [table, chosen["standard"]])
+    from ecohealth.tables.paths import local_path
+
+    _drop_unset(chosen, "system")
+    _write(
+        lambda: ecohealth.grade(table, **chosen), output, [local_path(table), chosen["standard"]]
+    )
 
 
 @click.command()
 @click.argument("units", metavar="LAYER", type=options.PATH)
-@click.option("--id", required=True, metavar="FIELD", help="The field that tells the units apart.")
+@options.id
 @click.option("--column", required=True, metavar="NAME", help="The values to test.")
 @click.option("--table", type=options.PATH, metavar="FILE", help="Take the column from here.")
 @options.sheet
 @options.name
 @options.layer_file
+@options.layer_crs
 @click.option(
     "--neighbours", type=click.Choice(["queen", "rook", "nearest", "distance"]), default="queen"
 )
@@ -110,11 +128,12 @@ def grade(table: Path, output: Path, **chosen: Any) -> None:
 @options.seed
 @options.language
 @options.output("DIR", "The folder to write.")
-def spatial(units: Path, output: Path, language: Any, **chosen: Any) -> None:
+def spatial(units: Path, output: Path, language: Any, crs: str | None, **chosen: Any) -> None:
     """Find Moran's I and LISA clusters of a column, year by year."""
     from ecohealth.cli.summaries import show_table
 
-    found = ecohealth.clusters(units, **chosen)
+    layer = _layer(units, chosen, crs)
+    found = ecohealth.clusters(layer, **chosen)
     for notice in found.write(output, language=language):
         note(notice)
     show_table(found.moran)
@@ -128,18 +147,63 @@ def spatial(units: Path, output: Path, language: Any, **chosen: Any) -> None:
 @click.option("--title", help="By default, the column's name.")
 @click.option("--source", default="", help="The credit line.")
 @options.layer_file
+@options.layer_crs
+@click.option(
+    "--id", metavar="FIELD", help="What --dissolve merges by. By default --labels, or the value."
+)
 @options.language
 @options.output("OUT.png", "Or .pdf or .svg.")
-def map_command(**chosen: Any) -> None:
+def map_command(units: Path, crs: str | None, **chosen: Any) -> None:
     """Draw any column of any layer, ready to print."""
-    ecohealth.write_map(**chosen)
+    layer = _layer(units, chosen, crs)
+    ecohealth.write_map(layer, **chosen)
     show(plain(f"Wrote {chosen['output']}."))
+
+
+def _layer(path: Path, chosen: dict[str, Any], crs: Any) -> "ecohealth.LayerFile":
+    """Takes the layer's options out of those chosen."""
+    return ecohealth.LayerFile(path, crs=crs, **{key: chosen.pop(key) for key in LAYER_OPTIONS})
+
+
+def _units(chosen: dict[str, Any]) -> "ecohealth.LayerFile | None":
+    """The layer of a command whose --crs is also the rasters'."""
+    from ecohealth.vector.crs import SharedCrs
+
+    if (path := chosen.pop("units")) is None:
+        _refuse_idle({key: chosen.pop(key) for key in (*LAYER_OPTIONS, "units_crs")}, "--units")
+        return None
+    shared = chosen["crs"] and SharedCrs(chosen["crs"])
+    return _layer(path, chosen, chosen.pop("units_crs") or shared)
+
+
+def _ndvi(chosen: dict[str, Any]) -> "ecohealth.RasterFile | None":
+    """Takes the NDVI's options out of those chosen."""
+    given = {key: chosen.pop(key) for key in list(chosen) if key.startswith("ndvi_")}
+    if not (paths := chosen.pop("ndvi")):
+        _refuse_idle(given, "--ndvi")
+        return None
+    about = {key.removeprefix("ndvi_"): value for key, value in given.items()}
+    return ecohealth.RasterFile(paths, **about | {"crs": about["crs"] or chosen["crs"]})
 
 
 def _land_use(chosen: dict[str, Any]) -> "ecohealth.RasterFile":
     """Takes the raster's options out of those chosen."""
     about = {key: chosen.pop(key) for key in ("band", "variable", "crs", "nodata")}
     return ecohealth.RasterFile(chosen.pop("landuse"), **about)
+
+
+def _refuse_idle(given: dict[str, Any], needed: str) -> None:
+    for key, value in given.items():
+        if value is not None and value is not False:
+            option = f"--{key.replace('_', '-')}"
+            raise InputError(f"{option} goes with {needed}. Add that, or leave out {option}.")
+
+
+def _drop_unset(chosen: dict[str, Any], *keys: str) -> None:
+    """So that the function's own default holds."""
+    for key in keys:
+        if not chosen[key]:
+            del chosen[key]
 
 
 def _write(make: Callable[[], "pd.DataFrame"], output: Path, inputs: Iterable[Any]) -> None:

@@ -13,9 +13,9 @@ from ecohealth.study.site.stability import Quadrats
 from ecohealth.tables.join import match_rows
 from ecohealth.tables.read import read_table
 from ecohealth.tables.table import Table
-from ecohealth.vector.datasets import layer_files
 from ecohealth.vector.quadrats import points_from, squares
-from ecohealth.vector.units import Units, read_units
+from ecohealth.vector.source import as_layer_file
+from ecohealth.vector.units import read_units
 from ecohealth.vocabulary.text import Text
 
 LAYER_ENDINGS = (".shp", ".gpkg", ".geojson", ".json", ".kml", ".kmz", ".gdb", ".fgb", ".zip")
@@ -39,8 +39,9 @@ def read_plots(section: Quadrats, columns: Sequence[str]) -> Plots:
     is_layer = section.path.suffix.lower() in LAYER_ENDINGS
     _refuse_idle_keys(section, is_layer)
     if is_layer:
-        layer = _read_layer(section, section.path, where=section.where)
-        table, shapes, files = layer.attributes, layer.frame.geometry, layer_files(section.path)
+        file = section.file(section.path)
+        layer = read_units(file, id=section.id, points=True)
+        table, shapes, files = layer.attributes, layer.frame.geometry, file.files
         notices += layer.notices
     else:
         expected = [section.id, section.group, *columns]
@@ -59,13 +60,18 @@ def read_plots(section: Quadrats, columns: Sequence[str]) -> Plots:
     if section.x and section.y and section.crs:
         shapes = points_from(table, x=section.x, y=section.y, crs=section.crs)
     elif section.shapes:
-        layer = _read_layer(section, section.shapes, where={})
+        # The section's `where` is for its table. Its other keys describe this layer.
+        keys_beside = section.model_dump(
+            include={"layer", "encoding", "crs", "dissolve"}, exclude_defaults=True
+        )
+        file = as_layer_file(section.shapes.file(section.shapes.path), **keys_beside)
+        layer = read_units(file, id=section.id, points=True)
         keys = pd.DataFrame({"id": ids, "year": pd.NA})
         match = match_rows(layer.attributes, keys, id=section.id)
         shapes = GeoSeries(match.take(layer.frame.geometry), crs=layer.frame.crs)
         shapes = shapes.fillna(shapely.Point())
         notices += [*layer.notices, *match.notices]
-        files += layer_files(section.shapes)
+        files += file.files
     if shapes is not None and section.size_m:
         sized = squares(shapes, section.size_m).to_crs(shapes.crs)
         shapes = sized.where(shapes.geom_type == "Point", shapes)
@@ -75,7 +81,7 @@ def read_plots(section: Quadrats, columns: Sequence[str]) -> Plots:
 
 def _refuse_idle_keys(section: Quadrats, is_layer: bool) -> None:
     has_layer = is_layer or section.shapes
-    idle = ["sheet"] * is_layer + ["layer", "encoding"] * (not has_layer)
+    idle = ["sheet"] * is_layer + ["layer", "encoding", "dissolve"] * (not has_layer)
     faults = [
         f"{section.path}: `{key}` is for a {'workbook' if is_layer else 'GIS layer'}. Remove it."
         for key in idle
@@ -89,8 +95,3 @@ def _refuse_idle_keys(section: Quadrats, is_layer: bool) -> None:
         ][:1]
     if faults:
         raise InputError(*faults)
-
-
-def _read_layer(section: Quadrats, path: Path, *, where: dict[str, list[str]]) -> Units:
-    options = section.model_dump(include={"id", "layer", "encoding", "crs"})
-    return read_units(path, where=where, points=True, **options)

@@ -4,11 +4,12 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from ecohealth.study.site.shared import Labelled, LayerFile, Rasters, Site
+from ecohealth.study.site.layers import LayerKeys, LayerValue
+from ecohealth.study.site.shared import Labelled, Rasters, Site
 from ecohealth.study.site.values import Length, Section, Several, SitePath
 
 
-class Quadrats(LayerFile):
+class Quadrats(LayerKeys):
     """The survey."""
 
     path: SitePath
@@ -25,8 +26,9 @@ class Quadrats(LayerFile):
     """The column of longitudes or eastings. With `y` and `crs`, it adds maps and LISA."""
     y: str | None = None
     """The column of latitudes or northings."""
-    shapes: SitePath | None = None
-    """Or a GIS layer of the quadrats, with the same `id` column."""
+    shapes: LayerValue | None = None
+    """Or a GIS layer of the quadrats, with the same `id` column. To filter its rows, give a table
+    such as `{ path = "plots.shp", where = { kind = "plot" } }`."""
     size_m: Length | None = None
     """The side of a quadrat. Points then become squares."""
     context_m: Length = 300

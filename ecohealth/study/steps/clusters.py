@@ -1,8 +1,7 @@
 """The single step from any column of any layer to Moran's I and LISA clusters."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,14 +19,16 @@ from ecohealth.spatial.neighbours import Rule
 from ecohealth.study.faults import language_of
 from ecohealth.study.relate import relate
 from ecohealth.study.site.shared import Spatial
-from ecohealth.study.steps.layers import files_of, layer_source
 from ecohealth.study.steps.origin import with_origin
 from ecohealth.study.territory import unit_years, with_shapes
-from ecohealth.tables.join import match_rows, year_column, years_in
-from ecohealth.tables.read import frame_table, read_table
+from ecohealth.tables.join import Match, match_rows, year_column, years_in
+from ecohealth.tables.paths import as_path
+from ecohealth.tables.read import read_table
 from ecohealth.tables.table import Table
-from ecohealth.vector.read import label_of, read_layer
-from ecohealth.vector.units import Units, read_units
+from ecohealth.tables.years_across import PLACEHOLDER, stack_years
+from ecohealth.vector.read import fields_of, read_layer
+from ecohealth.vector.source import LayerFile, LayerSource, as_layer_file
+from ecohealth.vector.units import Units, dissolve_rows, ids_in, require_unique, units_of
 from ecohealth.vocabulary.text import Language, Text
 from ecohealth.workers import start_workers
 
@@ -57,7 +58,7 @@ class Clusters:
         notices: list[Text] = []
         tables = {"results": self.units, "moran": self.moran, "moran_scatter": self.scatter}
         with staged_folder(
-            Path(folder), command="spatial", inputs=self._inputs, notify=notices.append
+            as_path(folder), command="spatial", inputs=self._inputs, notify=notices.append
         ) as staged:
             for stem, table in tables.items():
                 write_csv(table, staged / f"{stem}.csv")
@@ -76,9 +77,9 @@ class Clusters:
 
 
 def clusters(
-    units: PathText | GeoDataFrame,
+    units: LayerSource,
     *,
-    id: str,
+    id: str | None = None,
     column: str,
     table: PathText | pd.DataFrame | None = None,
     name: str | None = None,
@@ -94,25 +95,32 @@ def clusters(
 ) -> Clusters:
     """Global and local Moran's I of a column: the layer's own, or one of `table`, joined by id.
 
-    With a `year` column, each year is taken alone.
+    With a `year` column, or a column for each year, each year is taken alone.
     """
     settings = _settings(
         neighbours=neighbours, k=k, distance_m=distance_m, draws=draws, tails=tails
     )
-    shapes, values = _read_layer(units, id=id, name=name, layer=layer, encoding=encoding)
+    file = as_layer_file(units, layer=layer, encoding=encoding)
+    shapes, values = _read_layer(file, id=id, name=name, column=column if table is None else None)
     if table is None and sheet is not None:
         raise InputError("`sheet` goes with `table`. Name the workbook, or leave it out.")
     if table is not None:
-        source = table if isinstance(table, pd.DataFrame) else Path(table)
-        values = read_table(source, sheet=sheet, expect=[id, "id", "year", column])
+        values = read_table(table, sheet=sheet, expect=[id or "id", "id", "year", column])
+    values = stack_years(values, [column])
     found = unit_years(shapes.frame[["id", "name"]], years_in(values))
-    match = match_rows(values, found, id=id if values.has(id) or not values.has("id") else "id")
-    shown = "value" if values.find(column).casefold() in OWN_COLUMNS else values.find(column)
+    if id is None and table is None:  # One unit, which has a row for each year.
+        match = Match(np.arange(len(found)), ())
+    else:
+        match = match_rows(
+            values, found, id=id if id and (values.has(id) or not values.has("id")) else "id"
+        )
+    shown = values.find(column)
+    shown = "value" if shown.casefold() in OWN_COLUMNS or PLACEHOLDER in shown else shown
     found[shown] = match.take(values.numbers(column))
     with start_workers() as workers:
         related = relate(found, shown, shapes.frame.geometry, settings, seed, workers)
     tell(notice.en for notice in (*shapes.notices, *match.notices, *related.notices))
-    files = files_of(units)
+    files = file.files
     files += [] if table is None or isinstance(table, pd.DataFrame) else [Path(table)]
     return Clusters(
         units=with_origin(with_shapes(found.join(related.local), shapes.frame.geometry), values),
@@ -132,15 +140,18 @@ def _settings(**options: object) -> Spatial:
 
 
 def _read_layer(
-    source: PathText | GeoDataFrame, *, id: str, name: str | None, **options: Any
+    file: LayerFile, *, id: str | None, name: str | None, column: str | None
 ) -> tuple[Units, Table]:
     """The units, and all the layer's rows: one of several years holds each unit more than once."""
-    source = layer_source(source)
-    stored = read_layer(source, **options)
-    rows = frame_table(stored, label_of(source, options["layer"]))
+    stored = read_layer(file)
+    rows = fields_of(stored, file)
+    if file.dissolve:
+        keeping = [one for one in (name, column) if one and rows.has(one)]
+        stored = dissolve_rows(stored, file, by=id, keeping=keeping)
+        rows = fields_of(stored, file)
     if name is None and rows.has("name"):
         name = "name"
-    if (year := year_column(rows)) and len(years_in(rows)) > 1:
-        rows.require_unique(id, year)
-        source, options = stored[np.asarray(~rows.ids(id).duplicated())], {}
-    return read_units(source, id=id, name=name, points=True, **options), rows
+    if id and (year := year_column(rows)) and len(years_in(rows)) > 1:
+        require_unique(rows, id, year)
+        stored = stored[np.asarray(~ids_in(rows, id).duplicated())]
+    return units_of(stored, replace(file, dissolve=False), id=id, name=name, points=True), rows

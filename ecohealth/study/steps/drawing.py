@@ -1,40 +1,46 @@
 """The single step from any column of any layer to a map."""
 
-from pathlib import Path
-
 from geopandas import GeoDataFrame
 from matplotlib.axes import Axes
 
+from ecohealth.errors import InputError
 from ecohealth.output.figures import plot_layer, write_layer_map
 from ecohealth.output.staging import staged_file
 from ecohealth.progress import tell
 from ecohealth.raster.source import PathText
 from ecohealth.study.faults import language_of
-from ecohealth.study.steps.layers import files_of, layer_source
-from ecohealth.tables.read import frame_table
-from ecohealth.vector.read import label_of, read_layer
+from ecohealth.tables.paths import as_path
+from ecohealth.vector.read import fields_of, read_layer
+from ecohealth.vector.source import LayerFile, LayerSource, as_layer_file
+from ecohealth.vector.units import dissolve_rows
 from ecohealth.vocabulary.text import Language
 
 
 def plot(
-    units: PathText | GeoDataFrame,
+    units: LayerSource,
     column: str,
     *,
     ax: Axes | None = None,
     title: str | None = None,
     labels: str | None = None,
     language: Language = "en",
+    id: str | None = None,
     layer: str | None = None,
     encoding: str | None = None,
 ) -> Axes:
-    """Draw a column on matplotlib axes, in the style of a run's maps. `labels` is a column."""
+    """Draw a column on matplotlib axes, in the style of a run's maps. `labels` is a column.
+
+    A `LayerFile` with `dissolve` merges the rows that share `id`, or else `labels`, or else
+    the value.
+    """
     language = language_of(language)
-    frame, column, labels = _read(units, column, labels, layer, encoding)
+    file = as_layer_file(units, layer=layer, encoding=encoding)
+    frame, column, labels = _read(file, column, labels, id)
     return plot_layer(frame, column, ax=ax, title=title, labels=labels, language=language)
 
 
 def write_map(
-    units: PathText | GeoDataFrame,
+    units: LayerSource,
     column: str,
     output: PathText,
     *,
@@ -42,13 +48,18 @@ def write_map(
     labels: str | None = None,
     source: str = "",
     language: Language = "en",
+    id: str | None = None,
     layer: str | None = None,
     encoding: str | None = None,
 ) -> None:
-    """Write the map of a column as .png, .pdf or .svg. `source` is its credit line."""
+    """Write the map of a column as .png, .pdf or .svg. `source` is its credit line.
+
+    The other parameters are those of `plot`.
+    """
     language = language_of(language)
-    frame, column, labels = _read(units, column, labels, layer, encoding)
-    with staged_file(Path(output), inputs=files_of(units)) as staged:
+    file = as_layer_file(units, layer=layer, encoding=encoding)
+    frame, column, labels = _read(file, column, labels, id)
+    with staged_file(as_path(output), inputs=file.files) as staged:
         notices = write_layer_map(
             frame,
             column,
@@ -62,14 +73,16 @@ def write_map(
 
 
 def _read(
-    units: PathText | GeoDataFrame,
-    column: str,
-    labels: str | None,
-    layer: str | None,
-    encoding: str | None,
+    file: LayerFile, column: str, labels: str | None, id: str | None
 ) -> tuple[GeoDataFrame, str, str | None]:
     """The layer, and the two columns' names as it spells them."""
-    source = layer_source(units)
-    frame = read_layer(source, layer=layer, encoding=encoding)
-    fields = frame_table(frame.head(1), label_of(source, layer))
-    return frame, fields.find(column), labels and fields.find(labels)
+    if id is not None and not file.dissolve:
+        raise InputError("On a map, `id` goes with `dissolve`. Add that, or leave it out.")
+    frame = read_layer(file)
+    fields = fields_of(frame.head(1), file)
+    column, labels = fields.find(column), labels and fields.find(labels)
+    if file.dissolve:
+        frame = dissolve_rows(
+            frame, file, by=id or labels or column, keeping=[column, labels or column]
+        )
+    return frame.reset_index(drop=True), column, labels

@@ -1,22 +1,26 @@
-"""A layer as the single steps take it: a path, or a frame."""
+"""The units of the single steps that measure a raster."""
 
-from pathlib import Path
+from typing import Any
 
 import pandas as pd
-from geopandas import GeoDataFrame
+from geopandas import GeoSeries
 
 from ecohealth.errors import InputError
-from ecohealth.raster.source import PathText
-from ecohealth.vector.datasets import layer_files
+from ecohealth.progress import tell
+from ecohealth.vector.source import LayerSource
+from ecohealth.vector.units import WHOLE, read_units
 
 
-def layer_source(units: PathText | pd.DataFrame) -> Path | GeoDataFrame:
-    if isinstance(units, GeoDataFrame):
-        return units
-    if isinstance(units, pd.DataFrame):
-        raise InputError("The frame has no shapes. Give a GeoDataFrame, or the path of a layer.")
-    return Path(units)
-
-
-def files_of(units: PathText | pd.DataFrame) -> list[Path]:
-    return [] if isinstance(units, pd.DataFrame) else layer_files(Path(units))
+def units_to_measure(
+    source: LayerSource | None, **keywords: Any
+) -> tuple[pd.DataFrame, GeoSeries | None]:
+    """The units' `id` and `name`, and their shapes. Without a source, the whole raster is one."""
+    if source is None:
+        if idle := [key for key, value in keywords.items() if value is not None]:
+            raise InputError(
+                f"`{idle[0]}` goes with `units`. Name the boundaries, or leave it out."
+            )
+        return pd.DataFrame({"id": [WHOLE], "name": WHOLE}), None
+    units = read_units(source, **keywords)
+    tell(notice.en for notice in units.notices)
+    return pd.DataFrame(units.frame[["id", "name"]]), units.frame.geometry
