@@ -15,11 +15,13 @@ if TYPE_CHECKING:
     from ecohealth.study.steps.grade import grade
     from ecohealth.study.steps.measuring import indicators, metrics
     from ecohealth.study.steps.ndvi import ndvi
+    from ecohealth.vector.source import LayerFile
 
 __version__ = "2.0.0"
 __all__ = [
     "Clusters",
     "InputError",
+    "LayerFile",
     "RasterFile",
     "Result",
     "assess",
@@ -48,6 +50,7 @@ _HOMES = {
     "study.steps.grade": ["grade"],
     "study.steps.measuring": ["indicators", "metrics"],
     "study.steps.ndvi": ["ndvi"],
+    "vector.source": ["LayerFile"],
 }
 
 if not TYPE_CHECKING:

@@ -101,11 +101,11 @@ def _metrics(patches, sides, lengths, rim_cells):
             "TE": sum(edges),
             "ED": sum(edges) / total * 1e4,
             "LSI": own / least,
-            "NLSI": (own - least) / (most - least) if m > 1 and most != least else nan,
+            "NLSI": min((own - least) / (most - least), 1) if m > 1 and most > least else nan,
             "PLADJ": 100 * sides[code, code] / (4 * c),
             "IJI": 100 * _entropy(edges) / log(m - 1) if m > 2 and sum(edges) else nan,
             "AI": 100 * like,
-            "CLUMPY": (like - p) / (p if like < p < 0.5 else 1 - p) if m > 1 else nan,
+            "CLUMPY": max((like - p) / (p if like < p < 0.5 else 1 - p), -1) if m > 1 else nan,
         }
     edges = [lengths[pair] for pair in combinations(patches, 2)]
     q = [

@@ -14,7 +14,9 @@ from ecohealth.grading.indicators import Indicator
 from ecohealth.grading.notices import size_notices
 from ecohealth.grading.readings import from_shares, numbers, whole_areas
 from ecohealth.grading.standard import LEAST_POOL, too_few_unit_years
+from ecohealth.limits import UNIT_YEARS
 from ecohealth.raster.landuse import open_landuse
+from ecohealth.spatial.neighbours import check_links
 from ecohealth.study.comparable_ndvi import check_ready_composites, check_scales, in_shared_months
 from ecohealth.study.dates import Date
 from ecohealth.study.faults import attempt, headed_by
@@ -101,11 +103,12 @@ def open_health(site: HealthSite, problems: Problems, sampler: Workers | None) -
     if territory is None or len(tables) < len(site.table):
         raise InputError(*problems.found)
 
+    attempt(problems, check_links, territory.shapes, site.spatial.k, site.spatial.distance_m)
     years: list[int | None] = [*sorted(site.years)]
     years = years or attempt(problems, years_in, tables[0].table) or [None]
     keys = unit_years(territory.labels, years)
     sources = Sources(
-        columns=join_tables(tables, territory, keys, problems),
+        columns=join_tables(site, tables, territory, keys, problems),
         years=years,
         shapes=shapes,
         has_landuse=bool(site.years),
@@ -160,7 +163,9 @@ def _territory(site: HealthSite, tables: Sequence[KeyedTable]) -> Territory | No
     if site.years and (site.units.grid_m or not site.units.path):
         year = min(site.years)
         grid = open_landuse(site.years[year].landuse.file(year), None, year=year).grid
-    return read_territory(site.units, grid)
+    territory = read_territory(site.units, grid)
+    UNIT_YEARS.enforce(len(territory.labels) * len(site.years), f"{len(site.years)} years")
+    return territory
 
 
 def _dates(

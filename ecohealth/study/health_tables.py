@@ -16,6 +16,7 @@ from ecohealth.study.variables import Columns
 from ecohealth.tables.join import Match, match_rows
 from ecohealth.tables.read import read_table
 from ecohealth.tables.table import Table
+from ecohealth.tables.years_across import stack_years
 from ecohealth.vocabulary.text import Text
 
 AS_COVERAGE = Text(
@@ -41,11 +42,16 @@ class KeyedTable:
 def open_table(site: HealthSite, section: TableFile) -> KeyedTable:
     guesses = [section.id] if section.id else [*filter(None, [site.units.id]), "id"]
     table = read_table(section.path, sheet=section.sheet, expect=[*guesses, "year", *_named(site)])
+    table = stack_years(table, _named(site), sorted(site.years))
     return KeyedTable(table, table.find(next(filter(table.has, guesses), guesses[0])))
 
 
 def join_tables(
-    tables: Sequence[KeyedTable], territory: Territory, keys: pd.DataFrame, problems: Problems
+    site: HealthSite,
+    tables: Sequence[KeyedTable],
+    territory: Territory,
+    keys: pd.DataFrame,
+    problems: Problems,
 ) -> Columns:
     # So that a table that cannot be joined is not also blamed for lacking its columns.
     unmatched = Match(np.full(len(keys), -1), ())
@@ -53,8 +59,12 @@ def join_tables(
         (one.table, attempt(problems, match_rows, one.table, keys, id=one.id) or unmatched)
         for one in tables
     ]
-    rows = Match(np.arange(len(keys)) % len(territory.labels), ())
-    return Columns(joined, fields=(territory.attributes, rows) if territory.attributes else None)
+    fields = territory.attributes
+    if fields and site.years:
+        fields = stack_years(fields, _named(site), sorted(site.years))
+    return Columns(
+        joined, (fields, Match(np.arange(len(keys)) % len(fields), ())) if fields else None
+    )
 
 
 def unused_tables(site: HealthSite, columns: Columns, used: Collection[str]) -> list[Text]:

@@ -10,6 +10,7 @@ import pandas as pd
 from ecohealth.errors import InputError, Problems
 from ecohealth.grading.basis import Basis, check_comparable
 from ecohealth.grading.systems import EIGHT
+from ecohealth.spatial.neighbours import check_links
 from ecohealth.stability.checks import check_quadrats, check_survey
 from ecohealth.stability.diversity import shannon_wiener
 from ecohealth.stability.indicators import SurveyIndicator
@@ -96,6 +97,7 @@ def open_survey(site: StabilitySite, problems: Problems, sampler: Workers | None
     if plots is None:
         raise InputError(*problems.found)
 
+    attempt(problems, check_links, plots.shapes, site.spatial.k, site.spatial.distance_m)
     columns = Columns([(plots.table, Match(np.arange(len(plots.table)), ()))])
     sources = Sources(
         columns=columns,

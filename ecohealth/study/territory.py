@@ -16,6 +16,7 @@ from ecohealth.landscape.land import KM2_M2
 from ecohealth.raster.grid import Grid
 from ecohealth.raster.ground import footprint, is_true_to_scale
 from ecohealth.study.dates import Rules
+from ecohealth.study.grid_size import check_grid_size
 from ecohealth.study.site.health import Units
 from ecohealth.tables.table import Table
 from ecohealth.vector.datasets import layer_files
@@ -78,14 +79,10 @@ def read_territory(section: Units, grid: Grid | None) -> Territory:
         whole = GeoDataFrame({"id": [WHOLE], "name": WHOLE}, geometry=footprint(grid))
         return _gridded(whole, section.grid_m, grid) if section.grid_m else _of(whole)
     units = read_units(
-        section.path,
+        replace(section.file(section.path), dissolve=section.dissolve and not section.grid_m),
         id=None if section.grid_m else section.id,
         name=None if section.grid_m else section.name,
-        layer=section.layer,
-        encoding=section.encoding,
-        crs=section.crs,
-        where=section.where,
-        dissolve=section.dissolve and not section.grid_m,
+        numbered=bool(section.grid_m),
     )
     if section.grid_m:
         territory = _gridded(units.frame, section.grid_m, grid)
@@ -121,6 +118,8 @@ def _of(frame: GeoDataFrame) -> Territory:
 
 def _gridded(boundary: GeoDataFrame, size_m: float, grid: Grid | None) -> Territory:
     """On the raster's own map where that is true to scale, so that cells are not askew."""
+    if grid:
+        check_grid_size(size_m, grid, boundary.geometry)
     if grid and is_true_to_scale(grid):
         crs = pyproj.CRS.from_user_input(grid.crs)
     else:

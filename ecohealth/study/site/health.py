@@ -8,11 +8,11 @@ from pydantic import Field, PlainValidator, ValidationInfo, field_validator, mod
 from ecohealth.errors import suggestion
 from ecohealth.grading.indicators import BUILT_IN
 from ecohealth.grading.systems import EIGHT, SystemName
+from ecohealth.study.site.layers import LayerKeys
 from ecohealth.study.site.shared import (
     LEAST_COVERAGE,
     Labelled,
     LandClass,
-    LayerFile,
     Rasters,
     Site,
     Variable,
@@ -44,17 +44,15 @@ def _standard(value: Any, info: ValidationInfo) -> str | Path:
     return beside_site(value, info)
 
 
-class Units(LayerFile):
+class Units(LayerKeys):
     """What is graded. Without this section, the whole raster is one unit."""
 
     path: SitePath | None = None
     """The boundaries: a shapefile or its zip, GeoPackage, GeoJSON, file geodatabase or KML."""
     id: str | None = None
-    """The field that tells the units apart."""
+    """The field that tells the units apart, if there are several."""
     name: str | None = None
     """The field that labels them."""
-    dissolve: bool = False
-    """Merge the rows that share an `id`, such as counties into prefectures."""
     grid_m: Length | None = None
     """Grade square cells of this side: inside the boundaries or, without any, wherever there is
     land use. The cells get ids and names of their own."""
@@ -63,8 +61,6 @@ class Units(LayerFile):
     def _is_whole(self) -> Self:
         if not self.path and self.model_fields_set - {"grid_m"}:
             raise ValueError("`path` is missing. Name the file of boundaries.")
-        if self.path and not (self.id or self.grid_m):
-            raise ValueError("`id` is missing. Name the field that tells the units apart.")
         return self
 
 

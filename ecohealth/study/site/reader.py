@@ -126,6 +126,8 @@ def _mended(
             if above[:1] == ["indicators"] and len(above) > 1 and not _meant(fault, schema):
                 document["indicators"].pop(above[1])
                 continue
+            if above == ["units"] and key in ("id", "grid_m"):
+                continue
             if above == ["spatial"]:
                 document.pop("spatial")
                 continue

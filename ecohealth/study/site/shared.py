@@ -55,17 +55,6 @@ class Rasters(Section):
         return self
 
 
-class LayerFile(Section):
-    layer: str | None = None
-    """In a file that holds several."""
-    encoding: str | None = None
-    """Of a shapefile that declares none, such as `"gb18030"`."""
-    crs: str | None = None
-    """Of coordinates that declare none, such as `"EPSG:4326"`."""
-    where: dict[str, Several[str]] = {}
-    """Keep the rows that have one of these values, as in `{ city = ["Kunming", "Yuxi"] }`."""
-
-
 class Variable(Section):
     """Where a quantity comes from. By default, the column of its own name."""
 

@@ -31,6 +31,7 @@ from ecohealth.study.system_choice import (
 from ecohealth.tables.join import year_column
 from ecohealth.tables.read import read_table
 from ecohealth.tables.table import Table
+from ecohealth.tables.years_across import stack_years
 from ecohealth.vocabulary.terms import LAND_CLASSES
 from ecohealth.vocabulary.text import note_column
 from ecohealth.vocabulary.wording import RELATIVE_GRADES
@@ -57,11 +58,8 @@ def grade(
     vital_class = vital_class and one_of(LAND_CLASSES, vital_class, "land-use class")
     chosen = _standard(standard)
     saved = chosen if isinstance(chosen, HealthModel) else None
-    read = read_table(
-        table if isinstance(table, pd.DataFrame) else Path(table),
-        sheet=sheet,
-        expect=[id, "year", *(saved.names if saved else BUILT_IN)],
-    )
+    names = saved.names if saved else list(BUILT_IN)
+    read = stack_years(read_table(table, sheet=sheet, expect=[id, "year", *names]), names)
     demands = standard_demands(standard, saved) | table_demands([read])
     graded_as = choose_system(system, demands, suggested=system_of_columns([read]))
     indicators = saved.indicators if saved else graded_as.indicators(vital_class or "forest")

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from geopandas import GeoDataFrame, GeoSeries
 
 from ecohealth.errors import InputError
 from ecohealth.grading.systems import HABITAT, natural_classes
@@ -21,13 +20,13 @@ from ecohealth.raster.memory import ArrayRaster, wrap_array
 from ecohealth.raster.mosaic import Mosaic
 from ecohealth.raster.scan.classes import scan_classes
 from ecohealth.raster.scan.strips import plan_scan
-from ecohealth.raster.source import PathText, RasterSource, as_raster_file
+from ecohealth.raster.source import RasterSource, as_raster_file
 from ecohealth.study.dates import Rules, open_date, with_composites
 from ecohealth.study.faults import one_of
 from ecohealth.study.greenness import open_greenness
-from ecohealth.study.steps.layers import layer_source
+from ecohealth.study.steps.layers import units_to_measure
 from ecohealth.study.system_choice import IDLE_NATURAL, choose_system
-from ecohealth.vector.units import WHOLE, read_units
+from ecohealth.vector.source import LayerSource
 from ecohealth.vocabulary.terms import LAND_CLASSES, SIMULATED
 from ecohealth.workers import start_workers
 
@@ -36,7 +35,7 @@ def indicators(
     landuse: RasterSource,
     *,
     legend: LegendSource,
-    units: PathText | GeoDataFrame | None = None,
+    units: LayerSource | None = None,
     id: str | None = None,
     name: str | None = None,
     layer: str | None = None,
@@ -61,7 +60,7 @@ def indicators(
     if ndvi is None and ndvi_scale is not None:
         raise InputError("`ndvi_scale` goes with `ndvi`. Name the NDVI, or leave out its scale.")
     rules = _rules(system, resilience, vital_class, natural, neighbours)
-    labels, shapes = _units(units, id=id, name=name, layer=layer, encoding=encoding)
+    labels, shapes = units_to_measure(units, id=id, name=name, layer=layer, encoding=encoding)
     date = open_date(as_raster_file(landuse), load_legend(legend), shapes, year=year)
     if ndvi is not None:
         source = as_raster_file(ndvi)
@@ -87,12 +86,13 @@ def metrics(
     *,
     metrics: Sequence[str] | str = (),
     legend: LegendSource | None = None,
-    units: PathText | GeoDataFrame | None = None,
+    units: LayerSource | None = None,
     id: str | None = None,
     layer: str | None = None,
     encoding: str | None = None,
     cell_size_m: float | tuple[float, float] | None = None,
     nodata: float | None = None,
+    year: int | None = None,
     neighbours: int = 8,
     threads: int | None = None,
     scheduler: str | None = None,
@@ -104,7 +104,7 @@ def metrics(
     """
     chosen = find_metrics([metrics] if isinstance(metrics, str) else metrics)
     grouping = None if legend is None else load_legend(legend)
-    labels, shapes = _units(units, id=id, layer=layer, encoding=encoding)
+    labels, shapes = units_to_measure(units, id=id, layer=layer, encoding=encoding)
     if isinstance(landuse, np.ndarray):
         if cell_size_m is None or units is not None:
             raise InputError("An array has no place on a map. Give `cell_size_m`, and no `units`.")
@@ -115,7 +115,7 @@ def metrics(
     else:
         source = as_raster_file(landuse)
         source = replace(source, nodata=source.nodata if nodata is None else nodata)
-        raster = open_landuse(source, grouping)
+        raster = open_landuse(source, grouping, year=year)
     plan = plan_scan(raster, shapes)
     options: dict[str, Any] = {"neighbours": neighbours, "inner_cells": needs_inner_cells(chosen)}
     with start_workers(threads=threads, scheduler=scheduler) as workers:
@@ -151,19 +151,3 @@ def _rules(
         natural=natural_classes(natural, vital_class) if chosen is HABITAT else (),
         coefficients=coefficients_of(resilience, chosen.coefficients),
     )
-
-
-def _units(
-    source: PathText | GeoDataFrame | None, *, id: str | None, **options: Any
-) -> tuple[pd.DataFrame, GeoSeries | None]:
-    if (source is None) != (id is None):
-        raise InputError("`units` and `id` go together. Name the boundaries and their id field.")
-    if source is None:
-        if idle := [key for key, value in options.items() if value is not None]:
-            raise InputError(
-                f"`{idle[0]}` goes with `units`. Name the boundaries, or leave it out."
-            )
-        return pd.DataFrame({"id": [WHOLE], "name": WHOLE}), None
-    units = read_units(layer_source(source), id=id, **options)
-    tell(notice.en for notice in units.notices)
-    return pd.DataFrame(units.frame[["id", "name"]]), units.frame.geometry
