@@ -12,8 +12,6 @@ from ecohealth.arrays import Floats, Ints
 from ecohealth.raster.grid import Grid
 
 SIDE = 512
-# Every so-many-th centre is transformed, and those between are interpolated.
-STEP = 32
 # A centre on a border goes to the later cell, however the arithmetic has rounded it.
 NUDGE_CELLS = 1e-8
 MOST_SOURCE_CELLS = 2**24
@@ -24,11 +22,16 @@ class Lookup:
     target: Window
     source: Window
     cells: Ints
-    """For each cell of `target`, its number in `source`, or -1 where it is off the raster."""
+    """The raster's column and row, as the first axis, for each cell of `target`."""
 
     def take(self, values: np.ndarray, fill: float) -> np.ndarray:
         """The values of `source` on `target`."""
-        return np.append(values, values.dtype.type(fill)).take(self.cells)
+        from ecohealth.raster.warp_kernels import take
+
+        taken = np.empty(self.cells.shape[1:], values.dtype)
+        corner = int(self.source.col_off), int(self.source.row_off)
+        take(np.ascontiguousarray(values), corner, self.cells, values.dtype.type(fill), taken)
+        return taken
 
 
 def lookups(source: Grid, target: Grid, window: Window) -> Iterator[Lookup]:
@@ -37,20 +40,16 @@ def lookups(source: Grid, target: Grid, window: Window) -> Iterator[Lookup]:
     parts = subdivide(window, SIDE, SIDE)
     while parts:
         part = parts.pop()
-        columns, rows = locate.cells_under(part)
-        inside = (columns >= 0) & (columns < source.width) & (rows >= 0) & (rows < source.height)
-        if not inside.any():
+        cells = locate.cells_under(part)
+        left, top = cells.min(axis=(1, 2)).clip(0).tolist()
+        right, bottom = np.minimum(cells.max(axis=(1, 2)) + 1, [source.width, source.height])
+        if right <= left or bottom <= top:
             continue
-        under = Window.from_slices(_range(rows[inside]), _range(columns[inside]))
+        under = Window(left, top, int(right) - left, int(bottom) - top)
         if under.width * under.height > MOST_SOURCE_CELLS:
             parts += subdivide(part, -(-part.height // 2), -(-part.width // 2))
-            continue
-        numbers = (rows - under.row_off) * under.width + (columns - under.col_off)
-        yield Lookup(part, under, np.where(inside, numbers, -1).astype(np.int32))
-
-
-def _range(places: Floats) -> tuple[int, int]:
-    return int(places.min()), int(places.max()) + 1
+        else:
+            yield Lookup(part, under, cells)
 
 
 class _Locator:
@@ -68,31 +67,25 @@ class _Locator:
                 x = x - 360 * np.floor((x - self.source.west_of_globe) / 360)
             return np.moveaxis(self.source.to_cells(x, y), -1, 0) + NUDGE_CELLS
 
-    def cells_under(self, part: Window) -> Floats:
+    def cells_under(self, part: Window) -> Ints:
         """Interpolate, then transform each centre that is too near a border for that to be safe."""
+        from ecohealth.raster.warp_kernels import FARTHEST, STEP, UNSURE, interpolate
+
         left, top, width, height = part.flatten()
         across, down = (STEP * np.arange(-1, size // STEP + 3) for size in (width, height))
         nodes = self.exact(left + across, top + down[:, None])
         with np.errstate(invalid="ignore"):
             # On a smooth map, interpolation errs by an eighth of this.
             doubt = sum(abs(np.diff(nodes, 2, axis)).max() for axis in (1, 2)) + NUDGE_CELLS / 10
-            places = _between(
-                _between(nodes[:, 1:, 1:].swapaxes(1, 2), width).swapaxes(1, 2), height
-            )
-            cells = np.floor(places)
-            places -= cells
-            sure = (places > doubt) & (places < 1 - doubt)
-        rows, columns = np.divmod(np.flatnonzero(~(sure[0] & sure[1])), width)
-        found = self.exact(left + columns, top + rows)
-        cells[:, rows, columns] = np.floor(np.where(np.isfinite(found), found, -1))
+        cells = np.empty((2, height, width), np.int32)
+        for axis in 0, 1:
+            interpolate(np.ascontiguousarray(nodes[axis, 1:, 1:]), float(doubt), cells[axis])
+        rows, columns = np.divmod(np.flatnonzero(np.minimum(*cells) == UNSURE), width)
+        if len(rows):
+            found = self.exact(left + columns, top + rows)
+            found = np.where(np.isfinite(found), found, -1).clip(-1, FARTHEST)
+            cells[:, rows, columns] = np.floor(found)
         return cells
-
-
-def _between(nodes: Floats, count: int) -> Floats:
-    """Interpolate along the middle axis."""
-    filled = np.diff(nodes, axis=1)[:, :, None] * (np.arange(STEP)[:, None] / STEP)
-    filled += nodes[:, :-1, None]
-    return filled.reshape(2, -1, nodes.shape[2])[:, :count]
 
 
 @lru_cache

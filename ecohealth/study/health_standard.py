@@ -87,7 +87,7 @@ def settle_standard(
 def _system(
     site: HealthSite, saved: HealthModel | None, columns: Sequence[Table], problems: Problems
 ) -> System:
-    demands = standard_demands(site.grading.standard, saved)
+    demands = standard_demands(site.grading.standard, saved.system if saved else None)
     suggested: SystemName = "habitat"
     if site.resilience == "published" or site.indicators.keys() & PAPERS_SIX:
         suggested = "eight"

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 from ecohealth.errors import InputError
-from ecohealth.grading.model import HealthModel
 from ecohealth.grading.systems import HABITAT_FOUR, PAPERS_SIX, SYSTEMS, System, SystemName
 from ecohealth.study.faults import one_of
 from ecohealth.tables.table import Table
@@ -39,9 +38,10 @@ def choose_system(
     return SYSTEMS[next(iter(demands.values()), suggested or "habitat")]
 
 
-def standard_demands(standard: object, saved: HealthModel | None) -> dict[str, SystemName]:
+def standard_demands(standard: object, saved: SystemName | None) -> dict[str, SystemName]:
+    """`saved` is the system of a standard that is a model.json."""
     if saved:
-        return {f"that of the saved standard {standard}": saved.system}
+        return {f"that of the saved standard {standard}": saved}
     return {"that of the yunnan standard": "eight"} if str(standard).casefold() == "yunnan" else {}
 
 

@@ -60,7 +60,7 @@ def grade(
     saved = chosen if isinstance(chosen, HealthModel) else None
     names = saved.names if saved else list(BUILT_IN)
     read = stack_years(read_table(table, sheet=sheet, expect=[id, "year", *names]), names)
-    demands = standard_demands(standard, saved) | table_demands([read])
+    demands = standard_demands(standard, saved.system if saved else None) | table_demands([read])
     graded_as = choose_system(system, demands, suggested=system_of_columns([read]))
     indicators = saved.indicators if saved else graded_as.indicators(vital_class or "forest")
     frame = _indicator_frame(read, id, indicators)
