@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ecohealth.grading.indicators import EIGHT
+from ecohealth.grading.change import Change
+from ecohealth.grading.systems import EIGHT
 from ecohealth.output.handover import Handover, InputFile
 from ecohealth.vocabulary.column import Column
 from ecohealth.vocabulary.effects import EFFECTS
@@ -22,7 +23,7 @@ AWKWARD = [
     "<r>a&b</r>",
     "德宏傣族景颇族自治州",
 ]
-NAMES = [indicator.name for indicator in EIGHT]
+NAMES = [indicator.name for indicator in EIGHT.indicators()]
 WEIGHTS = np.array([6, 1, 1, 1, 1, 1, 1, 6]) / 18
 ABOUT = {
     "simulated": True,
@@ -79,6 +80,8 @@ def health(shapes, *, years=(2000, 2010, 2020), **fields):
         grade=pd.array(np.clip(np.floor(index + 0.5), 1, 5), dtype="Int64"),
         borderline=pd.Series(abs(index % 1 - 0.5) < 0.1, dtype="boolean").mask(np.isnan(index)),
         weakest=pd.Series(random.choice(["ndvi", "fn1", "er"], rows)).mask(np.isnan(index)),
+        main_obstacle=lambda units: units["weakest"],
+        partial=pd.Series(False, range(rows), "boolean").mask(np.isnan(index)),
         lisa_i=random.normal(size=rows),
         lisa_p=p,
         lisa_q=p * 2,
@@ -102,11 +105,25 @@ def health(shapes, *, years=(2000, 2010, 2020), **fields):
             "name": "Made up",
             "units": units,
             "tables": tables,
-            "indicators": EIGHT,
+            "changes": changes_of(units),
+            "indicators": EIGHT.indicators(),
         }
         | ABOUT
         | fields
     )
+
+
+def changes_of(units):
+    """Plain differences, all laid to resilience."""
+    rows = pd.DataFrame(units).dropna(subset=["year", "grade", "index"]).set_index("id")
+    years, changes = sorted(map(int, rows["year"].unique())), {}
+    for start, end in combinations(years, 2):
+        early, late = rows[rows["year"] == start].align(rows[rows["year"] == end], "inner", axis=0)
+        shares = (late.filter(like="share_") - early.filter(like="share_")).add_suffix("_change")
+        frame = shares.assign(grade_from=early["grade"], grade_to=late["grade"], partial=False)
+        moves = pd.DataFrame({"er": late["index"] - early["index"]})
+        changes[start, end] = Change(frame, moves, np.ones(1))
+    return changes
 
 
 def _long(keys, names, **columns):
@@ -147,6 +164,7 @@ def _by_year(units, positions, raw, random):
         "grade_shares": shares.assign(
             share_of_units=shares["count"] / totals["count"],
             share_of_area=shares["area_km2"] / totals["area_km2"],
+            partial_count=0,
         ),
         "moran_scatter": keys.assign(standardised=index - 3, lag=random.normal(size=rows)),
     }
@@ -156,8 +174,8 @@ def _about_the_run(units, random):
     years = units[["year"]].drop_duplicates().reset_index(drop=True)
     standard = {
         "indicator": NAMES,
-        "group": [i.group for i in EIGHT],
-        "better": [i.better for i in EIGHT],
+        "group": [i.group for i in EIGHT.indicators()],
+        "better": [i.better for i in EIGHT.indicators()],
         "weight": WEIGHTS,
     }
     pairs = list(combinations(["index", "score", "vor", "index_equal", "index_entropy"], 2))
@@ -201,6 +219,7 @@ def _between_years(units, positions, years, random):
             grade_from=early["grade"],
             grade_to=late["grade"],
             index_change=late["index"] - early["index"],
+            partial=False,
         ),
         "change_parts": _long(keys, NAMES, part=(positions[n:] - positions[:-n]) * WEIGHTS),
         "grade_changes": moves("grade"),

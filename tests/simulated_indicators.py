@@ -1,22 +1,39 @@
 """Simulated tables of indicators, for the tests of grading."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from ecohealth.grading.indicators import EIGHT
-from ecohealth.landscape.resilience import COEFFICIENTS, resilience
+from ecohealth.grading.change import compare_years
+from ecohealth.grading.health import fit_model, grade_units
+from ecohealth.grading.systems import EIGHT
+from ecohealth.grading.tables import grading_tables
+from ecohealth.landscape.resilience import coefficients_of, weighted_shares
 from ecohealth.vocabulary.terms import LAND_CLASSES
 
-NAMES = [indicator.name for indicator in EIGHT]
+NAMES = list(EIGHT.names)
 THIRDS = np.array([6, 1, 1, 1, 1, 1, 1, 6]) / 18
 
 # The eight under other names, with knots that make each value its own position.
 DIRECT = tuple(
-    replace(indicator, name=f"u_{indicator.name}", better="high", knots=(0, 1, 2, 3, 4, 5))
-    for indicator in EIGHT
+    replace(
+        indicator,
+        name=f"u_{indicator.name}",
+        built_in=False,
+        better="high",
+        knots=(0, 1, 2, 3, 4, 5),
+    )
+    for indicator in EIGHT.indicators()
 )
+
+fit_eight = partial(fit_model, system=EIGHT)
+
+
+def tables_of(table, model, **options):
+    grades = grade_units(table, model)
+    return grading_tables(table, grades, model, compare_years(table, grades, model, {}), **options)
 
 
 def position_table(positions, **columns):
@@ -46,7 +63,7 @@ def indicator_table(units=40, years=(2000, 2010), *, coefficients="default", see
         contag=rng.uniform(40, 80, rows),
         fn2=rng.uniform(0.5, 5, rows),
         cohesion=rng.uniform(99.2, 99.99, rows),
-        er=resilience(shares, COEFFICIENTS[coefficients]),
+        er=weighted_shares(shares, coefficients_of(coefficients, EIGHT.coefficients)),
     )
 
 

@@ -77,7 +77,8 @@ def compare_years(
     table: pd.DataFrame, grades: Grades, model: HealthModel, shared: Shared, *, scaled: bool = False
 ) -> dict[Period, Change]:
     """The change over each of `periods_of` in which any unit can be compared."""
-    graded = graded_years(table, grades)
+    if len(graded := graded_years(table, grades)) < 2:
+        return {}
     rows = table.assign(grade=grades.frame["grade"]).set_index("id")
     by_year = dict(iter(rows.dropna(subset="grade").groupby("year")))
     changes = {}

@@ -68,7 +68,7 @@ class HealthModel:
         self._check_names()
         basis = self.basis
         if any(size is not None and size <= 0 for size in (basis.cell_size_m, basis.unit_km2)):
-            raise ValueError("the sizes of cells and units must be above 0")
+            raise ValueError("the cell size and the size of a unit must be above 0")
         if not all(0 <= share <= 1 for share in (self.min_coverage, self.min_ndvi_coverage or 0)):
             raise ValueError("min_coverage and min_ndvi_coverage must be from 0 to 1")
 
@@ -92,14 +92,6 @@ class HealthModel:
     def relative(self) -> bool:
         """Whether grades are relative to the baseline's units, which every legend must say."""
         return any(scale is not None and scale.relative for scale in self.scales)
-
-    @property
-    def guaranteed(self) -> bool:
-        """Whether damage is known never to raise a grade."""
-        weighted = (
-            one for one, weight in zip(self.indicators, self.weights, strict=True) if weight
-        )
-        return self.procedure == "monotone" and all(one.guaranteed for one in weighted)
 
     @property
     def advisable(self) -> list[str]:

@@ -77,10 +77,11 @@ LEARNT = Text(
     "权重由 {count:,} 条已定级的评价记录学习得到，并取代设定的权重。",
 )
 
+UNLESS_GREENER = Text(", unless its NDVI rises too", "只要 NDVI 没有同时升高，")
 NOT_MONOTONE = Text(
-    "These grades use the habitat system, under which damage to the land never raises the index, "
-    "unless NDVI rises too. The published network can still raise a grade.",
-    "本次评价采用 habitat（生境）指标体系：只要 NDVI 没有同时升高，破坏就不会使指数升高；"
+    "These grades use the habitat system, under which damage to the land never raises a unit's "
+    "index{unless}. The published network can still raise a grade.",
+    "本次评价采用 habitat（生境）指标体系：{unless}破坏不会使指数升高；"
     "但 published 流程的神经网络仍可能使等级升高。",
 )
 OUTSIDE = Text(
@@ -157,12 +158,14 @@ def grading_notices(model: HealthModel, readings: Readings, positions: Positions
 def promise_of(model: HealthModel) -> Text:
     """Which system graded the units, and how far its guarantee holds for this model."""
     system = SYSTEMS[model.system]
-    if system is not HABITAT or model.guaranteed:
-        return system.promise
-    if model.procedure == "published":
-        return NOT_MONOTONE
     weighted = (one for one, weight in zip(model.indicators, model.weights, strict=True) if weight)
-    return OUTSIDE.format(labels=series(one.label for one in weighted if not one.guaranteed))
+    outside = [one.label for one in weighted if not one.guaranteed]
+    if system is HABITAT and outside:
+        return OUTSIDE.format(labels=series(outside))
+    promise = (
+        NOT_MONOTONE if system is HABITAT and model.procedure != "monotone" else system.promise
+    )
+    return promise.format(unless=UNLESS_GREENER if "ndvi" in model.names else NOTHING)
 
 
 def size_notices(basis: Basis) -> Iterator[Text]:

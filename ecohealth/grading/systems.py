@@ -51,12 +51,12 @@ HABITAT = System(
     label=Text("habitat: the default, for decisions", "habitat：默认体系，用于决策"),
     promise=Text(
         "These grades use the habitat system. Under it, damage to the land, such as clearing, "
-        "ploughing or a new road, never raises a unit's index or grade, unless its NDVI rises "
-        "too. The paper's pattern indicators can reward such damage, so the connectivity and "
-        "interior of natural land replace them, and NDVI leaves out water.",
-        "本次评价采用 habitat（生境）指标体系。在该体系下，只要 NDVI 没有同时升高，"
-        "毁林、开垦、修路等破坏就不会使单元的指数或等级升高。原论文的景观格局指标可能因这类破坏"
-        "而变好，因此改用自然用地的连通度和完整度，NDVI 也不计入水域。",
+        "ploughing or a new road, never raises a unit's index or grade{unless}. The paper's "
+        "pattern indicators can reward such damage, so the connectivity and interior of natural "
+        "land replace them.",
+        "本次评价采用 habitat（生境）指标体系。在该体系下，{unless}毁林、开垦、修路等破坏不会使"
+        "单元的指数或等级升高。原论文的景观格局指标可能因这类破坏而变好，"
+        "因此改用自然用地的连通度和完整度。",
     ),
     price=Text(
         "Connectivity and interior follow the amount of natural land closely. A variety of land "
@@ -86,8 +86,8 @@ EIGHT = System(
     ),
     price=Text(
         "Under the paper's indicators, ploughing up small woods or building a road can raise the "
-        "index, and a lake lowers a unit's NDVI.",
-        "按原论文的指标，开垦小片林地或修建道路可能使指数升高，湖泊则会拉低单元的 NDVI。",
+        "index, and a lake counts as barren land.",
+        "按原论文的指标，开垦小片林地或修建道路可能使指数升高，湖泊则被视同不毛之地。",
     ),
     names=("ndvi", *PAPERS_SIX, "er"),
     coefficients=PUBLISHED | {"unused": 0.2},

@@ -5,15 +5,13 @@ from itertools import pairwise
 import pandas as pd
 
 from ecohealth.grading.change import Change, Period
-from ecohealth.output.handover import Handover
+from ecohealth.output.handover import Handover, graded_years
 
 
 def whole_period(handover: Handover) -> Period | None:
     """From the first year with grades to the last, if any unit can be compared over it."""
-    if not handover.changes:
-        return None
-    years = handover.units["year"][handover.units["grade"].notna()]
-    period = int(years.min()), int(years.max())
+    years = graded_years(handover)
+    period = (years[0], years[-1]) if years else None
     return period if period in handover.changes else None
 
 

@@ -84,6 +84,12 @@ def years_of(units: pd.DataFrame, kind: str) -> list[int]:
     return sorted(map(int, units["year"].dropna().unique()))
 
 
+def graded_years(handover: Handover) -> list[int]:
+    if not handover.years:
+        return []
+    return years_of(handover.units[["year", "grade"]].dropna(), handover.kind)
+
+
 def has_shapes(table: pd.DataFrame) -> bool:
     """Whether any row can be drawn."""
     if not isinstance(table, GeoDataFrame) or table.active_geometry_name is None:

@@ -180,7 +180,7 @@ class Date:
             inner_cells=inner_cells,
             preview=preview,
             averager=averager,
-            label=f"Land use{' and NDVI' if averager else ''}{of_year}",
+            label=f"Land use{of_year}{' and NDVI' if averager else ''}",
         )
         means, label = None, f"NDVI{of_year}"
         if ndvi and averager:

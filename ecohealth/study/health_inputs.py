@@ -14,6 +14,7 @@ from ecohealth.grading.indicators import Indicator
 from ecohealth.grading.notices import size_notices
 from ecohealth.grading.readings import from_shares, numbers, whole_areas
 from ecohealth.grading.standard import LEAST_POOL, too_few_unit_years
+from ecohealth.grading.systems import PAPERS_SIX
 from ecohealth.limits import UNIT_YEARS
 from ecohealth.raster.landuse import open_landuse
 from ecohealth.spatial.neighbours import check_links
@@ -46,7 +47,7 @@ class Added:
     quantities: dict[str, Quantity]
     drivers: dict[str, Quantity]
     context: dict[str, pd.Series]
-    """What a table of indicators tells of each unit's area, coverage and class shares."""
+    """What a table of indicators tells of each unit besides those that are graded."""
     graded: pd.Series | None
     notices: tuple[Text, ...]
 
@@ -175,16 +176,15 @@ def _dates(
     problems: Problems,
     sampler: Workers | None,
 ) -> list[Date]:
-    system, dates = standard.rules.system, []
+    system, dates, samples = standard.rules.system, [], []
     composite = standard.implied.composite or system.composite
     for year, rasters in sorted(site.years.items()):
         with problems.gather():
             dates.append(
                 open_site_date(site, rasters, year, shapes, ndvi_shapes=shapes, composite=composite)
             )
-    if sampler:
-        samples = [attempt(problems, date.probe, sampler) for date in dates]
-        attempt(problems, check_scales, dates, samples, standard.saved)
+            samples.append(attempt(problems, dates[-1].probe, sampler) if sampler else None)
+    attempt(problems, check_scales, dates, samples, standard.saved)
     if not system.shared_months or not standard.grades("ndvi"):
         return dates
     attempt(problems, check_ready_composites, dates, site.years)
@@ -246,6 +246,11 @@ def _added(
         least = standard.saved.min_coverage if standard.saved else site.grading.min_coverage
         notices += coverage_notices(table, pd.DataFrame(stated), least)
         context = {name: match.take(values) for name, values in stated.items()}
+        reported = [name for name in PAPERS_SIX if not standard.grades(name) and table.has(name)]
+        with problems.gather():
+            context |= {
+                name: columns.numbers(name) for name in reported if name not in site.indicators
+            }
         with problems.gather(), headed_by(table.source):
             from_shares(pd.DataFrame(context), standard.indicators)
     return Added(

@@ -13,7 +13,7 @@ from made_up_rasters import edit, patchy, write, write_site
 from ecohealth import progress
 from ecohealth.cli.main import cli
 from ecohealth.cli.terminal import _Bar
-from ecohealth.landscape.resilience import COEFFICIENTS
+from ecohealth.landscape.resilience import NAMED
 from ecohealth.study import health
 from ecohealth.study.site.shared import LandClass
 from ecohealth.vocabulary.terms import LAND_CLASSES
@@ -68,7 +68,7 @@ def test_a_run_finishes_though_nobody_reads_its_output(tmp_path):
 def test_the_options_offer_the_choices_that_the_library_has():
     offered = {option.name: option.type for option in cli.commands["indicators"].params}
     assert [*offered["vital_class"].choices] == [*LAND_CLASSES] == [*get_args(LandClass)]
-    assert [*offered["resilience"].choices] == [*COEFFICIENTS]
+    assert [*offered["resilience"].choices] == [*NAMED]
 
 
 def test_run_shows_its_steps_its_grades_and_its_folder(tmp_path):

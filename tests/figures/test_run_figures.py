@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from affine import Affine
 from drawn_figures import blank_axes, colours_at, legend_of, names_on, svg_words, words
-from made_up_results import grid, health, stability
+from made_up_results import changes_of, grid, health, stability
 from PIL import Image
 
 from ecohealth.errors import InputError
@@ -47,7 +47,12 @@ def result():
     units = made.units.assign(grade=pd.array([1, 3, 5, None, 3, 3, 4, 2, 4, 2, 4, 2], "Int64"))
     # The last year's rows are in another order.
     units = pd.concat([units[:8], units[8:][::-1]], ignore_index=True)
-    return replace(made, units=units, indicators=made.indicators[::7])
+    return replace(
+        made,
+        units=units,
+        changes=changes_of(units.fillna({"index": 3})),
+        indicators=made.indicators[::7],
+    )
 
 
 @pytest.fixture(scope="module")

@@ -4,13 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from simulated_indicators import indicator_table
+from simulated_indicators import indicator_table, tables_of
 
 from ecohealth.errors import InputError
 from ecohealth.grading.basis import Basis, check_comparable
 from ecohealth.grading.health import grade_units
 from ecohealth.grading.model import HealthModel
-from ecohealth.grading.tables import grading_tables
 
 MODELS = [("jenks", "default"), ("yunnan", "published")]
 
@@ -35,7 +34,7 @@ def test_adding_a_year_changes_no_earlier_number(jenks):
     for table in earlier, pd.concat([later, earlier], ignore_index=True):
         grades = grade_units(table, jenks)
         units = table[["id", "year"]].join(grades.frame)
-        results.append(grading_tables(table, grades, jenks) | {"units": units})
+        results.append(tables_of(table, jenks) | {"units": units})
     del results[0]["agreement"]  # It sums up all the years of a run.
     for name, before in results[0].items():
         after = results[1][name]
@@ -58,6 +57,10 @@ def test_each_fall_in_ndvi_lowers_every_index(request, name, coefficients):
     [
         ({"cell_size_m": 10}, "cell size is 30 m in the baseline and 10 m in 2030"),
         ({"cell_size_m": 31.6}, "cell size"),
+        ({"natural": ("forest",)}, "natural classes is forest, water in the baseline and forest"),
+        ({"composite": "maximum"}, "NDVI composite is median"),
+        ({"unit_km2": 19}, "typical size of a unit is 100 km² in the baseline and 19 km²"),
+        ({"unit_km2": 501}, "typical size of a unit"),
         ({"neighbours": 4}, "neighbour rule is 8"),
         ({"vital_class": "grassland"}, "vital class is forest"),
         ({"coefficients": {"forest": 0.9}}, "coefficient of forest is 0.8"),
@@ -66,6 +69,13 @@ def test_each_fall_in_ndvi_lowers_every_index(request, name, coefficients):
 def test_a_year_measured_otherwise_is_refused(jenks, change, message):
     with pytest.raises(InputError, match=message):
         check_comparable({"the baseline": jenks.basis, "2030": replace(jenks.basis, **change)})
+
+
+@pytest.mark.parametrize("areas", [[20.5], [499], [3, 3.1]], ids=["small", "large", "its smallest"])
+def test_units_of_about_the_baselines_size_are_not_refused(areas):
+    baseline = Basis().with_sizes(np.array([3, 100, 150]))
+    shared = check_comparable({"then": baseline, "now": Basis().with_sizes(np.array(areas))})
+    assert shared.unit_km2 == 100
 
 
 def test_levels_of_ndvi_must_agree():
@@ -80,7 +90,7 @@ def test_another_legend_or_sensor_is_not_refused(jenks):
 
 
 def test_resilience_from_other_coefficients_is_refused_but_rounding_is_not(jenks):
-    with pytest.raises(InputError, match="with the default coefficients"):
+    with pytest.raises(InputError, match="--system eight` and its default coefficients"):
         grade_units(indicator_table(coefficients="published"), jenks)
     assert grade_units(indicator_table().round(3), jenks).frame["grade"].notna().all()
 
@@ -109,8 +119,8 @@ def edited(document, path, value):
 @pytest.mark.parametrize("value", [..., float("nan"), [["x"]]], ids=["lost", "nan", "list"])
 def test_damage_to_any_entry_is_refused(jenks, value):
     document = saved(jenks)
-    # A coefficient may be unknown, so one that is lost leaves a sound model.
-    paths = [path for path in places(document) if "coefficients" not in path[:-1]]
+    # A coefficient may be unknown, and a class not natural: one that is lost leaves a sound model.
+    paths = [path for path in places(document) if not {"coefficients", "natural"} & {*path[:-1]}]
     assert len(paths) > 50
     for path in paths:
         with pytest.raises(InputError, match=r"^old\.json"):
@@ -120,7 +130,7 @@ def test_damage_to_any_entry_is_refused(jenks, value):
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (["format"], 2, "Upgrade ecohealth"),
+        (["format"], 3, "Upgrade ecohealth"),
         (["kind"], "stability", "not a health model"),
         (["weights", 0], 0.9, "sum to 1"),
         (["scales", 0, "knots", 2], 9, "in order"),

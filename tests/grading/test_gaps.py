@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from simulated_indicators import DIRECT, NAMES, indicator_table, position_table
+from simulated_indicators import DIRECT, NAMES, fit_eight, indicator_table, position_table
 
-from ecohealth.grading.health import fit_model, grade_units
+from ecohealth.grading.basis import Basis
+from ecohealth.grading.health import grade_units
+from ecohealth.grading.notices import size_notices
 from ecohealth.vocabulary.text import note_column
 
 NAN = np.nan
@@ -35,13 +37,17 @@ def test_one_class_is_graded_as_a_contagion_of_100(jenks):
 
 def test_without_shares_an_empty_value_is_simply_missing(jenks):
     grades = grade_units(indicator_table()[NAMES][:1].assign(fn2=NAN), jenks)
-    assert notes(grades) == ["fn2 is missing: it takes the weighted mean of the other positions"]
+    assert notes(grades) == [
+        "fn2 is missing: the grade is partial, and rests on the other indicators"
+    ]
 
 
-def test_a_missing_indicator_takes_the_weighted_mean_of_the_others(direct):
+def test_a_missing_indicator_has_no_position_and_the_others_share_its_weight(direct):
     grades = grade_units(position_table([NAN, 1, 1, 1, 2, 2, 2, 4]), direct)
-    assert grades.positions["u_ndvi"].item() == pytest.approx((9 + 6 * 4) / 12)
-    assert grades.frame["index"].item() == pytest.approx(3.25)
+    row = grades.frame.iloc[0]
+    assert np.isnan([grades.positions["u_ndvi"].item(), row["vigour"], row["vor"]]).all()
+    assert row[["index", "organisation"]].tolist() == pytest.approx([33 / 12 + 0.5, 0.3])
+    assert row["partial"] and row["main_obstacle"] == "u_er"
 
 
 def test_half_the_weight_may_be_missing_but_no_more(direct):
@@ -56,7 +62,7 @@ def test_half_the_weight_may_be_missing_but_no_more(direct):
 def test_a_poorly_covered_unit_has_no_grade_and_is_not_in_the_baseline():
     table = indicator_table()
     table.loc[[0, 1], ["coverage", "ndvi"]] = [[0.79, -0.5], [0.8, 0.95]]
-    model = fit_model(table).model
+    model = fit_eight(table).model
     grades = grade_units(table, model)
     assert model.unit_years == 79
     assert model.scales[0].knots[::5] == (table["ndvi"][1:].min(), 0.95)
@@ -64,13 +70,35 @@ def test_a_poorly_covered_unit_has_no_grade_and_is_not_in_the_baseline():
     assert notes(grades)[:2] == ["no grade: land use covers under 80% of the unit", ""]
 
 
-def test_an_indicator_that_is_empty_throughout_gets_no_knots():
-    table = indicator_table().assign(ndvi=NAN)
-    fit = fit_model(table)
-    grades = grade_units(table, fit.model)
-    assert "NDVI has no value in the baseline" in fit.notices[0].en
-    assert grades.frame["grade"].notna().all()
-    assert "ndvi" not in set(grades.frame["weakest"])
+@pytest.mark.parametrize("years", [[2010], [2000, 2010]])
+def test_an_indicator_that_a_year_lacks_is_left_out_of_all(years):
+    table = indicator_table()
+    table.loc[table["year"].isin(years), "ndvi"] = NAN
+    fit = fit_eight(table)
+    assert fit.model.names == NAMES[1:] and fit.model.left_out == ("ndvi",)
+    assert fit.model.weights == pytest.approx([1 / 12] * 6 + [1 / 2])
+    assert f"NDVI has no value in {', '.join(map(str, years))}," in fit.notices[0].en
+    frame = grade_units(table, fit.model).frame
+    assert not frame["partial"].any() and "vigour" not in frame
+
+
+def test_a_year_that_lacks_nearly_all_takes_nothing_from_the_others():
+    table = indicator_table()
+    table.loc[table["year"] == 2010, NAMES[1:]] = NAN
+    model = fit_eight(table).model
+    assert model.names == NAMES
+    assert grade_units(table, model).frame["grade"].notna().tolist() == [True] * 40 + [False] * 40
+
+
+def test_under_a_saved_standard_it_is_a_gap_in_each_unit(jenks):
+    assert grade_units(indicator_table().assign(ndvi=NAN), jenks).frame["partial"].all()
+
+
+def test_the_main_obstacle_weighs_what_the_weakest_does_not(direct):
+    # In eighteenths, NDVI lacks 6 × 2, and fn1 only 1 × 5.
+    frame = grade_units(position_table([[3, 5, 5, 0, 5, 5, 5, 4], [5] * 8]), direct).frame
+    assert frame.loc[0, ["weakest", "main_obstacle"]].tolist() == ["u_fn1", "u_ndvi"]
+    assert pd.isna(frame["main_obstacle"][1])
 
 
 def test_weakest_skips_what_damage_can_raise(direct):
@@ -80,15 +108,15 @@ def test_weakest_skips_what_damage_can_raise(direct):
 
 def test_weakest_skips_an_indicator_that_is_at_the_bottom_nearly_everywhere():
     table = position_table([[3, 3, 3, 3, 3, 3, cohesion, 2] for cohesion in (0, 0, 0, 1, 4)])
-    grades = grade_units(table, fit_model(table, indicators=DIRECT).model)
+    grades = grade_units(table, fit_eight(table, indicators=DIRECT).model)
     assert set(grades.frame["weakest"]) == {"u_er"}
     assert "Forest cohesion is at the bottom" in grades.notices[0].en
 
 
-def test_very_unequal_units_are_offered_a_grid(direct):
-    table = position_table(np.ones((2, 8)), area_km2=[5, 250])
-    assert "50 times" in grade_units(table, direct).notices[0].en
+def test_very_unequal_units_are_offered_a_grid():
+    (notice,) = size_notices(Basis().with_sizes(np.array([5, 250])))
+    assert "50 times" in notice.en and not [*size_notices(Basis().with_sizes(np.array([5, 50])))]
 
 
 def test_no_rows_give_no_grades(jenks):
-    assert grade_units(indicator_table()[:0], jenks).frame.shape == (0, 5)
+    assert grade_units(indicator_table()[:0], jenks).frame.empty

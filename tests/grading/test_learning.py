@@ -4,11 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from simulated_indicators import DIRECT, THIRDS, mixed_positions, position_table
+from simulated_indicators import DIRECT, THIRDS, fit_eight, mixed_positions, position_table
 
 from ecohealth.errors import InputError
 from ecohealth.grading import learning
-from ecohealth.grading.health import fit_model, grade_units
+from ecohealth.grading.health import grade_units
 from ecohealth.grading.model import HealthModel
 
 TRUE = np.array([1, 13, 3, 11, 5, 15, 9, 7]) / 64
@@ -19,7 +19,7 @@ def grades_under(weights, positions):
 
 
 def learnt(table, graded, **options):
-    return fit_model(table, **{"indicators": DIRECT} | options, graded=graded)
+    return fit_eight(table, **{"indicators": DIRECT} | options, graded=graded)
 
 
 @pytest.fixture(scope="module")

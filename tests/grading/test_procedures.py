@@ -6,13 +6,14 @@ import pytest
 from simulated_indicators import (
     DIRECT,
     THIRDS,
+    fit_eight,
     indicator_table,
     mixed_positions,
     position_table,
 )
 from threadpoolctl import threadpool_limits
 
-from ecohealth.grading.health import fit_model, grade_units
+from ecohealth.grading.health import grade_units
 from ecohealth.grading.procedures import draw_samples, spread_penalty
 from ecohealth.grading.standard import YUNNAN
 
@@ -22,7 +23,7 @@ UNITS = position_table(POSITIONS)
 
 @pytest.fixture(scope="module")
 def models():
-    return [fit_model(UNITS[:9], indicators=DIRECT, seed=seed).model for seed in range(30)]
+    return [fit_eight(UNITS[:9], indicators=DIRECT, seed=seed).model for seed in range(30)]
 
 
 def test_the_median_test_error_of_thirty_seeds_is_within_two_thousandths(models):
@@ -66,7 +67,7 @@ def test_the_network_takes_its_size_from_the_indicators_and_follows_their_weight
     indicators = [replace(DIRECT[0], name=f"x{j}", weight=w) for j, w in enumerate(weights)]
     positions = mixed_positions(2000, len(weights))
     table = pd.DataFrame(positions, columns=[one.name for one in indicators])
-    model = fit_model(table, indicators=indicators).model
+    model = fit_eight(table, indicators=indicators).model
     frame = grade_units(table, model).frame
     index = positions @ weights / sum(weights) + 0.5
     clear = np.abs(index[:, None] - [1.5, 2.5, 3.5, 4.5]).min(axis=1) > 0.15
@@ -83,7 +84,7 @@ def test_the_thread_count_changes_no_bit(options):
     results = []
     for threads in (1, 4):
         with threadpool_limits(threads):
-            model = fit_model(table, seed=3, **options).model
+            model = fit_eight(table, seed=3, **options).model
             results.append((model.to_document(), grade_units(table, model).frame.to_dict()))
     assert results[0] == results[1]
 
@@ -91,7 +92,7 @@ def test_the_thread_count_changes_no_bit(options):
 def test_the_published_procedure_grades_the_middle_of_each_box_and_warns():
     knots = pd.DataFrame(YUNNAN)
     middles = knots.rolling(2).mean().dropna()
-    fit = fit_model(middles, standard="yunnan", scaled=True, procedure="published")
+    fit = fit_eight(middles, standard="yunnan", scaled=True, procedure="published")
     grades = grade_units(middles, fit.model, scaled=True)
     assert grades.frame["grade"].tolist() == [1, 2, 3, 4, 5]
     assert grades.frame["index"].tolist() == pytest.approx([1, 2, 3, 4, 5])

@@ -3,17 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from simulated_indicators import NAMES, indicator_table
+from simulated_indicators import NAMES, fit_eight, indicator_table
 
 from ecohealth.errors import InputError
 from ecohealth.grading.basis import Basis
-from ecohealth.grading.health import fit_model, grade_units
-from ecohealth.grading.indicators import EIGHT
+from ecohealth.grading.health import grade_units
 from ecohealth.grading.standard import derive_scale
+from ecohealth.grading.systems import EIGHT
 from ecohealth.grading.weights import declared_weights, entropy_weights
-from ecohealth.landscape.resilience import COEFFICIENTS
 
-NDVI, _, _, FN1, *_ = EIGHT
+NDVI, _, _, FN1, *_ = EIGHT.indicators()
 CLUMPS = np.array([1.0, 2, 11, 12, 21, 22, 31, 32, 41])
 
 
@@ -22,7 +21,7 @@ def pooled(indicator, values):
 
 
 def changed(**changes):
-    return [replace(one, **changes.get(one.name, {})) for one in EIGHT]
+    return [replace(one, **changes.get(one.name, {})) for one in EIGHT.indicators()]
 
 
 def test_jenks_knots_lie_between_the_classes_and_at_the_extremes():
@@ -51,7 +50,7 @@ def test_noise_or_few_values_get_even_knots(indicator, values, ends):
 
 def test_identical_units_are_ordinary_and_the_run_says_why():
     table = indicator_table().iloc[[0] * 6]
-    fit = fit_model(table)
+    fit = fit_eight(table)
     assert grade_units(table, fit.model).frame["grade"].tolist() == [3] * 6
     assert sum("varies too little" in notice.en for notice in fit.notices) == 8
 
@@ -80,7 +79,7 @@ def test_a_sites_own_knots_stand_in_raw_units_under_any_standard(standard, proce
         ndvi={"knots": (0, 0.2, 0.4, 0.6, 0.8, 1)}, fn1={"knots": (10, 8, 6, 4, 2, 0)}
     )
     indicators.append(replace(NDVI, name="rain", knots=(0, 100, 200, 300, 400, 500)))
-    model = fit_model(table, indicators=indicators, standard=standard, procedure=procedure).model
+    model = fit_eight(table, indicators=indicators, standard=standard, procedure=procedure).model
     positions = grade_units(table, model).positions
     np.testing.assert_allclose(positions["ndvi"], 5 * table["ndvi"])
     np.testing.assert_allclose(positions["fn1"], 5 - table["fn1"] / 2)
@@ -90,7 +89,7 @@ def test_a_sites_own_knots_stand_in_raw_units_under_any_standard(standard, proce
 def test_weights_given_for_some_leave_the_rest_in_proportion():
     weights = declared_weights(changed(ndvi={"weight": 0.4}))
     assert weights == pytest.approx([0.4] + [0.05] * 6 + [0.3])
-    assert declared_weights(EIGHT[:3]) == pytest.approx([0.5, 0.25, 0.25])
+    assert declared_weights(EIGHT.indicators()[:3]) == pytest.approx([0.5, 0.25, 0.25])
 
 
 def test_entropy_weights_worked_by_hand():
@@ -117,14 +116,14 @@ def test_entropy_weights_worked_by_hand():
         ({"standard": "yunnan", "scaled": True}, "Leave out --scaled"),
         ({"standard": "yunnan"}, "--resilience published"),
         (
-            {"standard": "yunnan", "basis": Basis(coefficients=COEFFICIENTS["default"])},
+            {"standard": "yunnan", "basis": Basis(coefficients=EIGHT.coefficients)},
             "coefficient of unused",
         ),
     ],
 )
 def test_options_that_cannot_work_are_refused(options, message):
     with pytest.raises(InputError, match=message):
-        fit_model(indicator_table(), **options)
+        fit_eight(indicator_table(), **options)
 
 
 @pytest.mark.parametrize("value", [7500, np.inf, "cloud"])
@@ -132,11 +131,11 @@ def test_an_impossible_value_is_named_with_its_unit(value):
     table = indicator_table().astype({"ndvi": object})
     table.loc[41, "ndvi"] = value
     with pytest.raises(InputError, match=f'"ndvi" is {value} for unit "u01" in 2010'):
-        fit_model(table)
+        fit_eight(table)
 
 
 def test_four_unit_years_are_too_few_for_a_baseline_but_not_for_a_saved_one(jenks):
     table = indicator_table(2)
     with pytest.raises(InputError, match=r"at least 5 unit-years .* there are 4"):
-        fit_model(table)
+        fit_eight(table)
     assert pd.notna(grade_units(table[:1], jenks).frame["grade"].item())

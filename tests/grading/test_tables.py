@@ -4,16 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from simulated_indicators import indicator_table, mixed_positions, position_table
+from simulated_indicators import THIRDS, indicator_table, mixed_positions, position_table, tables_of
 
 from ecohealth.grading.health import grade_units
-from ecohealth.grading.tables import grading_tables
 from ecohealth.grading.trends import trends_table
 from ecohealth.vocabulary.columns import DECLARED
-
-
-def tables_of(table, model, **options):
-    return grading_tables(table, grade_units(table, model), model, **options)
 
 
 def uniform_units(levels, **columns):
@@ -65,9 +60,11 @@ def test_shares_and_moves_worked_by_hand(direct):
         area_km2=[10, 30, 60] * 2,
         cluster=["low-low", "low-low", "high-low", "high-low", "low-low", "no data"],
     )
-    tables = tables_of(table.iloc[::-1], direct)
+    # Without the unit that has no grade in 2010, those of 2000 would have the same clusters.
+    same = np.array(["no data", "low-low", "low-low"], object)
+    tables = tables_of(table.iloc[::-1], direct, clusters_of=lambda index: same)
     assert len(tables["grade_shares"]) == 10
-    assert tables["grade_shares"].query("count > 0").to_numpy(float) == pytest.approx(
+    assert tables["grade_shares"].query("count > 0").to_numpy(float)[:, :6] == pytest.approx(
         np.array(
             [
                 [2000, 1, 2, 40, 2 / 3, 0.4],
@@ -87,7 +84,6 @@ def test_shares_and_moves_worked_by_hand(direct):
     assert tables["cluster_changes"].to_numpy()[:, 2:].tolist() == [
         ["low-low", "low-low", 1],
         ["low-low", "high-low", 1],
-        ["high-low", "no data", 1],
     ]
 
 
@@ -96,10 +92,13 @@ def test_the_parts_of_a_change_sum_to_it_despite_gaps_and_any_order(jenks):
     table.loc[::7, "ndvi"], table.loc[3, "coverage"] = np.nan, 0.1
     table = table.drop(45).sample(frac=1, random_state=0)
     tables = tables_of(table, jenks)
-    index = table.join(grade_units(table, jenks).frame).pivot(
-        index="id", columns="year", values="index"
-    )
-    expected = index.diff(axis=1).stack().dropna().to_dict()
+    positions = table[["id", "year"]].join(grade_units(table, jenks).positions)
+    expected = {}
+    for unit, rows in positions.groupby("id"):
+        moves = rows.set_index("year")[jenks.names].reindex([2000, 2005, 2020]).diff()
+        for year, move in moves.dropna(how="all").iterrows():
+            known = move.notna().to_numpy()
+            expected[unit, year] = np.average(move[known], weights=THIRDS[known])
     keys = ["id", "year_to"]
     assert len(expected) == 77
     assert tables["change_parts"].groupby(keys)["part"].sum().to_dict() == pytest.approx(expected)
@@ -119,12 +118,35 @@ def test_trends_equal_scipys_theil_sen(decimals):
     units = pd.DataFrame({"id": np.repeat(range(60), 9), "year": years * 60})
     units["index"] = rng.uniform(1, 5, 540).round(decimals)
     units = units.sample(frac=0.6, random_state=0)
-    trends = trends_table(units).set_index("id")
+    trends = trends_table(units.pivot(index="year", columns="id", values="index")).set_index("id")
     series = {unit: rows for unit, rows in units.groupby("id") if len(rows) >= 4}
     assert set(trends.index) == set(series) != set(range(60))
     for unit, rows in series.items():
         slope, _, low, high = stats.theilslopes(rows["index"], rows["year"])
-        assert trends.loc[unit].tolist() == pytest.approx([len(rows), slope, low, high])
+        expected = [len(rows), slope, *([low, high] if len(rows) > 4 else [np.nan] * 2)]
+        assert trends.loc[unit].tolist() == pytest.approx(expected, nan_ok=True)
+
+
+@pytest.mark.parametrize("years", range(4, 13))
+def test_noise_has_a_clear_trend_at_most_one_time_in_twenty(years):
+    trends = trends_table(pd.DataFrame(np.random.default_rng(0).normal(size=(years, 20_000))))
+    assert ((trends["slope_low"] > 0) | (trends["slope_high"] < 0)).mean() <= 0.05
+
+
+def test_a_trend_uses_only_what_all_its_years_have(direct):
+    positions = np.full((5, 8), 2.0)
+    positions[:, 0], positions[:, 7] = [5, 4, np.nan, 2, 1], [1, 1.5, 2, 2.5, 3]
+    table = position_table(positions, id="a", year=range(2001, 2006))
+    # Without NDVI, resilience weighs a half.
+    assert tables_of(table, direct)["trends"]["slope_per_year"].item() == pytest.approx(0.25)
+
+
+def test_a_gap_has_no_obstacle_and_no_stand_in_under_other_weights(direct):
+    tables = tables_of(position_table([np.nan, 1, 1, 1, 1, 1, 1, 4]), direct)
+    assert tables["positions"]["obstacle"].tolist() == pytest.approx(
+        [np.nan, *[4 / 30] * 6, 6 / 30], nan_ok=True
+    )
+    assert tables["comparisons"]["index_equal"].item() == pytest.approx(10 / 7 + 0.5)
 
 
 def test_tables_appear_as_the_years_allow_with_declared_columns(jenks):

@@ -7,10 +7,10 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
-from made_up_results import grid, health, stability
+from made_up_results import changes_of, grid, health, stability
 from shapely import box
 
-from ecohealth.grading.indicators import EIGHT
+from ecohealth.grading.systems import EIGHT
 from ecohealth.output.handover import Handover
 from ecohealth.output.report.health_findings import health_findings
 from ecohealth.output.report.page import write_report
@@ -24,15 +24,19 @@ UNITS = pd.DataFrame(
         "area_km2": [10.0, 30, 60, 5] * 2,
         "index": [4.0, 3, 2, 1, 4.6, 1.8, 2, np.nan],
         "grade": pd.array([4, 3, 2, 1, 5, 2, 2, None], dtype="Int64"),
-        "weakest": ["er"] * 7 + [None],
+        "main_obstacle": ["er"] * 7 + [None],
         "cluster": ["high-high"] * 4 + ["not significant", "low-low", "low-low", "no data"],
     }
 )
 
 
 def said(run=None, language="en", **tables):
-    run = run or Handover(kind="health", name="", units=UNITS, tables={}, indicators=EIGHT)
+    run = run or Handover(
+        kind="health", name="", units=UNITS, tables={}, indicators=EIGHT.indicators()
+    )
     run = replace(run, tables={**run.tables, **{k: pd.DataFrame(v) for k, v in tables.items()}})
+    if run.years and not run.changes:
+        run = replace(run, changes=changes_of(run.units))
     find = health_findings if run.kind == "health" else stability_findings
     return {finding.topic.en: finding.text(language) for finding in find(run)}
 
@@ -49,19 +53,18 @@ def test_the_latest_year_is_counted_by_unit_and_by_area():
 
 def test_a_last_year_without_grades_gives_way_to_the_one_before():
     units = pd.concat([UNITS, UNITS[-1:].assign(year=2020)], ignore_index=True)
-    findings = said(Handover(kind="health", name="", units=units, tables={}, indicators=EIGHT))
+    findings = said(
+        Handover(kind="health", name="", units=units, tables={}, indicators=EIGHT.indicators())
+    )
     assert findings["Overall"] == said()["Overall"] + " No later year has enough data for a grade."
     assert findings["Change"] == said()["Change"]
 
 
 def test_change_is_among_the_units_graded_in_both_years():
-    positions = UNITS[["id", "year"]].merge(pd.DataFrame({"indicator": ["ndvi", "er"]}), "cross")
-    positions["position"] = [3, 4, 3, 2, 2, 1, 0.5, 0.5, 4.2, 4, 3.6, -1, 2, 1, np.nan, np.nan]
-    standard = {"indicator": ["ndvi", "er"], "weight": 0.5}
-    assert said(positions=positions.assign(obstacle=0.5), standard=standard)["Change"] == (
-        "From 2000 to 2010, the grade rose in 1 and fell in 1 of the 3 units graded in both years. "
-        "The mean index went from 3.00 to 2.80. Ecosystem resilience did most to move it (−0.50). "
-        "The largest gain was in Ash (+0.60). The largest loss was in Birch (−1.20)."
+    assert said()["Change"] == (
+        "From 2000 to 2010, the index fell by 0.20 on average, in the 3 units graded in both "
+        "years. Ecosystem resilience did most to move it (−0.20). The grade rose in 1 and fell in "
+        "1. The largest gain was in Ash (+0.60). The largest loss was in Birch (−1.20)."
     )
 
 
@@ -88,7 +91,7 @@ def test_a_grid_cell_is_named_with_its_place():
         geometry=[box(-62.5, -27, -62, -26), box(100, 25, 101, 25.5)],
         crs=4326,
     )
-    run = Handover(kind="health", name="", units=cells, tables={}, indicators=EIGHT)
+    run = Handover(kind="health", name="", units=cells, tables={}, indicators=EIGHT.indicators())
     assert said(run)["Highest and lowest"].startswith(
         "The health index is highest in cell W1S2 at 26.500°S 62.250°W (4.00), and lowest in "
         "cell E3N4 at 25.250°N 100.500°E (3.00)."
@@ -97,8 +100,8 @@ def test_a_grid_cell_is_named_with_its_place():
 
 def test_a_large_cluster_is_told_by_its_most_extreme_members():
     units = pd.DataFrame({"id": [*"abcdefghi"], "index": [2, 1.2, 2, 1.1, 2, 2, 2, 1.3, 2]})
-    units = units.assign(grade=2, cluster="low-low")
-    run = Handover(kind="health", name="", units=units, tables={}, indicators=EIGHT)
+    units = units.assign(grade=2, cluster="low-low", main_obstacle=None)
+    run = Handover(kind="health", name="", units=units, tables={}, indicators=EIGHT.indicators())
     sentence = said(run, moran={"moran_i": [0.5], "z": 3, "p": 0.01})["Spatial pattern"]
     assert sentence.endswith("Low values cluster in 9 units, among them d, b and h.")
 
@@ -121,10 +124,10 @@ def test_each_group_has_its_own_shortfalls():
 def test_advice_skips_what_the_weakest_indicator_skips():
     obstacles = {"shdi": 0.4, "cohesion": 0.3, "fn1": 0.2, "ndvi": 0.06, "er": 0.04}
     positions = {"id": "a", "year": 2010, "indicator": [*obstacles], "obstacle": obstacles.values()}
-    run = Handover(kind="health", name="", units=UNITS, tables={}, indicators=EIGHT)
+    run = Handover(kind="health", name="", units=UNITS, tables={}, indicators=EIGHT.indicators())
     advice = said(replace(run, run={"weakest_skips": ["cohesion"]}), positions=positions)
     assert "fall to Landscape fragmentation (20%) and NDVI (6%)." in advice["Obstacles"]
-    assert "Ecosystem resilience is the weakest indicator in 2 of the 2" in advice["Obstacles"]
+    assert "Ecosystem resilience is the main obstacle in 2 of the 2" in advice["Obstacles"]
 
 
 @pytest.mark.parametrize(

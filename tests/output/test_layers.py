@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import geopandas as gpd
@@ -10,9 +11,10 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
-from made_up_results import AWKWARD, grid, health, prefectures, stability
+from made_up_results import AWKWARD, changes_of, grid, health, prefectures, stability
 
-from ecohealth.grading.indicators import EIGHT
+from ecohealth.grading.systems import EIGHT
+from ecohealth.output.differences import whole_change
 from ecohealth.output.layers.fields import name_fields
 from ecohealth.output.layers.files import write_layers
 from ecohealth.output.layers.layout import Theme
@@ -27,7 +29,7 @@ LAYERS = ["health_2000", "health_2010", "health_2020", "health_all_years"]
 def folder(tmp_path_factory):
     path = tmp_path_factory.mktemp("layers") / "结果 [1]"
     path.mkdir()
-    theme = Theme(indicators=EIGHT, language="zh", relative=True)
+    theme = Theme(indicators=EIGHT.indicators(), language="zh", relative=True)
     assert write_layers(UNITS, path, theme, geojson=True) == ()
     return path
 
@@ -65,7 +67,7 @@ def test_names_numbers_gaps_and_shapes_survive(folder, form):
 
 def test_the_wide_layer_has_each_units_years_side_by_side(tmp_path):
     units = health(grid(3)).units.drop(index=10).sample(frac=1, random_state=0)
-    write_layers(units, tmp_path, Theme(indicators=EIGHT))
+    write_layers(units, tmp_path, Theme(indicators=EIGHT.indicators()))
     expected = units.pivot(index="id", columns="year", values="cohesion")
     for form, stem in [("gpkg", "cohesion"), ("shp", "cohes")]:
         wide = read(tmp_path, form, "health_all_years").set_index("id").sort_index()
@@ -77,7 +79,10 @@ def test_the_wide_layer_has_the_change_of_units_with_an_index_in_both_years(tmp_
     units = health(grid(2), years=(2000, 2010)).units.assign(
         index=[4, 3, np.nan, 2, 3.5, 3, 1, 4], share_forest=[0.9, 0.5, 0.1, 0, 0.4, 0.5, 0.9, 0.25]
     )
-    write_layers(units.iloc[[0, 1, 2, 3, 7, 6, 5, 4]], tmp_path, Theme(indicators=EIGHT))
+    units["grade"] = 3
+    run = replace(health(grid(2)), units=units, changes=changes_of(units))
+    theme = Theme(change=whole_change(run))
+    write_layers(units.iloc[[0, 1, 2, 3, 7, 6, 5, 4]], tmp_path, theme)
     forest = read(tmp_path, "gpkg", "health_all_years")["share_forest_change"]
     np.testing.assert_allclose(forest, [-0.5, 0, np.nan, 0.25])
     index = read(tmp_path, "shp", "health_all_years")["ch_index"]

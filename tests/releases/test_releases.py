@@ -49,4 +49,14 @@ def test_a_model_opens_whole_and_gives_the_released_results(site, tmp_path):
     (tmp_path / "site.toml").write_text(f'{text}standard = "{folder}/model.json"\n', "utf-8")
     result = ecohealth.assess(tmp_path / "site.toml")
     assert_as_released(result.units, site)
-    assert result.model == json.loads(site.with_name("model.json").read_text("utf-8"))
+    released = json.loads(site.with_name("model.json").read_text("utf-8"))
+    assert holds(result.model, released | {"format": result.model["format"]})
+
+
+def holds(migrated, released):
+    """A later format may add entries, and loses or changes none."""
+    if isinstance(released, dict):
+        return all(key in migrated and holds(migrated[key], one) for key, one in released.items())
+    if isinstance(released, list):
+        return len(migrated) == len(released) and all(map(holds, migrated, released))
+    return migrated == released

@@ -33,7 +33,9 @@ LAND = patchy((90, 120), codes=(CROPLAND, FOREST, FOREST, GRASSLAND, BARREN))
 LATER = patchy((90, 120), seed=1)
 GREEN = np.linspace(0.3, 0.8, 120)
 EIGHT = ["ndvi", "shdi", "awmpfd", "fn1", "contag", "fn2", "cohesion", "er"]
-GRADING = ["index", "score", "grade", "borderline", "weakest"]
+FOUR = ["connectivity", "interior", "vital_connectivity", "vital_interior"]
+GRADING = ["index", "score", "grade", "borderline", "weakest", "main_obstacle", "partial"]
+GRADING += ["vigour", "organisation", "resilience", "vor"]
 
 
 @pytest.fixture
@@ -55,8 +57,10 @@ def test_the_results_have_the_fixed_columns(site):
         "coverage",
         *shares,
         *EIGHT,
+        *FOUR,
         *GRADING,
         *local,
+        "system",
         "note",
         "geometry",
     ]
@@ -70,7 +74,7 @@ def test_the_results_have_the_fixed_columns(site):
     assert first["share_forest"] == pytest.approx((LAND[:30, :30] == FOREST).mean())
     assert first["ndvi"] == pytest.approx(GREEN[:30].mean())
     assert first["er"] == pytest.approx(
-        np.array([0, 0.3, 0.8, 0, 0.7, 0.8, 0, 0.2, 0.2])[LAND[:30, :30]].mean()
+        np.array([0, 0.3, 0.8, 0, 0.7, 0.8, 0, 0.2, 0])[LAND[:30, :30]].mean()
     )
 
 
@@ -100,9 +104,8 @@ def test_the_single_steps_give_what_a_run_does(site, standard, resilience):
         for y in (2000, 2010)
     )
     grades = ecohealth.grade(table, standard=standard)
-    pd.testing.assert_frame_equal(
-        grades, pd.DataFrame(result.units[["id", "year", *GRADING]]), check_exact=True
-    )
+    expected = pd.DataFrame(result.units[["id", "year", *GRADING, "system"]])
+    pd.testing.assert_frame_equal(grades.drop(columns="note"), expected, check_exact=True)
     found = ecohealth.clusters(layer, id="code", column="index", table=grades, draws=99)
     pd.testing.assert_frame_equal(found.moran, result.tables["moran"])
     assert found.units["lisa_p"].equals(result.units["lisa_p"])
@@ -111,8 +114,9 @@ def test_the_single_steps_give_what_a_run_does(site, standard, resilience):
 
 
 def change_of_index(folder, before, after, side):
-    """Each square's, with NDVI unchanged; and the result."""
-    result = ecohealth.assess(write_site(folder, {2000: before, 2010: after}, side=side))
+    """Each square's under the paper's system, with NDVI unchanged; and the result."""
+    years, rest = {2000: before, 2010: after}, '[grading]\nsystem = "eight"'
+    result = ecohealth.assess(write_site(folder, years, side=side, rest=rest))
     return np.diff(result.units["index"].to_numpy().reshape(2, -1), axis=0)[0], result
 
 
@@ -273,10 +277,10 @@ def test_a_frozen_baseline_refuses_another_metric_under_one_name(site, name, the
     assert re.match(rf"indicators\.{name} is .* in the saved standard", problem)
 
 
-def test_one_of_the_eight_in_capitals_is_not_a_ninth(site):
+def test_a_built_in_indicator_in_capitals_is_not_another(site):
     result = ecohealth.assess(add(site, "[indicators.NDVI]\nweight = 0.5"))
     weights = result.tables["standard"].set_index("indicator")["weight"]
-    assert list(weights.index) == EIGHT and weights["ndvi"] == pytest.approx(0.5)
+    assert list(weights.index) == ["ndvi", *FOUR, "er"] and weights["ndvi"] == pytest.approx(0.5)
 
 
 def test_a_column_can_replace_resilience(site):
@@ -326,8 +330,9 @@ def test_a_year_with_a_legend_of_its_own_is_read_by_it_and_flagged(site):
     )
 
 
-def test_a_year_without_ndvi_is_flagged(site):
-    result = ecohealth.assess(edit(site, 'ndvi = "ndvi_2010.tif"', ""))
+def test_under_a_frozen_baseline_a_year_without_ndvi_is_flagged(frozen):
+    result = ecohealth.assess(edit(frozen[1], 'ndvi = "ndvi_2010.tif"', ""))
+    assert result.units["partial"].tolist() == [False] * 12 + [True] * 12 + [False] * 12
     assert "2010 has no NDVI, so its grades say nothing of vigour." in result.notices
 
 
@@ -413,14 +418,15 @@ def test_a_table_of_indicators_alone_gives_the_same_grades(site, tmp_path, with_
     units = '[units]\npath = "units.gpkg"\nid = "code"\n' * with_boundaries
     site.write_text(f'{units}[table]\npath = "first/results.csv"\n[output]\nmap_formats = []')
     found = ecohealth.assess(site, output=tmp_path / "second").units
-    columns = ["id", "year", *EIGHT, *GRADING]
+    columns = ["id", "year", *EIGHT, *FOUR, *GRADING]
     pd.testing.assert_frame_equal(
         pd.DataFrame(found[columns]), pd.DataFrame(expected[columns]), check_exact=True
     )
     assert ("cluster" in found) == (tmp_path / "second/results.gpkg").exists() == with_boundaries
 
 
-def test_grid_cells_are_measured_whole_and_drawn_clipped(site):
+def test_the_papers_system_measures_grid_cells_whole_and_draws_them_clipped(site):
+    add(site, '[grading]\nsystem = "eight"')
     units_from([shapely.Point(60, 45).buffer(25)]).to_file(site.with_name("units.gpkg"))
     units = ecohealth.assess(edit(site, 'id = "code"', "grid_m = 600")).units.query("year == 2000")
     assert (units["area_km2"] == 0.36).all()

@@ -32,6 +32,7 @@ def test_a_composite_is_kept_only_while_it_is_right(site, tmp_path):
         (kept,) = (tmp_path / "out/composites").glob("*.tif")
         return ndvi, (kept.name, kept.stat().st_mtime_ns)
 
+    add(site, '[grading]\nsystem = "eight"')
     scene(site, 20_000)
     scene(site, 30_000, day="20000901")
     ndvi, kept = run()
@@ -66,3 +67,63 @@ def test_check_finds_scenes_of_another_place(site):
     scene(site, 20_000, corner=(300_000, 2_800_000))
     (problem,) = ecohealth.check(site)
     assert "scenes" in problem and "overlap" in problem
+
+
+def two_years(site, scenes, rest=""):
+    """`scenes` has each day's near infrared."""
+    for day, nir in scenes.items():
+        scene(site, nir, day=day)
+    return add(site, f'[years.2020]\nlanduse = "landuse_2000.tif"\nndvi = "scenes/*_2020*"\n{rest}')
+
+
+# The same spread of views in both years, seen five times as often in the second.
+MORE_SCENES = {"20000701": 19_000, "20000717": 20_000, "20000725": 21_000}
+MORE_SCENES |= {f"202007{day:02}": 16_500 + 500 * (day - 1) for day in range(1, 16)}
+
+
+def test_more_scenes_are_no_greening(site):
+    result = ecohealth.assess(two_years(site, MORE_SCENES))
+    assert not result.tables["changes"]["index_change"].any()
+    assert result.model["basis"]["composite"] == "median"
+    paper = ecohealth.assess(add(site, '[grading]\nsystem = "eight"'))
+    assert paper.units["ndvi"][6:].tolist() == ndvi_of(23_500)
+
+
+def test_only_the_months_that_all_years_have_are_used_and_a_baseline_keeps_them(site, tmp_path):
+    days = {"20000701": 20_000, "20000115": 12_000, "20000120": 12_000}
+    days |= {"20200705": 20_000, "20200820": 30_000, "20200825": 30_000}
+    result = ecohealth.assess(two_years(site, days), output=tmp_path / "baseline")
+    assert result.units["ndvi"][:6].tolist() == ndvi_of(20_000) == result.units["ndvi"][6:].tolist()
+    assert result.model["basis"]["months"] == [7]
+    assert any("months 1 are not used for 2000" in notice for notice in result.notices)
+    edit(site, '[years.2000]\nlanduse = "landuse_2000.tif"\nndvi = "scenes/*_2000*"', "")
+    add(site, '[grading]\nstandard = "baseline/model.json"')
+    assert ecohealth.assess(site).units["ndvi"].tolist() == ndvi_of(20_000)
+    (problem,) = ecohealth.check(edit(site, "[grading]", 'composite = "mean"\n[grading]'))
+    assert "composite is median in the standard" in problem
+
+
+def test_years_of_other_seasons_are_compared_only_if_the_site_says_so(site):
+    result = ecohealth.assess(two_years(site, {"20000115": 12_000, "20200705": 25_000}))
+    assert not result.tables["changes"]["index_change"].any()
+    assert any("no month in common" in notice for notice in result.notices)
+    stated = ecohealth.assess(add(edit(site, "[output]", "months = 1\n[output]"), "months = 7\n"))
+    assert (stated.tables["changes"]["index_change"] > 0).all()
+    assert any("months differs between dates" in notice for notice in stated.notices)
+
+
+def test_ready_maxima_of_unequal_numbers_of_scenes_are_refused(site):
+    two_years(site, MORE_SCENES)
+
+    def made(method):
+        for year in 2000, 2020:
+            pattern = site.parent / f"scenes/*_{year}*"
+            ecohealth.ndvi(pattern, output=site.with_name(f"{year}.tif"), method=method)
+
+    edit(edit(site, "scenes/*_2000*", "2000.tif"), "scenes/*_2020*", "2020.tif")
+    made("median")
+    assert not ecohealth.assess(site).tables["changes"]["index_change"].any()
+    made("maximum")
+    (problem,) = ecohealth.check(site)
+    assert "maxima of 3 and of 15 scenes" in problem
+    assert ecohealth.check(add(site, 'composite = "maximum"\n')) == []

@@ -54,7 +54,7 @@ def site(tmp_path):
         ('"landuse_2000.tif"', '{ path = "landuse_2000.tif", scale = 2 }', "holds codes"),
         ("draws = 99", 'neighbours = "knn"\nk = 6', "spatial.neighbours is 'knn'"),
         ("draws = 99", "k = 6", '`k` goes with neighbours = "nearest"'),
-        ("draws = 99", '[indicators.rain]\ngroup = "vigor"\nbetter = "high"', "be 'vigour'"),
+        ("draws = 99", '[indicators.rain]\ngroup = "vigur"\nbetter = "high"', 'nearly "vigour"'),
         ("draws = 99", '[indicators.ndvi]\ncolumn = "rain"', 'units.gpkg: "ndvi" is 10.0'),
         ("draws = 99", '[indicators.ndvi]\nraster = "landuse_2000.tif"', "landuse_2000.tif"),
         ("draws = 99", "[indicators.er]\n[indicators.ER]", "only in letter case"),

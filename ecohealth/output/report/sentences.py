@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ecohealth.output.display import unit_names
-from ecohealth.output.handover import Handover, are_drawable, has_shapes, years_of
+from ecohealth.output.handover import Handover, are_drawable, graded_years, has_shapes
 from ecohealth.vocabulary.text import Text, series, verbatim
 
 LEVEL = 0.05
@@ -93,14 +93,6 @@ def _are_cells(rows: pd.DataFrame) -> bool:
 def indicator_label(handover: Handover, name: str) -> Text:
     """An indicator's label, or else the name itself, as for a factor."""
     return next((one.label for one in handover.indicators if one.name == name), verbatim(name))
-
-
-def graded_years(handover: Handover) -> list[int]:
-    return (
-        years_of(handover.units[["year", "grade"]].dropna(), handover.kind)
-        if handover.years
-        else []
-    )
 
 
 def latest_year(handover: Handover) -> int | None:
