@@ -22,42 +22,37 @@ class Borders:
     """
 
     def __init__(
-        self, territory: Territory, rules: Rules, scans: Sequence[Measured], workers: Workers
+        self,
+        territory: Territory,
+        rules: Rules,
+        dates: Sequence[Date],
+        scans: Sequence[Measured],
+        workers: Workers,
     ) -> None:
         self.territory, self.rules, self.workers = territory, rules, workers
+        # The grid cells that are measured whole, though the boundary cuts them.
+        self.overhang = np.zeros(len(territory.labels), bool)
+        if territory.grid_m and not rules.system.clips_cells:
+            whole, inside = shapely.area([territory.shapes, territory.outlines])
+            self.overhang = inside < whole * (1 - 1e-9)
+        scans = [self._land_inside(date, scan) for date, scan in zip(dates, scans, strict=True)]
         self.mapped = np.ones(len(territory.labels))
         if scans and not rules.bounded:
             self.mapped = np.max([scan.coverage for scan in scans], axis=0)
-        self.overhang = np.zeros(len(territory.labels), bool)
-        """The grid cells that are measured whole, though the boundary cuts them."""
-        if territory.grid_m and rules.bounded and not rules.system.clips_cells:
-            whole, inside = shapely.area([territory.shapes, territory.outlines])
-            self.overhang = inside < whole * (1 - 1e-9)
-
-    def land_inside(self, date: Date, scan: Measured) -> Measured:
-        coverage, has_no_cell = self._of_mapped(scan.coverage), scan.has_no_cell.copy()
-        doubtful = self.overhang & (coverage < 1) & date.landuse.plan.outlines.on_raster
-        if doubtful.any():
-            plan = plan_scan(date.raster, self.territory.parts_inside(doubtful))
-            part = replace(date, landuse=LandUse(plan, date.landuse.legend))
-            found = part.measure(self.rules, self.workers, with_ndvi=False)
-            empty = found.has_no_cell[:-1]
-            coverage[doubtful] = np.where(empty, coverage[doubtful], found.coverage[:-1])
-            has_no_cell[doubtful] = empty
-        return replace(scan, coverage=coverage, has_no_cell=has_no_cell)
+        self.scans = [replace(scan, coverage=self._of_mapped(scan.coverage)) for scan in scans]
 
     def means_inside(self, surface: Surface, means: UnitMeans, label: str) -> UnitMeans:
-        coverage = self._of_mapped(means.coverage)
+        coverage = means.coverage.copy()
         doubtful = self.overhang & (coverage > 0) & (coverage < self.rules.min_ndvi_coverage)
         if doubtful.any():
             plan = plan_scan(surface.raster, self.territory.parts_inside(doubtful))
             found = replace(surface, plan=plan).means(self.workers, label=label, is_typical=False)
             coverage[doubtful] = found.coverage[:-1]
-        return replace(means, coverage=coverage)
+        return replace(means, coverage=self._of_mapped(coverage))
 
-    def are_units(self, dates: Sequence[Date], scans: Sequence[Measured], least: float) -> Bools:
+    def are_units(self, dates: Sequence[Date], least: float) -> Bools:
         """A grid cell is no unit if its part of the region is too small to hold any land use."""
-        outlines = self.territory.outlines
+        scans, outlines = self.scans, self.territory.outlines
         if not scans or not self.territory.grid_m or outlines is None:
             return np.ones(len(self.mapped), bool)
         cell_m2 = dates[0].landuse.plan.cell_size_m ** 2
@@ -67,6 +62,18 @@ class Borders:
         is_covered = np.any([(s.coverage > 0) & (s.coverage >= least) for s in scans], axis=0)
         kept = (self.mapped > 0) & (is_covered | ~is_sliver)
         return kept if kept.any() else ~kept
+
+    def _land_inside(self, date: Date, scan: Measured) -> Measured:
+        doubtful = self.overhang & (scan.coverage < 1) & date.landuse.plan.outlines.on_raster
+        if not doubtful.any():
+            return scan
+        plan = plan_scan(date.raster, self.territory.parts_inside(doubtful))
+        part = replace(date, landuse=LandUse(plan, date.landuse.legend))
+        found = part.measure(self.rules, self.workers, with_ndvi=False)
+        coverage, has_no_cell = scan.coverage.copy(), scan.has_no_cell.copy()
+        has_no_cell[doubtful] = empty = found.has_no_cell[:-1]
+        coverage[doubtful] = np.where(empty, coverage[doubtful], found.coverage[:-1])
+        return replace(scan, coverage=coverage, has_no_cell=has_no_cell)
 
     def _of_mapped(self, coverage: Floats) -> Floats:
         return np.minimum(coverage / np.where(self.mapped > 0, self.mapped, 1), 1)

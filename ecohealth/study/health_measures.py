@@ -58,11 +58,10 @@ def measure_units(inputs: HealthInputs, dates: Sequence[Date], workers: Workers)
     # Several years of NDVI get a pass of their own, which also finds the cells that they share.
     options = {"with_ndvi": len(dates) == 1, "inner_cells": need_inner_cells(inputs.quantities)}
     scans = [date.measure(rules, workers, preview=True, **options) for date in dates]
-    borders = Borders(territory, rules, scans, workers)
-    scans = [borders.land_inside(date, scan) for date, scan in zip(dates, scans, strict=True)]
-    pairs = _pairs(inputs, scans)
+    borders = Borders(territory, rules, dates, scans, workers)
+    pairs = _pairs(inputs, borders.scans)
 
-    scans, paired = _with_ndvi(inputs, dates, scans, pairs, borders, workers)
+    scans, paired = _with_ndvi(inputs, dates, pairs, borders, workers)
     indicators, shared_means = {}, {} if "ndvi" in added.quantities else {"ndvi": paired}
     for name, quantity in added.quantities.items():
         if quantity.surfaces:
@@ -100,7 +99,7 @@ def measure_units(inputs: HealthInputs, dates: Sequence[Date], workers: Workers)
         landuse_previews={year: s.preview for year, s in by_year.items() if s.preview},
         ndvi_previews={y: s.ndvi.preview for y, s in by_year.items() if s.ndvi and s.ndvi.preview},
     )
-    kept = borders.are_units(dates, scans, inputs.min_coverage)
+    kept = borders.are_units(dates, inputs.min_coverage)
     return measures if kept.all() else measures.of_units(kept)
 
 
@@ -115,12 +114,11 @@ def _pairs(inputs: HealthInputs, scans: Sequence[Measured]) -> list[Pair]:
 def _with_ndvi(
     inputs: HealthInputs,
     dates: Sequence[Date],
-    scans: list[Measured],
     pairs: Sequence[Pair],
     borders: Borders,
     workers: Workers,
 ) -> tuple[list[Measured], PairedMeans]:
-    surfaces = [date.ndvi(inputs.standard.rules) for date in dates]
+    scans, surfaces = borders.scans, [date.ndvi(inputs.standard.rules) for date in dates]
     means = [scan.ndvi for scan in scans]
     paired: PairedMeans = {}
     if len(dates) > 1:

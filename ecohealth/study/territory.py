@@ -53,7 +53,7 @@ class Territory:
         return drawn.to_crs(crs).area.to_numpy() * metres_per_unit(crs) ** 2 / KM2_M2
 
     def measured_under(self, rules: Rules) -> GeoSeries | None:
-        return self.outlines if rules.system.clips_cells and rules.bounded else self.shapes
+        return self.outlines if rules.system.clips_cells else self.shapes
 
     def parts_inside(self, chosen: Bools) -> GeoSeries:
         """Some cells' outlines, and last one whole square, so that not all can miss a raster."""

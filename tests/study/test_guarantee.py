@@ -139,11 +139,15 @@ def test_no_kind_of_damage_raises_an_index_or_a_grade_on_real_land(tmp_path, ref
     years = dict(enumerate([before, *(harm(before) for harm in DAMAGE.values())], start=2000))
     # The land keeps its NDVI, so that only the land use can explain a change.
     ndvi = dict.fromkeys(years, TYPICAL_NDVI[before])
-    units = ecohealth.assess(write_site(tmp_path, years, side=50, ndvi=ndvi)).units
-    values = units[RANKED].to_numpy(float, na_value=np.nan).reshape(len(years), -1, len(RANKED))
-    for kind, after in zip(DAMAGE, values[1:], strict=True):
-        assert not (after > values[0] + NOISE).any(), kind
-    assert (values[1:, :, 0] < values[0, :, 0]).mean() > 0.3
+    site = write_site(tmp_path, years, side=50, ndvi=ndvi)
+
+    def rises(site):
+        values = ecohealth.assess(site).units[RANKED].to_numpy(float, na_value=np.nan)
+        values = values.reshape(len(years), -1, len(RANKED))
+        return dict(zip(DAMAGE, (values[1:] > values[0] + NOISE).sum(axis=(1, 2)), strict=True))
+
+    assert rises(site) == dict.fromkeys(DAMAGE, 0)
+    assert rises(add(site, '[grading]\nsystem = "eight"'))["ploughed woodlots"] > 10
 
 
 def test_a_lakes_own_ndvi_never_counts_against_a_unit(tmp_path):
@@ -179,7 +183,7 @@ def test_the_chacos_two_kilometre_grid_uses_all_five_grades(tmp_path, reference)
         years.2000 = {{ landuse = "{folder}/elchaco.tif", ndvi = "{folder}/elchaco_ndvi.tif" }}"""
     )
     result = ecohealth.assess(tmp_path / "site.toml")
-    assert set(result.units.query("year == 2000")["grade"].dropna()) == {1, 2, 3, 4, 5}
+    assert result.units.groupby("year")["grade"].nunique().tolist() == [5, 5]
     assert any("vigour is held fixed" in notice for notice in result.notices)
     parts = result.tables["change_parts"].query("indicator == 'ndvi'")["part"]
     assert len(parts) > 3000 and not parts.abs().gt(0).any()
