@@ -43,8 +43,10 @@ def read_document(
         place = ".".join(map(str, first["loc"])) or "the model"
         fault = first["msg"].removeprefix("Value error, ")
         raise InputError(f"{source} is damaged: in {place}, {fault}. {remedy}") from None
-    except ValueError:
-        raise InputError(f"{source} is damaged: a number in it is not finite. {remedy}") from None
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{source} is damaged: a value in it is not a finite number or text. {remedy}"
+        ) from None
     # A default must not stand in for an entry that was lost.
     for key, value in write_document(model, kind=kind, version=version).items():
         if document.get(key) != value:

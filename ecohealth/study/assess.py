@@ -22,11 +22,13 @@ from ecohealth.study.site.health import HealthSite
 from ecohealth.study.site.reader import SiteFile, read_site
 from ecohealth.study.stability import assess_stability
 from ecohealth.study.survey_inputs import SurveyInputs, open_survey
+from ecohealth.tables.paths import as_path
 from ecohealth.vocabulary.terms import NO_DATA
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import Workers, start_workers
 
 Inputs = HealthInputs | SurveyInputs
+SITE = "the path of a site file"
 
 
 def assess(
@@ -41,9 +43,10 @@ def assess(
     With `output`, the results are written to that folder, and NDVI composites are kept there for
     the next run. `scheduler` is the address of a Dask cluster to use in place of threads.
     """
+    site = as_path(site, SITE)
     if output is not None:
-        return assess_into(Path(site), Path(output), threads=threads, scheduler=scheduler)
-    file, inputs = _open(Path(site), sampler=None)
+        return assess_into(site, as_path(output), threads=threads, scheduler=scheduler)
+    file, inputs = _open(site, sampler=None)
     return _assess(file, inputs, None, threads, scheduler)[0]
 
 
@@ -95,7 +98,7 @@ def check(site: PathText) -> list[str]:
     unit, is logged."""
     try:
         with start_workers() as workers:
-            _, inputs = _open(Path(site), sampler=workers)
+            _, inputs = _open(as_path(site, SITE), sampler=workers)
             _try_grading(inputs, workers)
     except InputError as error:
         return list(error.problems)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import geopandas
@@ -18,6 +17,7 @@ from ecohealth.raster.source import PathText
 from ecohealth.spatial.moran import autocorrelation
 from ecohealth.spatial.neighbours import find_neighbours
 from ecohealth.study.faults import language_of
+from ecohealth.tables.paths import as_path
 from ecohealth.vocabulary.text import Language, Text
 
 EQUAL_AREA = "EPSG:6933"
@@ -62,7 +62,7 @@ class Reproduction:
         from ecohealth.output.figures.reproduction import write_reproduction_figures
 
         notices: list[Text] = []
-        with staged_folder(Path(folder), command="reproduce", notify=notices.append) as staged:
+        with staged_folder(as_path(folder), command="reproduce", notify=notices.append) as staged:
             for name, table in self.tables.items():
                 write_csv(table, staged / f"{name}.csv")
             language = drawn_language(self.language)

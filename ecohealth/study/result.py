@@ -12,6 +12,7 @@ from ecohealth.output.handover import Handover
 from ecohealth.output.notebook import result_html
 from ecohealth.raster.source import PathText
 from ecohealth.study.site.shared import Output
+from ecohealth.tables.paths import as_path
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -78,7 +79,7 @@ class Result:
         formats = self._output.map_formats if map_formats is None else map_formats
         notices = write_results(
             self._handover,
-            Path(folder),
+            as_path(folder),
             site=self._inputs[0] if self._inputs else None,
             inputs=self._inputs,
             map_formats=[formats] if isinstance(formats, str) else formats,

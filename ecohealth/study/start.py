@@ -11,6 +11,7 @@ from ecohealth.raster.source import PathText
 from ecohealth.scratch import locked, scratch_folder
 from ecohealth.stopping import announce
 from ecohealth.study.faults import one_of
+from ecohealth.tables.paths import as_path
 
 KINDS = ("health", "stability")
 
@@ -21,7 +22,7 @@ def init(folder: PathText, *, example: str | None = None, kind: str = "health") 
     `example` is `"yunnan"`, `"tengger"` or `"simulated"`. Without one, the file is a template
     of the `kind`, `"health"` or `"stability"`.
     """
-    folder, copies = Path(folder), {}
+    folder, copies = as_path(folder), {}
     if example is None:
         kind = one_of(KINDS, kind, "kind")
         text = (Path(__file__).with_name("site") / f"{kind}.toml").read_text("utf-8")

@@ -1,7 +1,7 @@
 """The single step from a table of indicators to grades."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -29,6 +29,7 @@ from ecohealth.study.system_choice import (
     table_demands,
 )
 from ecohealth.tables.join import year_column
+from ecohealth.tables.paths import as_path
 from ecohealth.tables.read import read_table
 from ecohealth.tables.table import Table
 from ecohealth.tables.years_across import stack_years
@@ -41,7 +42,7 @@ def grade(
     table: PathText | pd.DataFrame,
     *,
     id: str = "id",
-    standard: PathText = "jenks",
+    standard: PathText | Mapping[str, Any] = "jenks",
     system: str | None = None,
     scaled: bool = False,
     vital_class: str | None = None,
@@ -50,17 +51,18 @@ def grade(
 ) -> pd.DataFrame:
     """Grade each row of a table of indicators. Its years, if it has any, are pooled.
 
-    `standard` is `"jenks"`, `"yunnan"` or the path of a `model.json`. `system` is by default that
-    of the standard or of the table. `scaled` says that the values are already on the scale of
-    `"yunnan"`. A table does not tell its cell size, its natural classes or how its NDVI was made:
-    see that its years, and a saved standard, agree in those.
+    `standard` is `"jenks"`, `"yunnan"`, the path of a `model.json`, or a result's `model`. `system`
+    is by default that of the standard or of the table. `scaled` says that the values are already
+    on the scale of `"yunnan"`. A table does not tell its cell size, its natural classes or how its
+    NDVI was made: see that its years, and a saved standard, agree in those.
     """
     vital_class = vital_class and one_of(LAND_CLASSES, vital_class, "land-use class")
     chosen = _standard(standard)
+    named = "that was given" if isinstance(standard, Mapping) else standard
     saved = chosen if isinstance(chosen, HealthModel) else None
     names = saved.names if saved else list(BUILT_IN)
     read = stack_years(read_table(table, sheet=sheet, expect=[id, "year", *names]), names)
-    demands = standard_demands(standard, saved.system if saved else None) | table_demands([read])
+    demands = standard_demands(named, saved.system if saved else None) | table_demands([read])
     graded_as = choose_system(system, demands, suggested=system_of_columns([read]))
     indicators = saved.indicators if saved else graded_as.indicators(vital_class or "forest")
     frame = _indicator_frame(read, id, indicators)
@@ -72,7 +74,7 @@ def grade(
         frame = from_shares(frame, indicators)
         basis = Basis(vital_class=vital_class).with_sizes(whole_areas(frame))
         if saved:
-            check_comparable({f"the standard {standard}": saved.basis, "this table": basis})
+            check_comparable({f"the standard {named}": saved.basis, "this table": basis})
             fit = Fit(saved, (), None)
         else:
             fit = fit_model(
@@ -92,12 +94,17 @@ def grade(
     return with_origin(results.assign(note=note_column(grades.remarks, len(frame), "en")), read)
 
 
-def _standard(standard: PathText) -> HealthModel | str:
+def _standard(standard: PathText | Mapping[str, Any]) -> HealthModel | str:
+    if isinstance(standard, Mapping):
+        return HealthModel.from_document(standard, "The standard")
+    path = as_path(
+        standard, "the name of a standard, the path of a model.json, or a result's `model`"
+    )
     if (name := str(standard).casefold()) in STANDARDS:
         return name
-    if not Path(standard).suffix:
+    if not path.suffix:
         raise InputError(no_standard(standard))
-    return read_health_model(Path(standard))
+    return read_health_model(path)
 
 
 def _indicator_frame(table: Table, id: str, indicators: Sequence[Indicator]) -> pd.DataFrame:

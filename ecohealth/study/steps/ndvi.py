@@ -1,7 +1,6 @@
 """The single step from scenes to NDVI."""
 
 from collections.abc import Collection
-from pathlib import Path
 
 from ecohealth.errors import InputError
 from ecohealth.progress import tell
@@ -12,6 +11,7 @@ from ecohealth.raster.scenes.find import described, find_scenes, plain_scene
 from ecohealth.raster.scenes.scene import Scene
 from ecohealth.raster.source import PathText, RasterFile, RasterSource, expand
 from ecohealth.stopping import announce, signals_as_ctrl_c
+from ecohealth.tables.paths import as_path
 from ecohealth.workers import start_workers
 
 
@@ -39,7 +39,10 @@ def ndvi(
     `offset`. `crs` is for rasters that declare none, and `nodata` is a further fill value.
     The result has the file's `path`, the `scenes` used, and the `valid_share` of its cells.
     """
-    output, facts = Path(output), {"crs": crs, "nodata": nodata, "scale": scale, "offset": offset}
+    output, facts = (
+        as_path(output),
+        {"crs": crs, "nodata": nodata, "scale": scale, "offset": offset},
+    )
     source = described(scenes, **facts)
     if source.patterns and not (red or nir):
         found = _scenes_or_stack(source, red_band, nir_band)
