@@ -16,13 +16,13 @@ Changes = Mapping[Period, Change]
 PERIOD = ["year_from", "year_to"]
 
 NOT_COUNTED = Text(
-    "its grade is not compared with the earlier year's, since their gaps differ",
-    "两期的数据缺失情况不同，其等级不与上一期比较",
+    "its grade is not compared with the earlier one: missing data or water cover other parts of it",
+    "两期的数据缺失或水域范围不同，其等级不与上一期比较",
 )
 SOME_NOT_COUNTED = Text(
-    "In {count:,} of {total:,} changes the two grades are not compared, since the years differ in "
-    "their gaps. The change of index uses only what both years have.",
-    "{total:,} 处变化中有 {count:,} 处因两期的数据缺失情况不同而未比较等级；"
+    "In {count:,} of {total:,} changes the two grades are not compared, since missing data or "
+    "water cover other parts in each year. The change of index uses only what both years have.",
+    "{total:,} 处变化中有 {count:,} 处因两期的数据缺失或水域范围不同而未比较等级；"
     "指数变化仅依据两期共有的数据。",
 )
 PATTERN_ALONE = Text(

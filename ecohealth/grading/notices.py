@@ -77,7 +77,10 @@ LEARNT = Text(
     "权重由 {count:,} 条已定级的评价记录学习得到，并取代设定的权重。",
 )
 
-UNLESS_GREENER = Text(", unless its NDVI rises too", "只要 NDVI 没有同时升高，")
+UNLESS_GREENER = Text(
+    ", unless its NDVI rises too, or is known in only one of the two years",
+    "只要 NDVI 没有同时升高，也不是仅在其中一期有数据，",
+)
 NOT_MONOTONE = Text(
     "These grades use the habitat system, under which damage to the land never raises a unit's "
     "index{unless}. The published network can still raise a grade.",

@@ -40,7 +40,7 @@ def grading_tables(
         "firmness": explanation.firmness_table(table, grades, model, seed=seed),
         "grade_shares": change_tables.grade_shares_table(units),
     }
-    if steps := year_to_year(table, changes):
+    if steps := year_to_year(units, changes):
         tables["changes"] = change_tables.changes_table(steps)
         tables["change_parts"] = change_tables.change_parts_table(steps)
         tables["grade_changes"] = change_tables.grade_changes_table(steps)
@@ -53,7 +53,7 @@ def grading_tables(
     return {name: frame for name, frame in tables.items() if len(frame)}
 
 
-def year_to_year(table: pd.DataFrame, changes: Changes) -> Changes:
-    """The changes between years that follow each other."""
-    years = sorted(map(int, table["year"].dropna().unique())) if changes else []
+def year_to_year(units: pd.DataFrame, changes: Changes) -> Changes:
+    """The changes between years that follow each other. A year with no grade is passed over."""
+    years = sorted(map(int, units[["year", "grade"]].dropna()["year"].unique())) if changes else []
     return {period: changes[period] for period in pairwise(years) if period in changes}

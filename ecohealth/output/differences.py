@@ -17,7 +17,7 @@ def whole_period(handover: Handover) -> Period | None:
 
 def shown_changes(handover: Handover) -> dict[Period, Change]:
     """From each year to the next, and then over the whole period."""
-    periods = [*pairwise(handover.years), *filter(None, [whole_period(handover)])]
+    periods = [*pairwise(graded_years(handover)), *filter(None, [whole_period(handover)])]
     return {period: handover.changes[period] for period in periods if period in handover.changes}
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import shapely
@@ -47,6 +48,11 @@ class Surface:
     @property
     def raster(self) -> Mosaic:
         return self.meaning.raster
+
+    @property
+    def source(self) -> tuple[tuple[Path, int], ...]:
+        """The same for two surfaces that are read from the same cells."""
+        return tuple((tile.files[0].resolve(), tile.band) for tile in self.raster.tiles)
 
     def layer_on(self, grid: Grid) -> Layer:
         def moved(raster: Mosaic) -> Mosaic:
@@ -100,11 +106,16 @@ def means_over_time(
     """Each date's means; and for each pair of dates, theirs over the cells that count in both.
 
     The dates that share a grid share one pass. A pair is compared on the finer of its grids.
+    Where one raster serves several dates, a cell that the first date masks counts at none of them:
+    else a filled pond would move a mean that is held fixed.
     """
     known = {date: surface for date, surface in enumerate(surfaces) if surface}
     grids = [surface.raster.grid for surface in known.values()]
     host = {date: [*known][grids.index(one.raster.grid)] for date, one in known.items()}
-    pairs = [pair for pair in pairs if {*pair} <= known.keys()]
+    sources = {date: surface.source for date, surface in known.items() if surface.mask}
+    firsts = {source: date for date, source in reversed(sources.items())}
+    fixed = [(firsts[source], date) for date, source in sources.items() if firsts[source] != date]
+    pairs = [pair for pair in dict.fromkeys([*pairs, *fixed]) if {*pair} <= known.keys()]
     finer = {pair: min(pair, key=lambda date: known[date].raster.grid.cell_m) for pair in pairs}
     own: dict[int, UnitMeans] = {}
     paired: PairedMeans = {}
@@ -118,11 +129,21 @@ def means_over_time(
             if host[date] == first:
                 own[date] = known[date].completed(means, workers, label)
         for earlier, later in here:
-            before, after = next(found).mean, next(found).mean
-            paired[earlier, later] = known[earlier].scaled(before), known[later].scaled(after)
+            before, after = next(found), next(found)
+            ends = known[earlier].scaled(before.mean), known[later].scaled(after.mean)
+            paired[earlier, later] = ends
+            if (earlier, later) in fixed:
+                own[later] = _over_shared_cells(own[later], ends[1], after)
     for pair, ends in paired.items():
         # Without a gap, a date's own grid gives a truer mean than the other's.
         whole = (own[pair[0]].coverage == 1) & (own[pair[1]].coverage == 1)
         for date, end in zip(pair, ends, strict=True):
             end[whole] = own[date].mean[whole]
     return [own.get(date) for date in range(len(surfaces))], paired
+
+
+def _over_shared_cells(means: UnitMeans, shared: Floats, found: Means) -> UnitMeans:
+    """A unit in which the dates share no cell keeps its own."""
+    has = found.cells > 0
+    coverage = np.where(has, found.cells / np.maximum(found.centres, 1), means.coverage)
+    return replace(means, mean=np.where(has, shared, means.mean), coverage=coverage)

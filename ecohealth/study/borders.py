@@ -7,7 +7,9 @@ import numpy as np
 import shapely
 
 from ecohealth.arrays import Bools, Floats
+from ecohealth.grading.standard import LEAST_POOL
 from ecohealth.raster.averages import Surface, UnitMeans
+from ecohealth.raster.collar import touch_collar
 from ecohealth.raster.landuse import LandUse
 from ecohealth.raster.scan.strips import plan_scan
 from ecohealth.study.dates import Date, Measured, Rules
@@ -18,7 +20,7 @@ from ecohealth.workers import Workers
 class Borders:
     """Takes each coverage as a share of the unit's part that lies inside the region.
 
-    Without a boundary, that part is where some year has land use.
+    Without a boundary, the region is the first year's raster less its empty collar.
     """
 
     def __init__(
@@ -35,10 +37,13 @@ class Borders:
         if territory.grid_m and not rules.system.clips_cells:
             whole, inside = shapely.area([territory.shapes, territory.outlines])
             self.overhang = inside < whole * (1 - 1e-9)
+        self.whole_coverage = np.array([scan.coverage for scan in scans]).ravel()
         scans = [self._land_inside(date, scan) for date, scan in zip(dates, scans, strict=True)]
         self.mapped = np.ones(len(territory.labels))
-        if scans and not rules.bounded:
-            self.mapped = np.max([scan.coverage for scan in scans], axis=0)
+        if scans and scans[0].preview and not rules.bounded:
+            first = scans[0].coverage
+            on_coast = touch_collar(scans[0].preview, dates[0].landuse.plan) & (first > 0)
+            self.mapped[on_coast] = first[on_coast]
         self.scans = [replace(scan, coverage=self._of_mapped(scan.coverage)) for scan in scans]
 
     def means_inside(self, surface: Surface, means: UnitMeans, label: str) -> UnitMeans:
@@ -60,8 +65,17 @@ class Borders:
         is_tiny = shapely.area(outlines) / square * self.territory.grid_m**2 < cell_m2
         is_sliver = np.all([s.has_no_cell | (is_tiny & (s.coverage == 0)) for s in scans], axis=0)
         is_covered = np.any([(s.coverage > 0) & (s.coverage >= least) for s in scans], axis=0)
-        kept = (self.mapped > 0) & (is_covered | ~is_sliver)
+        kept = is_covered | ~is_sliver
+        if not self.rules.bounded:
+            kept &= np.any([scan.coverage > 0 for scan in scans], axis=0)
         return kept if kept.any() else ~kept
+
+    def in_baseline(self, rows: int, least: float) -> Bools:
+        """The paper's metrics move with a unit's size, so its standard is cut from whole cells."""
+        whole = self.whole_coverage >= least
+        if self.rules.system.clips_cells or not self.territory.grid_m or whole.sum() < LEAST_POOL:
+            return np.ones(rows, bool)
+        return whole
 
     def _land_inside(self, date: Date, scan: Measured) -> Measured:
         doubtful = self.overhang & (scan.coverage < 1) & date.landuse.plan.outlines.on_raster
@@ -76,4 +90,4 @@ class Borders:
         return replace(scan, coverage=coverage, has_no_cell=has_no_cell)
 
     def _of_mapped(self, coverage: Floats) -> Floats:
-        return np.minimum(coverage / np.where(self.mapped > 0, self.mapped, 1), 1)
+        return np.minimum(coverage / self.mapped, 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ecohealth.grading.basis import CELL_SIZE_TOLERANCE
 from ecohealth.grading.model import HealthModel
 from ecohealth.raster.averages import Surface
 from ecohealth.study.dates import Date
@@ -23,6 +24,11 @@ NO_NDVI = Text(
     "{year} has no NDVI, so its grades say nothing of vigour.",
     "{year} 年没有 NDVI 数据，其等级未反映活力。",
 )
+NOT_IN_STANDARD = Text(
+    "The saved standard does not grade {names}, since a year of its baseline had no values. To use "
+    "new values, fit a new standard.",
+    "所用的已保存标准不含 {names}，因为其基准期有年份缺少该指标。如需使用，请重新建立标准。",
+)
 HELD_FIXED = Text(
     "{years} have one and the same NDVI, so vigour is held fixed: it has no part in the change "
     "between them.",
@@ -42,16 +48,22 @@ def data_notices(inputs: HealthInputs, dates: Sequence[Date], model: HealthModel
                 for name, value in known.items()
             )
             yield CHANGED.format(what=what, which=which)
+    if inputs.standard.saved and model.left_out:
+        yield NOT_IN_STANDARD.format(names=some(model.left_out))
     if "ndvi" not in model.names or not dates:
         return
     surfaces: Sequence[Surface | None] = [date.ndvi(inputs.standard.rules) for date in dates]
     if (own := inputs.added.quantities.get("ndvi")) and not (surfaces := own.surfaces):
         return
     by_source: dict[tuple[object, ...], list[int | None]] = {}
+    sizes = {}
     for date, surface in zip(dates, surfaces, strict=True):
         if surface is None:
             yield NO_NDVI.format(year=date.year)
         else:
-            source = tuple((tile.files[0].resolve(), tile.band) for tile in surface.raster.tiles)
-            by_source.setdefault(source, []).append(date.year)
+            by_source.setdefault(surface.source, []).append(date.year)
+            sizes[date.year] = surface.plan.cell_size_m
+    if sizes and max(sizes.values()) > (1 + CELL_SIZE_TOLERANCE) * min(sizes.values()):
+        which = "; ".join(f"{year}: {size:,.0f} m" for year, size in sizes.items())
+        yield CHANGED.format(what=Text("NDVI's cell size", "NDVI 像元大小"), which=which)
     yield from (HELD_FIXED.format(years=some(years)) for years in by_source.values() if years[1:])

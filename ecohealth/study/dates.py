@@ -33,7 +33,7 @@ from ecohealth.workers import Workers
 NO_CELL = Text("it covers the centre of no land-use cell", "未覆盖任何土地利用像元的中心")
 LITTLE_NDVI = Text("NDVI covers under {least:.0%} of it", "NDVI 覆盖率低于 {least:.0%}")
 LITTLE_LAND_NDVI = Text(
-    "land with an NDVI covers under {least:.0%} of it", "有 NDVI 的陆地不足其面积的 {least:.0%}"
+    "under {least:.0%} of it is land that has an NDVI", "有 NDVI 的陆地不足其面积的 {least:.0%}"
 )
 ONE_NDVI_CELL = Text("NDVI is that of the cell under its centre", "NDVI 取其中心所在像元的值")
 

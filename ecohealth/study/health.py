@@ -96,8 +96,9 @@ def grade_measures(inputs: HealthInputs, measures: Measures) -> tuple[Fit, Grade
         if saved:
             fit = Fit(saved, (), None)
         else:
+            rows = measures.in_baseline
             fit = fit_model(
-                measures.table,
+                measures.table[rows],
                 system=rules.system,
                 indicators=inputs.indicators,
                 standard="yunnan" if grading.standard == "yunnan" else "jenks",
@@ -107,6 +108,6 @@ def grade_measures(inputs: HealthInputs, measures: Measures) -> tuple[Fit, Grade
                 basis=inputs.basis,
                 min_coverage=grading.min_coverage,
                 min_ndvi_coverage=rules.min_ndvi_coverage,
-                graded=measures.graded,
+                graded=None if measures.graded is None else measures.graded[rows],
             )
         return fit, grade_units(measures.table, fit.model, scaled=grading.scaled)

@@ -28,7 +28,9 @@ from ecohealth.workers import Workers
 class Measures:
     territory: Territory
     table: pd.DataFrame
-    """A row for each year and unit, the years in turn. The next three go row for row with it."""
+    """A row for each year and unit, the years in turn. The next four go row for row with it."""
+    in_baseline: Bools
+    """False for a grid cell that is to be measured whole, and that the land use does not fill."""
     factors: pd.DataFrame
     graded: pd.Series | None
     remarks: Remarks
@@ -46,6 +48,7 @@ class Measures:
             self,
             territory=territory,
             table=self.table[rows].reset_index(drop=True),
+            in_baseline=self.in_baseline[rows],
             factors=self.factors[rows].reset_index(drop=True),
             graded=None if self.graded is None else self.graded[rows].reset_index(drop=True),
             remarks={remark: where[rows] for remark, where in self.remarks.items()},
@@ -88,6 +91,7 @@ def measure_units(inputs: HealthInputs, dates: Sequence[Date], workers: Workers)
     measures = Measures(
         territory=territory,
         table=table,
+        in_baseline=borders.in_baseline(len(table), inputs.min_coverage),
         factors=pd.DataFrame(factors, index=table.index),
         graded=added.graded,
         remarks={

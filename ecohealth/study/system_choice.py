@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from ecohealth.errors import InputError
 from ecohealth.grading.systems import HABITAT_FOUR, PAPERS_SIX, SYSTEMS, System, SystemName
 from ecohealth.study.faults import one_of
@@ -46,14 +48,26 @@ def standard_demands(standard: object, saved: SystemName | None) -> dict[str, Sy
 
 
 def table_demands(tables: Sequence[Table]) -> dict[str, SystemName]:
-    """A column `system` that names neither of ours is the user's own."""
     demands: dict[str, SystemName] = {}
-    for table in (table for table in tables if table.has("system")):
-        written = {*table.text("system").str.casefold()}
-        found = [name for name in SYSTEMS if name in written]
+    for table in tables:
         phrases = f"that of {table.source}", f"that of other rows of {table.source}"
-        demands.update(zip(phrases, found, strict=False))
+        demands.update(zip(phrases, _systems_of_rows(table), strict=False))
     return demands
+
+
+def _systems_of_rows(table: Table) -> list[SystemName]:
+    """A column `system` that names neither of ours is the user's own."""
+    written = table.text("system").str.casefold() if table.has("system") else None
+    found = [name for name in SYSTEMS if written is not None and (written == name).any()]
+    if all(map(table.has, (*HABITAT_FOUR, *PAPERS_SIX))):
+        four, six = (
+            np.any([table.text(name) != "" for name in names], axis=0)
+            for names in (HABITAT_FOUR, PAPERS_SIX)
+        )
+        # Rows that were measured as the paper's, and then put above or below those of habitat.
+        if four.any() and (six & ~four).any():
+            return ["habitat", "eight"]
+    return found
 
 
 def system_of_columns(tables: Sequence[Table]) -> SystemName:

@@ -178,8 +178,8 @@ HEALTH_COLUMNS = (
         name="vor",
         label=Text("VOR index", "VOR 指数"),
         meaning=Text(
-            "Geometric mean of vigour, organisation and resilience",
-            "活力、组织力与恢复力的几何平均",
+            "Geometric mean of vigour, organisation and resilience, as far as each is graded",
+            "活力、组织力与恢复力中参与评价各项的几何平均",
         ),
     ),
     Column(
@@ -281,8 +281,8 @@ HEALTH_COLUMNS = (
         name="grade_from",
         label=Text("From grade", "期初等级"),
         meaning=Text(
-            "The earlier grade. Empty where the two years' gaps differ",
-            "起始年份的等级；两期的数据缺失情况不同时留空",
+            "The earlier grade. Empty where the two cannot be compared",
+            "起始年份的等级；两期等级不可比时留空",
         ),
         decimals=0,
     ),
@@ -290,8 +290,8 @@ HEALTH_COLUMNS = (
         name="grade_to",
         label=Text("To grade", "期末等级"),
         meaning=Text(
-            "The later grade. Empty where the two years' gaps differ",
-            "终止年份的等级；两期的数据缺失情况不同时留空",
+            "The later grade. Empty where the two cannot be compared",
+            "终止年份的等级；两期等级不可比时留空",
         ),
         decimals=0,
     ),

@@ -142,6 +142,8 @@ def test_a_partial_grade_is_marked_in_every_output(tmp_path):
     assert layer["grade_lbl"].str.endswith(", partial").tolist() == [True] + [False] * 11
     wide = pyogrio.read_dataframe(tmp_path / "out/results.gpkg", layer="health_all_years")
     assert not wide["index_change"].any() and np.isnan(wide["vigour_2010"][0])
+    clusters = ecohealth.clusters(layer, id="id", column="index", table=result.units, draws=99)
+    assert clusters.units["partial"].tolist() == result.units["partial"].tolist()
     for ax, is_marked in [
         (result.plot("grade"), True),
         (result.plot("grade", year=2000), False),
@@ -186,6 +188,52 @@ def test_a_gap_inside_the_boundary_still_takes_a_border_cells_grade(tmp_path, sy
     units = ecohealth.assess(add(site, f'[grading]\nsystem = "{system}"')).units
     northern = units.bounds["miny"] > (CORNER @ (0, 12))[1] - 150
     assert northern.any() and units["grade"].isna().tolist() == northern.tolist()
+
+
+@each_system
+@pytest.mark.parametrize(
+    "hole",
+    [np.hypot(ROWS - 45, COLUMNS - 60) < 14, np.random.default_rng(0).random(ROWS.shape) < 0.6],
+    ids=["a cloud", "noise"],
+)
+def test_without_a_boundary_a_hole_is_no_coast(tmp_path, system, hole):
+    site, _ = island(tmp_path, hole=hole & (np.hypot(ROWS - 45, COLUMNS - 60) < 25))
+    add(edit(site, 'path = "units.gpkg"', ""), f'[grading]\nsystem = "{system}"')
+    units = ecohealth.assess(site).units
+    from_middle = units.centroid.distance(shapely.Point(CORNER @ (60, 45))) / 30
+    assert units["grade"][from_middle < 13].isna().all() and (from_middle < 13).any()
+    assert units["grade"][from_middle > 33].notna().all()
+
+
+def test_without_a_boundary_a_wider_later_year_changes_no_earlier_number(tmp_path):
+    site, _ = island(tmp_path)
+    first = ecohealth.assess(edit(site, 'path = "units.gpkg"', ""), output=tmp_path / "out").units
+    write(tmp_path / "wider.tif", DRY)
+    add(site, '[years.2010]\nlanduse = "wider.tif"\n[grading]\nstandard = "out/model.json"')
+    again = ecohealth.assess(site).units.query("year == 2000").set_index("id")
+    assert again["index"].dropna().tolist() == first["index"].tolist()
+
+
+def test_the_papers_standard_is_cut_from_cells_that_the_land_use_fills(tmp_path):
+    site, _ = island(tmp_path)
+    result = ecohealth.assess(add(site, '[grading]\nsystem = "eight"'))
+    whole = result.units[result.units["area_km2"] > 0.799 * 0.09]
+    assert result.model["unit_years"] == len(whole) < len(result.units)
+    knots = result.tables["standard"].set_index("indicator").loc["fn1", ["knot_0", "knot_5"]]
+    assert knots.tolist() == [whole["fn1"].max(), whole["fn1"].min()]
+
+
+def test_scraps_of_cells_on_the_border_do_not_head_the_findings(tmp_path):
+    result = ecohealth.assess(island(tmp_path)[0])
+    scraps = result.units.query("area_km2 < 0.03")
+    assert result.units["index"].idxmin() in scraps.index
+    assert not any(cell in findings(result)["Highest and lowest"] for cell in scraps["id"])
+
+
+def test_a_year_with_no_grade_is_passed_over(tmp_path):
+    empty = np.where(ROWS < 2, LAND, 0).astype(np.uint8)
+    changes = run(tmp_path, {2000: LAND, 2010: empty, 2020: DRY}, {}).tables["changes"]
+    assert changes[["year_from", "year_to"]].values.tolist() == [[2000, 2020]] * 12
 
 
 def test_what_lies_outside_the_boundary_moves_no_number(tmp_path):

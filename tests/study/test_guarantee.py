@@ -150,6 +150,23 @@ def test_no_kind_of_damage_raises_an_index_or_a_grade_on_real_land(tmp_path, ref
     assert rises(add(site, '[grading]\nsystem = "eight"'))["ploughed woodlots"] > 10
 
 
+def test_filled_ponds_raise_nothing_under_the_chacos_own_ndvi(tmp_path, reference):
+    with rasterio.open(reference / "landcover/elchaco.tif") as raster:
+        codes, place = raster.read(1), {"transform": raster.transform, "crs": raster.crs}
+    text = (
+        "legend = { forest = 1, grassland = [2, 4], cropland = 3, water = 5, construction = 6 }\n"
+    )
+    text += "units = { grid_m = 2000 }\nspatial = { draws = 99 }\n"
+    ndvi = (reference / "landcover/elchaco_ndvi.tif").as_posix()
+    for year, water in enumerate([5, 3, 6], start=2000):
+        write(tmp_path / f"{year}.tif", np.where(codes == 5, water, codes), nodata=255, **place)
+        text += f'years.{year} = {{ landuse = "{year}.tif", ndvi = "{ndvi}" }}\n'
+    (tmp_path / "site.toml").write_text(text)
+    units = ecohealth.assess(tmp_path / "site.toml").units
+    steps = np.diff(units["index"].to_numpy().reshape(3, -1), axis=0)
+    assert not (steps > NOISE).any() and (steps < 0).sum() > 100
+
+
 def test_a_lakes_own_ndvi_never_counts_against_a_unit(tmp_path):
     land = patchy((60, 90), smooth=3)
     indices = [

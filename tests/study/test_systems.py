@@ -110,6 +110,7 @@ def test_grade_follows_the_tables_system_and_refuses_a_mismatch(site, tmp_path):
         (eight, {"system": "habitat"}),
         (eight, {"standard": tmp_path / "baseline/model.json"}),
         (pd.concat([habitat.assign(year=2000), eight.assign(year=2010)]), {}),
+        (pd.concat([habitat.assign(year=2000), eight.assign(year=2010, system=None)]), {}),
     ]:
         with pytest.raises(InputError, match="systems differ"):
             ecohealth.grade(table, **options)

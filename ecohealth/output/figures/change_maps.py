@@ -36,8 +36,9 @@ _UNTESTED = Text(
     "斜率可能由随机因素造成；有五期及以上数据时，其置信区间见趋势表。",
 )
 _NOT_COMPARED = Text(
-    "A unit has no data here if a year gave it no grade, or if the two years' gaps differ.",
-    "某一期未定级或两期数据缺失情况不同的单元，此处显示为无数据。",
+    "A unit has no data here if a year gave it no grade, or if missing data or water cover other "
+    "parts of it in each year.",
+    "某一期未定级，或两期的数据缺失或水域范围不同的单元，此处显示为无数据。",
 )
 _POINTS = Text("{label} (percentage points)", "{label}（百分点）")
 # Fixed, since equal steps would show a loss of 19 points as no change where others lost all.

@@ -8,7 +8,7 @@ import pandas as pd
 from ecohealth.output.differences import whole_period
 from ecohealth.output.display import percent
 from ecohealth.output.handover import Handover
-from ecohealth.output.report.sentences import indicator_label, names, of_year, tally
+from ecohealth.output.report.sentences import indicator_label, names, of_year, tally, worth_naming
 from ecohealth.vocabulary.terms import LAND_CLASSES, land_noun
 from ecohealth.vocabulary.text import Text
 
@@ -45,10 +45,12 @@ def change(handover: Handover) -> Iterator[Text]:
         ).format(rose=tally((steps > 0).sum()), fell=tally((steps < 0).sum()))
     if len(steps) < len(gains):
         yield Text(
-            "In {n:,}, the two years' gaps differ, so their grades are not compared.",
-            "有 {n:,} 个单元两期的数据缺失情况不同，未比较其等级。",
+            "Another {n:,} cannot be compared by grade, since missing data or water cover other "
+            "parts of them in each year.",
+            "另有 {n:,} 个单元两期的数据缺失或水域范围不同，未比较其等级。",
         ).format(n=len(gains) - len(steps))
     late = of_year(handover, handover.units, period[1]).set_index("id", drop=False)
+    gains = gains[worth_naming(late.loc[gains.index])]
     for sentence, unit, visible in (
         (_LARGEST_GAIN, gains.idxmax(), gains.max() >= _VISIBLE),
         (_LARGEST_LOSS, gains.idxmin(), gains.min() <= -_VISIBLE),

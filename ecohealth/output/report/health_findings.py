@@ -22,6 +22,7 @@ from ecohealth.output.report.sentences import (
     spatial_pattern,
     tally,
     with_figure,
+    worth_naming,
 )
 from ecohealth.vocabulary.text import Text, verbatim
 from ecohealth.vocabulary.wording import RELATIVE_GRADES
@@ -108,7 +109,8 @@ def _overall(
 def _extremes(graded: pd.DataFrame) -> Iterator[Text]:
     if graded["index"].round(2).nunique() < 2:
         return
-    count = min(3, len(graded) // 2)
+    whole = graded[worth_naming(graded)]
+    count = max(1, min(3, len(whole) // 2))
 
     def named(rows: pd.DataFrame) -> Text:
         figures = (
@@ -123,8 +125,8 @@ def _extremes(graded: pd.DataFrame) -> Iterator[Text]:
         "健康指数最高的是{best}，最低的是{worst}。各单元的平均值为 {mean:.2f}"
         "（取值范围 0.5 至 5.5）。",
     ).format(
-        best=named(graded.nlargest(count, "index")),
-        worst=named(graded.nsmallest(count, "index")),
+        best=named(whole.nlargest(count, "index")),
+        worst=named(whole.nsmallest(count, "index")),
         mean=graded["index"].mean(),
     )
 

@@ -65,8 +65,8 @@ def _classified(
         return "results", shown, _steps(shown.values.to_numpy(), ramp_of(name, harmful))
 
     yield measured(handover.measure)
-    if "index_change" in details:
-        changes = np.concatenate([one.index_change for one in shown_changes(handover).values()])
+    if "index_change" in details and (periods := shown_changes(handover)):
+        changes = np.concatenate([one.index_change for one in periods.values()])
         yield "details", details["index_change"], _steps(changes, DIVERGING)
     for name, terms in (("cluster", CLUSTERS), ("quadrant", QUADRANTS)):
         if name in results:

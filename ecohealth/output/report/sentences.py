@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
+from ecohealth.arrays import Bools
 from ecohealth.output.display import unit_names
 from ecohealth.output.handover import Handover, are_drawable, graded_years, has_shapes
 from ecohealth.vocabulary.text import Text, series, verbatim
@@ -84,6 +86,13 @@ def names(rows: pd.DataFrame) -> list[Text]:
         )
         for name, x, y in zip(found, middles.x, middles.y, strict=True)
     ]
+
+
+def worth_naming(rows: pd.DataFrame) -> Bools:
+    """All but the scraps of cells on a grid's border, whose values are the most extreme."""
+    if "area_km2" not in rows or rows.empty or not _are_cells(rows):
+        return np.ones(len(rows), bool)
+    return ~(rows["area_km2"] < rows["area_km2"].median() / 2).to_numpy()
 
 
 def _are_cells(rows: pd.DataFrame) -> bool:

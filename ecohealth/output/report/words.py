@@ -117,6 +117,7 @@ _PANEL = {
     ),
     "history": Text("History", "历年变化"),
     "mostly": Text("{change}, led by {label} ({part})", "{change}，主因：{label}（{part}）"),
+    "unchanged": Text("no change", "无变化"),
     "pair": Text("{label}: {value}", "{label}：{value}"),
     "space": Text(" ", ""),
 }

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from ecohealth.errors import InputError
 from ecohealth.output.csv_file import write_csv
+from ecohealth.output.display import PARTLY_KNOWN
 from ecohealth.output.layers.files import write_layers
 from ecohealth.output.layers.layout import Theme
 from ecohealth.output.staging import staged_folder
@@ -117,6 +118,8 @@ def clusters(
     shown = values.find(column)
     shown = "value" if shown.casefold() in OWN_COLUMNS or PLACEHOLDER in shown else shown
     found[shown] = match.take(values.numbers(column))
+    if shown in PARTLY_KNOWN and values.has("partial"):
+        found["partial"] = match.take(values.text("partial").str.casefold()).isin(["true", "1"])
     with start_workers() as workers:
         related = relate(found, shown, shapes.frame.geometry, settings, seed, workers)
     tell(notice.en for notice in (*shapes.notices, *match.notices, *related.notices))

@@ -128,7 +128,8 @@ function historyOf({ results, details, rowsOf }, period, unit) {
     const [column, share] = [details.get("index_change"), details.get("part")];
     if (!column?.has(row)) return "";
     const change = signed(column, row);
-    if (!share?.values[row] || !column.values[row]) return change;
+    if (!column.values[row]) return words.unchanged;
+    if (!share?.values[row]) return change;
     const label = details.get("indicator").text(row);
     return say("mostly", { change, label, part: signed(share, row) });
   };
