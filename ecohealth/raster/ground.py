@@ -20,6 +20,8 @@ ROW_SIZE = np.dtype(
 CYLINDRICAL = ("merc", "webmerc", "eqc", "cea", "mill")
 # Up to this distortion of area, cells keep their nominal size, as in FRAGSTATS.
 NOMINAL_WITHIN = 0.01
+# Between so many points a side, the scale of a map of a continent is linear within 0.01%.
+NODES = 129
 
 
 @dataclass(frozen=True)
@@ -28,24 +30,39 @@ class Ground:
     """A ROW_SIZE for each row of the raster."""
     stretch: Floats
     """What each unit's lengths are multiplied by, on a map that distorts areas."""
+    shrinkage: Floats | None = None
+    """On such a map: ground area over map area, at evenly spread points from corner to corner."""
 
 
-def measure_ground(grid: Grid, centroids: Floats) -> Ground:
+def measure_ground(grid: Grid, centroids: Floats, *, name: str) -> Ground:
     """`centroids` holds the column and row of each unit's centroid."""
     crs = pyproj.CRS.from_user_input(grid.crs)
     stretch = np.ones(len(centroids))
     if _has_parallels_for_rows(grid):
-        return Ground(_rows_along_parallels(grid, crs), stretch)
+        return Ground(_rows_along_parallels(grid, crs, name), stretch)
     unit_m = crs.axis_info[0].unit_conversion_factor
     a, b, _, d, e, _ = grid.transform[:6]
     width, height = np.hypot(a, d) * unit_m, np.hypot(b, e) * unit_m
     nominal = np.array(
         (abs(grid.transform.determinant) * unit_m**2, height, width, width), ROW_SIZE
     )
-    if not is_true_to_scale(grid):
-        stretch = area_scale(crs, *grid.to_map(*centroids.T).T).astype(float) ** -0.5
-        stretch[np.isnan(stretch)] = 1
-    return Ground(np.full(grid.height, nominal), stretch)
+    rows = np.full(grid.height, nominal)
+    if is_true_to_scale(grid):
+        return Ground(rows, stretch)
+    stretch = area_scale(crs, *grid.to_map(*centroids.T).T).astype(float) ** -0.5
+    stretch[np.isnan(stretch)] = 1
+    return Ground(rows, stretch, _shrinkage(grid, crs))
+
+
+def _shrinkage(grid: Grid, crs: pyproj.CRS) -> Floats:
+    nodes = np.meshgrid(np.linspace(0, grid.width, NODES), np.linspace(0, grid.height, NODES))
+    shrinkage = 1 / area_scale(crs, *np.moveaxis(grid.to_map(*nodes), -1, 0))
+    # A point off the map takes the value of its neighbours.
+    for line in (*shrinkage, *shrinkage.T):
+        known = np.flatnonzero(np.isfinite(line))
+        if 0 < len(known) < NODES:
+            line[:] = np.interp(np.arange(NODES), known, line[known])
+    return shrinkage
 
 
 def footprint(grid: Grid) -> GeoSeries:
@@ -64,11 +81,11 @@ def _has_parallels_for_rows(grid: Grid) -> bool:
     return grid.crs.is_geographic or grid.crs.to_dict().get("proj") in CYLINDRICAL
 
 
-def _rows_along_parallels(grid: Grid, crs: pyproj.CRS) -> np.ndarray:
+def _rows_along_parallels(grid: Grid, crs: pyproj.CRS, name: str) -> np.ndarray:
     """Each row is a zone of the ellipsoid, whose area has a closed form."""
     if grid.transform.b or grid.transform.d:
         raise InputError(
-            f"The raster's grid is rotated in {crs.name}. Project it to UTM or Albers in a GIS."
+            f"{name}: its grid is rotated in {crs.name}. Project it to UTM or Albers in a GIS."
         )
     degrees = pyproj.crs.GeographicCRS(datum=crs.datum)
     to_degrees = pyproj.Transformer.from_crs(crs, degrees, always_xy=True)

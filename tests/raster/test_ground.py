@@ -9,6 +9,10 @@ from affine import Affine
 from made_up_rasters import patchy, units_from, write
 
 import ecohealth
+from ecohealth import RasterFile
+from ecohealth.raster.legends import load_legend
+from ecohealth.study.dates import open_date
+from ecohealth.workers import start_workers
 
 GEOD = pyproj.Geod(ellps="WGS84")
 CHINA_LAMBERT = "+proj=lcc +lat_1=25 +lat_2=47 +lon_0=105 +datum=WGS84"
@@ -92,3 +96,26 @@ def test_real_degree_and_utm_rasters(reference):
         id="code",
     )
     assert zion["area_km2"].item() == pytest.approx(geodesic_km2(outline)[0], rel=1e-3)
+
+
+@pytest.mark.parametrize("cell_m", [4000, 40_000])
+def test_a_unit_the_size_of_china_on_a_lambert_map(tmp_path, cell_m):
+    place = {"transform": Affine(cell_m, 0, -26e5, 0, -cell_m, 62e5), "crs": CHINA_LAMBERT}
+    step = 400_000 // cell_m
+    # Forest in the north-west, where the map is too large, and cropland in the rest.
+    whole, corner = shapely.box(0, 0, 12 * step, 10 * step), shapely.box(0, 0, 3 * step, 2 * step)
+    codes = np.ones((10 * step, 12 * step), np.uint8)
+    later = write(tmp_path / "later.tif", codes, **place)
+    codes[: 2 * step, : 3 * step] = 2
+    path, units = write(tmp_path / "a.tif", codes, **place), units_from([whole], **place)
+    total, forest = geodesic_km2(units_from([whole, corner], **place))
+    found = ecohealth.indicators(path, legend="clcd", units=units, id="code").iloc[0]
+    assert found["area_km2"] == pytest.approx(total, rel=1e-4)
+    assert found["share_forest"] == pytest.approx(forest / total, rel=1e-4)
+    largest = ecohealth.metrics(path, metrics="LPI")["value"].max()
+    assert largest == pytest.approx(100 - 100 * forest / total, rel=1e-4)
+
+    dates = [open_date(RasterFile(p), load_legend("clcd"), units.geometry) for p in (path, later)]
+    with start_workers(threads=1) as workers:
+        changes = dates[0].landuse.transitions_to(dates[1].landuse, workers, label="")
+    assert changes["area_km2"].tolist() == pytest.approx([total - forest, forest], rel=1e-4)

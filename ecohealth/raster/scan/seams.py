@@ -6,6 +6,7 @@ import numpy as np
 
 from ecohealth.arrays import Floats, Ints
 from ecohealth.limits import CLASSES
+from ecohealth.raster.scan.distortion import corrected
 from ecohealth.raster.scan.palette import NONE
 from ecohealth.raster.scan.patches import PATCH, retire
 from ecohealth.raster.scan.runs import RUN
@@ -28,6 +29,8 @@ class Piece:
     open_patches: np.ndarray
     first_row: np.ndarray
     last_row: np.ndarray
+    true_areas: Floats | None = None
+    """For each of `tally_keys`, on a map that distorts areas."""
 
 
 class Stitcher:
@@ -39,12 +42,15 @@ class Stitcher:
         self.patches, self.row, self.bottom = np.zeros(1, PATCH), np.empty(0, RUN), -1
         self.tallies: list[Keyed] = [(np.empty(0, np.int64), np.empty(0, TALLY))]
         self.contacts: list[Keyed] = [(np.empty(0, np.int64), np.empty(0, CONTACT))]
+        self.true_areas: list[Keyed] = []
 
     def add(self, piece: Piece, units: Ints, codes: Ints, rows: range, width_m: float) -> None:
         """`units` and `codes` give the meaning of the piece's numbers."""
         kinds = self._shared_kinds(codes, piece.tally_keys[:, 1])
         unit, kind = piece.tally_keys.T
         self.tallies.append((units[unit] * NONE + kinds[kind], piece.tallies))
+        if piece.true_areas is not None:
+            self.true_areas.append((self.tallies[-1][0], piece.true_areas))
         unit, one, other = piece.contact_keys.T
         self._keep_contacts(piece.contacts, units[unit], kinds[one], kinds[other])
 
@@ -77,7 +83,7 @@ class Stitcher:
         low, high = np.sort(rank[np.array([keys // NONE % NONE, keys % NONE])], axis=0)
         keys, contacts = total_by((keys // NONE**2 * NONE + low) * NONE + high, contacts)
         pairs = np.column_stack([keys // NONE, keys // NONE**2 * NONE + keys % NONE])
-        return Sums(
+        sums = Sums(
             unit=rows // NONE,
             code=np.sort(codes)[rows % NONE],
             tallies=tallies,
@@ -86,6 +92,11 @@ class Stitcher:
             centres=centres,
             inner_cells=inner_cells,
         )
+        if not self.true_areas:
+            return sums
+        keys, areas = map(np.concatenate, zip(*self.true_areas, strict=True))
+        places = np.searchsorted(rows, keys // NONE * NONE + rank[keys % NONE])
+        return corrected(sums, np.bincount(places, areas, len(rows)))
 
     def _shared_kinds(self, codes: Ints, used: Ints) -> Ints:
         kinds = np.full(NONE + 1, NONE)

@@ -44,6 +44,8 @@ class Strip:
     """The cell sizes of its rows. Empty above and below the raster."""
     stretch: Floats
     """Of each of `units`."""
+    shrinkage: Floats | None = None
+    """See `Ground`."""
 
     def trace(self) -> tuple[np.ndarray, Ints]:
         """The spans on the raster, and each unit's cell centres, those off the raster included."""
@@ -107,7 +109,7 @@ class Plan:
 
 def plan_scan(raster: Raster, shapes: GeoSeries | None, *, strip_rows: int | None = None) -> Plan:
     outlines = lay_on(raster.grid, shapes, name=raster.name)
-    ground = measure_ground(raster.grid, outlines.centroids)
+    ground = measure_ground(raster.grid, outlines.centroids, name=raster.name)
     cuts = _cuts(raster, outlines, strip_rows or _strip_rows(raster, outlines))
     first = np.searchsorted(cuts, first_row(outlines.edges[:, 1]), side="right") - 1
     counts = np.searchsorted(cuts, first_row(outlines.edges[:, 3])) - first
@@ -130,6 +132,7 @@ def plan_scan(raster: Raster, shapes: GeoSeries | None, *, strip_rows: int | Non
                 units=units,
                 sizes=ground.rows[max(top, 0) : max(bottom, 0)],
                 stretch=ground.stretch[units],
+                shrinkage=ground.shrinkage,
             )
             strips.append(strip)
     return Plan(raster, outlines, ground, tuple(strips))

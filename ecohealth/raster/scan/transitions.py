@@ -8,6 +8,7 @@ import numpy as np
 from ecohealth.arrays import Floats, Ints
 from ecohealth.compiled import kernel
 from ecohealth.raster.mosaic import Mosaic
+from ecohealth.raster.scan.distortion import ground_areas
 from ecohealth.raster.scan.palette import NONE, code_cells
 from ecohealth.raster.scan.strips import Plan, Raster, Strip, read_cutout
 from ecohealth.workers import Workers
@@ -31,7 +32,7 @@ def scan_transitions(
     try:
         results = plan.run(partial(_scan, later, numberings, classes), workers, label)
         for found, strip in zip(results, plan.strips, strict=True):
-            areas[strip.units] += found * strip.stretch[:, None, None] ** 2
+            areas[strip.units] += found
     finally:
         later.close()
     return areas
@@ -45,6 +46,12 @@ def _scan(
     if len(spans):
         before, corner, class_before = _read(strip.raster, spans, numberings[0], classes)
         after, _, class_after = _read(later, spans, numberings[1], classes)
+        if strip.shrinkage is not None:
+            pairs = class_before.astype(np.uint8)[before] * np.uint8(classes + 1)
+            pairs += class_after.astype(np.uint8)[after]
+            places = np.arange(NONE, dtype=np.int32)
+            found = ground_areas(pairs, corner, places, (classes + 1) ** 2, spans, strip)
+            return found.reshape(areas.shape)
         row_areas = np.ascontiguousarray(strip.sizes["area"])
         _add_spans(
             before, after, class_before, class_after, corner, spans, strip.top, row_areas, areas
