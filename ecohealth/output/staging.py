@@ -1,5 +1,6 @@
 """Results are written aside and then moved into place: all of them, or none."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -75,7 +76,8 @@ def staged_file(path: Path, *, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     with writing(path):
         if path.is_dir():
             raise InputError(f"{path} is a folder. Name a file to write.")
-        protected = Inputs(inputs)
+        # An input that cannot be reached is reported where it is read.
+        protected = Inputs(filter(os.path.exists, inputs))
         if path.exists() and any(place in protected for place in (path, *path.resolve().parents)):
             raise InputError(f"{path} is among the inputs. Name another file to write.")
         _refuse_recorded(path)
