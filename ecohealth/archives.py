@@ -61,6 +61,21 @@ def unpack(
         ) from error
 
 
+def zip_names(archive: Path) -> dict[str, bool]:
+    """The names that `unpack` gives a zip's files, and whether every program spells each so."""
+    try:
+        with zipfile.ZipFile(archive) as bundle:
+            members = bundle.infolist()
+    except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
+        raise InputError(f"{archive}: cannot open it ({error}). Download it again.") from error
+    return {
+        "/".join(PureWindowsPath(_zip_name(info)).parts): info.orig_filename.isascii()
+        or bool(info.flag_bits & UTF8_FLAG)
+        for info in members
+        if not info.filename.endswith(("/", "\\"))
+    }
+
+
 def _members(archive: Path) -> Iterator[Member]:
     with archive.open("rb") as file:
         zipped = file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")

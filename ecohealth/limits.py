@@ -25,6 +25,7 @@ class Limit:
 
 RASTER_CELLS = Limit(10**12, "raster cells", "Clip the raster to the region, or split the region.")
 RASTER_COLUMNS = Limit(2_000_000, "raster columns", "Clip the raster to the region.")
+RASTER_ROWS = Limit(2_000_000, "raster rows", "Clip the raster to the region.")
 CLASSES = Limit(
     250, "classes", "Land use holds class codes: check the file, or group its codes with a legend."
 )

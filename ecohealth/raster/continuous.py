@@ -6,22 +6,23 @@ import numpy as np
 
 from ecohealth.arrays import Floats
 from ecohealth.errors import InputError
+from ecohealth.raster.advice import ADDED, NDVI, Advice
+from ecohealth.raster.fills import LARGEST
 from ecohealth.raster.mosaic import Mosaic, open_mosaic
 from ecohealth.raster.source import RasterFile
+from ecohealth.raster.tile import QUANTILES, Tile
 
 # Fills that files often hold without declaring them.
 FILLS = (-9999, -99999, -999999, -32768, -32767, 32767, 65535, -(2**31), 2**31 - 1, 2**32 - 1)
 MODIS_NDVI_FILL = -3000
-# Larger numbers are fills too, such as 1e20.
-LARGEST = 1e15
-# Land seldom has an NDVI of exactly 0, so a larger share of such cells suggests a fill.
+# These may be fills or data, so they say nothing of a tile's scale.
+DOUBTFUL = (0, -1, 255, -999, 9999, MODIS_NDVI_FILL)
+# Land seldom has an NDVI of exactly 0 or -1, so a larger share of such cells suggests a fill.
 MOST_ZEROS = 0.05
-# With fewer distinct values, any one of them is common.
-FEWEST_VALUES = 100
-SCALE_REMEDY = (
-    "Give its scale as `ndvi_scale` in the site file or with --ndvi-scale: "
-    "0.0001 for NDVI × 10,000."
-)
+# Among fewer cells, any one value is common.
+FEWEST_CELLS = 100
+# Scenes that lie side by side overlap widely, and never hold the same values.
+MOST_SHARED = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +32,7 @@ class Continuous:
     offset: float
     valid: tuple[float, float]
     """After scaling."""
+    advice: Advice = ADDED
     is_ndvi: bool = False
     zero_may_be_fill: bool = False
 
@@ -55,15 +57,28 @@ class Continuous:
         usable = (low <= stored) & (stored <= high) & ~self.raster.is_blank(stored)
         return np.where(usable, stored, np.nan) * self.scale + self.offset
 
+    @property
+    def scale_remedy(self) -> str:
+        other = " `ndvi_scale` is the same as `scale`." if self.advice == NDVI else ""
+        return (
+            f"Give its {self.advice.key('scale')} and any {self.advice.key('offset')}: "
+            f"0.0001 for NDVI × 10,000, or 0.004 and -0.1 for SPOT VEGETATION's bytes.{other}"
+        )
+
     def _check_zeros(self, sample: Floats) -> None:
-        stored = sample[~np.isnan(self.values_of(sample))]
-        share = np.count_nonzero(stored == 0) / max(len(stored), 1)
-        if share > MOST_ZEROS and len(np.unique(stored)) >= FEWEST_VALUES:
-            raise InputError(
-                f"{self.raster.name}: {share:.0%} of its cells hold exactly 0, and it declares no "
-                'nodata. If 0 means no data, write { path = "…", nodata = 0 } in the site file, '
-                "or give --ndvi-nodata 0. If it is a real NDVI, give -9999 there."
-            )
+        """A fill stands out: the values next to it are far rarer, however coarse their steps."""
+        stored, counts = np.unique(sample[~np.isnan(self.values_of(sample))], return_counts=True)
+        if counts.sum() < FEWEST_CELLS:
+            return
+        for suspect in 0, -1:
+            count = counts[stored == suspect].sum()
+            beside = counts[(stored != suspect) & (abs(stored - suspect) * self.scale < 0.025)]
+            if count > MOST_ZEROS * counts.sum() and count > 4 * beside.max(initial=0):
+                raise InputError(
+                    f"{self.raster.name}: {count / counts.sum():.0%} of its cells hold exactly "
+                    f"{suspect}, and it declares no nodata. If that means no data, give "
+                    f"{self.advice.key('nodata', suspect)}. If it is a real NDVI, give -9999 there."
+                )
 
     def _check_scale(self, sample: Floats) -> None:
         """Distinct values are counted, so that a large area of some unknown fill counts once."""
@@ -75,35 +90,103 @@ class Continuous:
         if beyond or (self.scale != 1 and 0 < abs(scaled).max() < 0.03):
             raise InputError(
                 f"{self.raster.name}: its values run from {stored[0]:,.6g} to {stored[-1]:,.6g}, "
-                f"which at the scale {self.scale:g} is no NDVI from −1 to 1. {SCALE_REMEDY}"
+                f"which at the scale {self.scale:g} and the offset {self.offset:g} is no NDVI from "
+                f"−1 to 1. {self.scale_remedy}"
             )
 
 
 def open_continuous(
-    source: RasterFile, *, year: int | None = None, valid: tuple[float, float] | None = None
+    source: RasterFile,
+    *,
+    year: int | None = None,
+    valid: tuple[float, float] | None = None,
+    advice: Advice = ADDED,
 ) -> Continuous:
-    raster = open_mosaic(source, year=year, blanks=FILLS)
+    raster = open_mosaic(
+        source, year=year, blanks=FILLS, advice=advice, sampled=True, most_shared=MOST_SHARED
+    )
     tile = raster.tiles[0]
     scale = tile.scale if source.scale is None else source.scale
     offset = tile.offset if source.offset is None else source.offset
     if not (np.isfinite([scale, offset]).all() and scale):
-        raise InputError(f"{source}: the scale is {scale} and the offset {offset}. Correct them.")
-    return Continuous(raster=raster, scale=scale, offset=offset, valid=valid or (-np.inf, np.inf))
+        raise InputError(
+            f"{source}: the scale is {scale} and the offset {offset}. Give the true "
+            f"{advice.key('scale')} and {advice.key('offset')}."
+        )
+    if source.nodata is not None and source.nodata % 1 > 0 and tile.dtype.kind != "f":
+        # Whole numbers hold no fraction, so it is the fill after scaling.
+        stored = (source.nodata - offset) / scale
+        if abs(stored - round(stored)) < 0.01:
+            raster = _with_blanks(raster, round(stored))
+    samples = _samples(raster)
+    _refuse_two_scales(
+        [tile for tile, cells in samples if abs(cells).max() <= 1 and (cells % 1).any()],
+        [tile for tile, cells in samples if np.median(abs(cells)) > 100 and not (cells % 1).any()],
+    )
+    valid = valid or (-np.inf, np.inf)
+    return Continuous(raster=raster, scale=scale, offset=offset, valid=valid, advice=advice)
 
 
-def open_ndvi(source: RasterFile, *, year: int | None = None) -> Continuous:
-    ndvi = open_continuous(source, year=year, valid=(-1, 1))
-    tile = ndvi.raster.tiles[0]
-    undeclared = source.nodata is None and tile.nodata is None and not tile.masked
-    ndvi = replace(ndvi, is_ndvi=True, zero_may_be_fill=undeclared)
-    if source.scale is None and tile.scale > 1:
-        ndvi = replace(ndvi, scale=1 / tile.scale)  # MOD13's tag is a divisor.
-    if tile.dtype.kind != "f" and ndvi.scale == 1:
-        raise InputError(f"{source}: it holds whole numbers and has no scale tag. {SCALE_REMEDY}")
+def open_ndvi(source: RasterFile, *, year: int | None = None, advice: Advice = NDVI) -> Continuous:
+    ndvi = open_continuous(source, year=year, valid=(-1, 1), advice=advice)
+    tiles = ndvi.raster.tiles
+    ndvi = replace(ndvi, is_ndvi=True, zero_may_be_fill=not ndvi.raster.declares_nodata)
+    if source.scale is None and tiles[0].scale > 1:
+        ndvi = replace(ndvi, scale=1 / tiles[0].scale)  # MOD13's tag is a divisor.
+    if ndvi.scale == 1 and any(tile.dtype.kind != "f" for tile in tiles):
+        raise InputError(
+            f"{source}: it holds whole numbers and has no scale tag. {ndvi.scale_remedy}"
+        )
     if ndvi.scale < 0:
-        raise InputError(f"{source}: the scale is {ndvi.scale:g}. {SCALE_REMEDY}")
-    # Exports of MOD13 often lose its fill. In our own composites, the number is a real NDVI.
-    if ndvi.scale != 1 and np.can_cast(np.int16, tile.dtype) and "NDVI_METHOD" not in tile.tags:
-        blanks = (*ndvi.raster.blanks, MODIS_NDVI_FILL)
-        ndvi = replace(ndvi, raster=replace(ndvi.raster, blanks=blanks))
-    return ndvi
+        raise InputError(f"{source}: the scale is {ndvi.scale:g}. {ndvi.scale_remedy}")
+    sizes = [(t, abs(cells * ndvi.scale + ndvi.offset)) for t, cells in _samples(ndvi.raster)]
+    _refuse_two_scales(
+        [tile for tile, size in sizes if size.max() <= 0.01 or np.median(size) > 2],
+        [tile for tile, size in sizes if 0.1 < np.median(size) <= 1],
+    )
+    # In our own composites, every number is a real NDVI.
+    if "NDVI_METHOD" in tiles[0].tags:
+        return ndvi
+    return replace(ndvi, raster=_with_blanks(ndvi.raster, *_lost_fills(ndvi)))
+
+
+def _lost_fills(ndvi: Continuous) -> list[float]:
+    """The fills that exports of NDVI hold without declaring them, and that lie within −1 to 1."""
+    if ndvi.scale != 1:
+        ends_at_255 = 255 * ndvi.scale + ndvi.offset > 0.9 and not ndvi.raster.declares_nodata
+        return [MODIS_NDVI_FILL, 255] if ends_at_255 else [MODIS_NDVI_FILL]
+    cells = np.concatenate([tile.quantiles for tile in ndvi.raster.tiles])
+    fills = []
+    for fill in MODIS_NDVI_FILL, -9999:
+        # A raster calculator has scaled it, in single or double precision.
+        single = np.float32(fill) * np.float32(1e-4)
+        spellings = [fill / 1e4, fill * 1e-4, float(np.float32(fill / 1e4)), float(single)]
+        is_fill = np.isin(cells, spellings)
+        lower = np.count_nonzero((cells > -0.999) & (cells < fill / 1e4) & ~is_fill)
+        # MOD13 has nothing below its fill. Where there is water down there, it is a real NDVI.
+        if not lower or is_fill.sum() > lower + 1:
+            fills += spellings
+    return fills
+
+
+def _with_blanks(raster: Mosaic, *values: float) -> Mosaic:
+    with np.errstate(all="ignore"):
+        stored = np.array(values, float).astype(raster.dtype)
+    held = stored[(stored == values) | (raster.dtype.kind == "f")].tolist()
+    return replace(raster, blanks=tuple(dict.fromkeys([*raster.blanks, *held])))
+
+
+def _samples(raster: Mosaic) -> list[tuple[Tile, Floats]]:
+    """Of the tiles that show enough numbers which are surely data."""
+    unsure = {*raster.blanks, *DOUBTFUL}
+    found = [(t, np.array([q for q in t.quantiles if q not in unsure])) for t in raster.tiles]
+    return [(tile, cells) for tile, cells in found if len(cells) >= QUANTILES / 4]
+
+
+def _refuse_two_scales(some: list[Tile], others: list[Tile]) -> None:
+    if some and others:
+        usual = [np.median(tile.quantiles) for tile in (some[0], others[0])]
+        raise InputError(
+            f"{some[0].address} holds numbers such as {usual[0]:,.5g} and {others[0].address} such "
+            f"as {usual[1]:,.5g}, so no one scale fits both. Export the tiles again, all alike."
+        )

@@ -21,6 +21,8 @@ METRES_PER_DEGREE = 111_320
 SLACK_CELLS = 1e-3
 # Rasters that fill less of their common frame than this are not of one region.
 LEAST_FILL = 0.001
+# Each grid is compared with so many groups, and then only with those that look like it.
+FIRST_GROUPS = 4
 
 
 @dataclass(frozen=True)
@@ -81,11 +83,14 @@ class Grid:
 
     def aligned_window(self, other: "Grid") -> Window | None:
         """Where the other grid lies in this one, if their cells coincide."""
-        shifts = self.to_cells(*other.ring.T) - other._corners
-        column, row = shift = shifts[0].round()
-        if abs(shifts - shift).max() > SLACK_CELLS or self.crs != other.crs:
-            return None
-        return Window(int(column), int(row), other.width, other.height)
+        # Plain numbers are several times faster than arrays here, and there may be many tiles.
+        to_cells = ~self.transform @ other.transform
+        column, row = round(to_cells.c), round(to_cells.f)
+        for x, y in (0, 0), (other.width, 0), (0, other.height), (other.width, other.height):
+            across, down = to_cells @ (x, y)
+            if max(abs(across - x - column), abs(down - y - row)) > SLACK_CELLS:
+                return None
+        return Window(column, row, other.width, other.height) if self.crs == other.crs else None
 
     def window_around(self, other: "Grid") -> Window | None:
         """The least window that holds the other grid, or None if this CRS cannot show it."""
@@ -109,6 +114,7 @@ class Grid:
     def enforce_limits(self, source: object) -> None:
         limits.RASTER_CELLS.enforce(self.cells, source)
         limits.RASTER_COLUMNS.enforce(self.width, source)
+        limits.RASTER_ROWS.enforce(self.height, source)
 
     @property
     def _corners(self) -> np.ndarray:
@@ -134,12 +140,17 @@ def extent(bounds: tuple[float, float, float, float]) -> str:
 def families(grids: Sequence[Grid]) -> list[list[int]]:
     """The grids' numbers, grouped so that the cells of one group coincide."""
     groups: list[list[int]] = []
+    by_phase: dict[tuple[object, ...], list[list[int]]] = {}
     for number, grid in enumerate(grids):
-        group = next((group for group in groups if grids[group[0]].aligned_window(grid)), None)
+        a, _, x, _, e, y = grid.transform[:6]
+        phase = [round(place / (size or 1) * 500) % 500 for place, size in ((x, a), (y, e))]
+        alike = by_phase.setdefault((f"{a:.9g}", f"{e:.9g}", *phase), [])
+        known = [*alike, *groups[:FIRST_GROUPS]]
+        group = next((group for group in known if grids[group[0]].aligned_window(grid)), None)
         if group is None:
-            groups.append([number])
-        else:
-            group.append(number)
+            groups.append(group := [])
+            alike.append(group)
+        group.append(number)
     return groups
 
 

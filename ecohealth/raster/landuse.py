@@ -1,13 +1,17 @@
 """Land use under a legend: its sums by unit, and its changes between two dates."""
 
 from collections.abc import Collection
+from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
 from geopandas import GeoSeries
+from rasterio.windows import Window
 
 from ecohealth.errors import InputError, listing
+from ecohealth.raster.advice import LAND_USE
 from ecohealth.raster.legends import BUILT_IN, Legend, load_legend
 from ecohealth.raster.mosaic import Mosaic, open_mosaic
 from ecohealth.raster.overlap import Overlap
@@ -24,6 +28,8 @@ from ecohealth.workers import Workers
 
 # Above any code, so that during the scan a class cannot be taken for a code that the legend lacks.
 FIRST_CLASS = 2**40
+# A raster's frame is looked at in up to so many cells a side. So many zeros in a row may be a mask.
+FRAME_CELLS, MASK_CELLS = 200, 12
 CLASS_IS_NODATA = Text(
     "{source}: {code} is its nodata value, so such cells are left out, though the legend has it as "
     '"{land}". If they are that, clear the nodata value in a GIS.',
@@ -33,7 +39,29 @@ CLASS_IS_NODATA = Text(
 
 
 def open_landuse(source: RasterFile, legend: Legend | None, *, year: int | None = None) -> Mosaic:
-    return open_mosaic(source, year=year, blanks=legend.nodata if legend else ())
+    return open_mosaic(source, year=year, blanks=legend.nodata if legend else (), advice=LAND_USE)
+
+
+def _zeros_line_the_frame(raster: Mosaic) -> bool:
+    """As they do around a region that was clipped from a larger map. A lake seldom does."""
+    width, height = raster.grid.width, raster.grid.height
+    columns, rows = (
+        np.linspace(0, size - 1, min(size, FRAME_CELLS)).astype(int) for size in (width, height)
+    )
+
+    def cells(left: int, top: int, count: int) -> np.ndarray:
+        values = np.empty((1, count), raster.dtype)
+        raster.read(Window(left, top, count, 1), values)
+        return values[0]
+
+    with closing(raster):
+        upper, lower = (cells(0, row, width)[columns] for row in (0, height - 1))
+        sides = [[cells(x, y, 1)[0] for x in (0, width - 1)] for y in rows[1:-1].tolist()]
+    left, right = np.reshape(sides, (-1, 2)).T
+    ring = np.concatenate([upper, right, lower[::-1], left[::-1]]) == 0
+    if len(ring) > MASK_CELLS:
+        ring = np.append(ring, ring[:MASK_CELLS])
+    return any(is_zero and len(list(run)) >= MASK_CELLS for is_zero, run in groupby(ring))
 
 
 @dataclass(frozen=True)
@@ -58,10 +86,13 @@ class LandUse:
         label: str = "Land use",
     ) -> tuple[Sums, Preview | None]:
         """In the sums and the preview, a code is its class's place in LAND_CLASSES."""
+        same_as = {code: FIRST_CLASS + place for code, place in self.legend.numbering.items()}
+        if doubtful := self._zero_may_be_mask():
+            del same_as[0]  # The scan then shows whether the units hold any.
         sums, picture = scan_classes(
             self.plan,
             workers,
-            same_as={code: FIRST_CLASS + place for code, place in self.legend.numbering.items()},
+            same_as=same_as,
             merged=[FIRST_CLASS + list(LAND_CLASSES).index(name) for name in merged],
             neighbours=neighbours,
             inner_cells=inner_cells,
@@ -69,6 +100,8 @@ class LandUse:
             averager=averager,
             label=label,
         )
+        if doubtful and (sums.code == 0).any():
+            raise InputError(self._doubtful_zeros(sums))
         if (sums.code < FIRST_CLASS).any():
             raise InputError(self._unknown_codes(sums))
         picture = picture and replace(picture, values=picture.values - FIRST_CLASS)
@@ -121,8 +154,29 @@ class LandUse:
             CLASS_IS_NODATA.format(source=raster.name, code=code, land=LAND_CLASSES[land])
             for land, codes in self.legend.codes.items()
             for code in codes
-            if code in raster.blanks
+            if code in raster.blanks and code != getattr(raster, "given_nodata", None)
         ]
+
+    def _zero_may_be_mask(self) -> bool:
+        """Earth Engine writes masked cells as 0, and declares no nodata.
+
+        Whoever writes a legend of their own has said what 0 is.
+        """
+        raster = self.plan.raster
+        is_class = self.legend.name in BUILT_IN and 0 in self.legend.numbering
+        if not is_class or not isinstance(raster, Mosaic) or raster.declares_nodata:
+            return False
+        return _zeros_line_the_frame(raster)
+
+    def _doubtful_zeros(self, sums: Sums) -> str:
+        share = sums.tallies["cells"][sums.code == 0].sum() / sums.tallies["cells"].sum()
+        land = list(LAND_CLASSES)[self.legend.numbering[0]]
+        return (
+            f'{self.raster.name}: {share:.1%} of the cells hold 0. In the legend "'
+            f'{self.legend.name}" that is {land}, but zeros line the edge of the raster, as masked '
+            f"cells from Earth Engine do. If 0 is no data, give {LAND_USE.key('nodata', 0)}. "
+            f"If 0 is {land}, give 255 there."
+        )
 
     def _unknown_codes(self, sums: Sums) -> str:
         unknown = sums.code < FIRST_CLASS

@@ -1,13 +1,17 @@
 """Legends: which of a land-use product's codes make up each of the six classes."""
 
+import os
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ecohealth.errors import InputError, listing, suggestion
 from ecohealth.raster.source import PathText
+from ecohealth.tables.paths import as_path
 from ecohealth.tables.toml_file import read_toml
 from ecohealth.vocabulary.terms import LAND_CLASSES
 
@@ -43,11 +47,12 @@ def load_legend(source: LegendSource) -> Legend:
     """
     if isinstance(source, Mapping):
         return _checked(source, "custom", "The legend")
+    path = as_path(source, "a built-in legend's name, a TOML file, or a dict of codes by class")
     name = str(source).strip().casefold().replace("-", "_").replace(" ", "_")
     if name in BUILT_IN:
         return _checked(BUILT_IN[name], name, name)
-    path = Path(source)
-    if not path.is_file() and not path.suffix:
+    # Path.is_file raises for a name that is too long.
+    if not os.path.isfile(path) and not path.suffix:  # noqa: PTH113
         raise InputError(
             f'There is no legend "{path.name}". {suggestion(path.name, BUILT_IN)} '
             "A legend of your own is a TOML file with the codes of each class."
@@ -63,6 +68,7 @@ def _checked(table: Mapping[str, Any], name: str, where: str) -> Legend:
         land = str(key).strip().casefold()
         if land not in codes:
             raise InputError(f'{where}: "{key}" is no class. {suggestion(land, codes)}')
+        entry = entry.tolist() if isinstance(entry, np.ndarray) else entry
         values: list[Any] = (
             list(entry) if isinstance(entry, list | tuple | set | range) else [entry]
         )

@@ -1,6 +1,7 @@
 """An array in memory, read like a raster on disk."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,12 @@ def wrap_array(
             f"The array has the shape {values.shape} and the type {values.dtype}. "
             "Give rows and columns of class codes."
         )
-    width_m, height_m = np.broadcast_to(cell_size_m, 2).tolist()
+    try:
+        width_m, height_m = np.broadcast_to(np.asarray(cell_size_m, float), 2).tolist()
+    except (TypeError, ValueError):
+        width_m = height_m = np.nan
+    if not all(isinstance(blank, Real) for blank in blanks):
+        raise InputError(f"`nodata` is {blanks[0]!r:.60}. Give one number.")
     if not (0 < width_m < np.inf and 0 < height_m < np.inf):
         raise InputError(f"cell_size_m is {cell_size_m}. Give a length above 0.")
     if values.dtype == bool:

@@ -2,25 +2,29 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
-from itertools import combinations
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import shapely
 from rasterio.io import DatasetReader
 from rasterio.windows import Window, intersect
 
 from ecohealth.arrays import Bools
 from ecohealth.errors import InputError, Problems
+from ecohealth.raster.advice import ADDED, Advice
+from ecohealth.raster.fills import as_stored
 from ecohealth.raster.grid import Grid, common_grid, within
 from ecohealth.raster.opening import faults_of
-from ecohealth.raster.source import RasterFile, tile_addresses
+from ecohealth.raster.source import RasterFile, tile_locations
+from ecohealth.raster.stacks import refuse_stacked, refuse_unlike
 from ecohealth.raster.tile import Tile, inspect_tile
 from ecohealth.raster.warp import lookups
 
-SAMPLE_SIDE = 64
-# Tiles of one product in degrees may differ this much in cell size, and no more.
-CELL_SIZE_RATIO = 1.5
+MOST_FAULTY_TILES = 20
+# Tiles of classes that disagree on more of their ground than this are of two dates.
+MOST_SHARED = 0.25
 VAST_M = 2e6
 
 
@@ -40,6 +44,8 @@ class Mosaic:
     dtype: np.dtype
     blanks: tuple[float, ...]
     """The values that mean no data in what `read` gives, besides NaN. The first fills gaps."""
+    given_nodata: float | None = None
+    """The one among them that the user gave."""
     _idle: dict[int, list[DatasetReader]] = field(default_factory=dict, init=False, compare=False)
     """Each tile's open datasets that no thread is using."""
 
@@ -60,25 +66,31 @@ class Mosaic:
         return any(tile.tags.get("DATA_ORIGIN") == "simulated" for tile in self.tiles)
 
     @property
+    def declares_nodata(self) -> bool:
+        """Whether the user or every tile says how empty cells are marked."""
+        return self.given_nodata is not None or all(tile.declares_nodata for tile in self.tiles)
+
+    @property
     def block_shape(self) -> tuple[int, int]:
-        return self.tiles[0].block_shape if self.placed else (1, self.grid.width)
+        return self.placed[0].tile.block_shape if self.placed else (1, self.grid.width)
 
     def read(self, window: Window, out: np.ndarray) -> None:
         """Fill `out` with a window of the grid. Where tiles overlap, the first with data wins."""
-        reaching = {n: one for n, one in enumerate(self.placed) if intersect(one.window, window)}
-        if [one.window.intersection(window) for one in reaching.values()] != [window]:
+        parts = {n: self.placed[n].window.intersection(window) for n in self.reaching(window)}
+        if list(parts.values()) != [window]:
             out[:] = self._fill
-        done: list[Window] = []
-        for number, one in reaching.items():
-            part = one.window.intersection(window)
+        for number, part in parts.items():
             target = out[within(part, window).toslices()]
-            if any(intersect(part, other) for other in done):
+            if len(parts) > 1 and self.reaching(part)[0] < number:
                 values = np.empty_like(target)
                 self._read_tile(number, part, values)
                 np.copyto(target, values, where=self.is_blank(target))
             else:
                 self._read_tile(number, part, target)
-            done.append(part)
+
+    def reaching(self, window: Window) -> list[int]:
+        """The numbers of the tiles that have cells in the window, in order."""
+        return sorted(self._frames.query(_frame(window)).tolist())
 
     def is_blank(self, values: np.ndarray) -> Bools:
         blank = values != values
@@ -88,7 +100,7 @@ class Mosaic:
 
     def on(self, grid: Grid) -> "Mosaic":
         """The same raster on another grid, by nearest neighbour where the cells do not coincide."""
-        return _assemble(self.name, self.tiles, grid, self.blanks)
+        return _assemble(self.name, self.tiles, grid, self.blanks, self.given_nodata)
 
     def close(self) -> None:
         while self._idle:
@@ -99,7 +111,13 @@ class Mosaic:
                     idle.pop().close()
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_idle": {}}
+        state = vars(self) | {"_idle": {}}
+        state.pop("_frames", None)
+        return state
+
+    @cached_property
+    def _frames(self) -> shapely.STRtree:
+        return shapely.STRtree([_frame(one.window) for one in self.placed])
 
     @property
     def _fill(self) -> float:
@@ -107,7 +125,7 @@ class Mosaic:
 
     def _read_tile(self, number: int, window: Window, out: np.ndarray) -> None:
         one = self.placed[number]
-        with faults_of(one.tile.address), self._dataset(number) as dataset:
+        with faults_of(one.tile.location), self._dataset(number) as dataset:
             if not one.warped:
                 self._read_cells(one.tile, dataset, within(window, one.window), out)
                 return
@@ -120,12 +138,16 @@ class Mosaic:
     def _read_cells(
         self, tile: Tile, dataset: DatasetReader, window: Window, out: np.ndarray
     ) -> None:
-        dataset.read(tile.band, window=window, out=out)
+        tile.read(dataset, window, out)
+        if tile.valid:
+            # In the tile's own precision, in which the ends of the range were written.
+            low, high = np.array(tile.valid, tile.dtype if tile.dtype.kind == "f" else float)
+            out[(out < low) | (out > high)] = self._fill
         if tile.masked:
             out[dataset.read_masks(tile.band, window=window) == 0] = self._fill
-        nodata = None if tile.nodata is None else _as_stored(tile.nodata, tile.dtype)
-        if nodata is not None and nodata not in self.blanks:
-            out[out == nodata] = self._fill
+        for fill in tile.fills:
+            if fill not in self.blanks:
+                out[out == fill] = self._fill
 
     @contextmanager
     def _dataset(self, number: int) -> Iterator[DatasetReader]:
@@ -134,7 +156,7 @@ class Mosaic:
         try:
             dataset = idle.pop()
         except IndexError:
-            dataset = self.placed[number].tile.open()
+            dataset = self.placed[number].tile.location.open()
         try:
             yield dataset
         finally:
@@ -146,34 +168,51 @@ class Mosaic:
 
 
 def open_mosaic(
-    source: RasterFile, *, year: int | None = None, blanks: Collection[float] = ()
+    source: RasterFile,
+    *,
+    year: int | None = None,
+    blanks: Collection[float] = (),
+    advice: Advice = ADDED,
+    sampled: bool = False,
+    most_shared: float = MOST_SHARED,
 ) -> Mosaic:
-    """Inspect the tiles, and lay them on one grid. `blanks` also mean no data, where they fit."""
+    """Inspect the tiles, and lay them on one grid. `blanks` also mean no data, where they fit.
+
+    If `sampled`, each tile has its `quantiles`. For `most_shared`, see `refuse_stacked`.
+    """
+    if year is not None and not str(year).isdecimal():
+        raise InputError(f"`year` is {year!r}. Give a whole number, such as 2020.")
+    year = None if year is None else int(year)
     problems, tiles = Problems(), []
-    for address, path in tile_addresses(source).items():
-        with problems.gather():
-            tiles.append(inspect_tile(address, path, source, year=year))
+    for location in tile_locations(source):
+        if len(problems.found) < MOST_FAULTY_TILES:
+            with problems.gather():
+                tiles.append(inspect_tile(location, source, advice, year=year, sampled=sampled))
     problems.raise_any()
-    _refuse_unlike(tiles)
+    refuse_unlike(tiles, any_year=source.band is not None)
     grid, _ = common_grid([tile.grid for tile in tiles], [tile.address for tile in tiles])
-    blanks = [*([] if source.nodata is None else [source.nodata]), *blanks]
-    mosaic = _assemble(str(source), tiles, grid, blanks)
-    _refuse_stacked(mosaic)
+    given = [] if source.nodata is None else [source.nodata]
+    dtypes = dict.fromkeys(tile.dtype for tile in tiles)
+    stored = [one for dtype in dtypes for one in as_stored([*given, *blanks], dtype)]
+    mosaic = _assemble(str(source), tiles, grid, stored, source.nodata)
+    refuse_stacked(mosaic, most_shared)
     return mosaic
 
 
-def _assemble(name: str, tiles: Sequence[Tile], grid: Grid, blanks: Collection[float]) -> Mosaic:
-    placed = [one for tile in tiles if (one := _place(tile, grid))]
-    dtype = np.result_type(*(tile.dtype for tile in tiles))
-    shared = {tile.nodata for tile in tiles}
-    candidates = [*(shared - {None} if len(shared) == 1 else ()), *blanks]
-    kept = [stored for value in candidates if (stored := _as_stored(value, dtype)) is not None]
-    whole = [(one.window, one.warped or one.tile.masked) for one in placed] == [(grid.whole, False)]
-    if not kept and not whole:
+def _assemble(
+    name: str, tiles: Sequence[Tile], grid: Grid, blanks: Collection[float], given: float | None
+) -> Mosaic:
+    placed = tuple(one for tile in tiles if (one := _place(tile, grid)))
+    dtype = np.result_type(*{tile.dtype for tile in tiles})
+    shared = [fill for fill in tiles[0].fills if all(fill in tile.fills for tile in tiles)]
+    blanks = tuple(dict.fromkeys([*shared, *blanks]))
+    has_gaps = [(one.window, one.warped) for one in placed] != [(grid.whole, False)]
+    if not blanks and (has_gaps or any(t.masked or t.valid or t.fills for t in tiles)):
         # No value of its type is free to mark a gap, so NaN must.
         dtype = np.result_type(dtype, np.float32)
-    blanks = tuple(dict.fromkeys(kept))
-    return Mosaic(name=name, grid=grid, placed=tuple(placed), dtype=dtype, blanks=blanks)
+    return Mosaic(
+        name=name, grid=grid, placed=placed, dtype=dtype, blanks=blanks, given_nodata=given
+    )
 
 
 def _place(tile: Tile, grid: Grid) -> Placed | None:
@@ -187,61 +226,7 @@ def _place(tile: Tile, grid: Grid) -> Placed | None:
     return Placed(tile, window.intersection(grid.whole), warped=True)
 
 
-def _as_stored(value: float, dtype: np.dtype) -> float | None:
-    """The value as a raster of this type would hold it, or None if it cannot."""
-    with np.errstate(all="ignore"):
-        stored = np.array(value, float).astype(dtype).item()
-    return stored if np.isfinite(stored) and (dtype.kind == "f" or stored == value) else None
-
-
-def _refuse_unlike(tiles: Sequence[Tile]) -> None:
-    first = tiles[0]
-    for tile in tiles:
-        sizes = sorted([first.grid.cell_m, tile.grid.cell_m])
-        if sizes[1] > CELL_SIZE_RATIO * sizes[0]:
-            fault = f"cell size ({first.grid.cell_m:,.4g} m and {tile.grid.cell_m:,.4g} m)"
-        elif (first.scale, first.offset) != (tile.scale, tile.offset):
-            fault = "their scale and offset tags"
-        else:
-            continue
-        raise InputError(
-            f"{first.address} and {tile.address} differ in {fault}, so they are not tiles of one "
-            "raster. Narrow the pattern, so that it matches one product."
-        )
-
-
-def _refuse_stacked(mosaic: Mosaic) -> None:
-    """A pattern that catches several dates would silently give the first."""
-    by_place: dict[tuple[int, ...], list[Placed]] = {}
-    for one in mosaic.placed:
-        x, y, width, height = one.window.flatten()
-        by_place.setdefault((x // width, y // height), []).append(one)
-    for one, other in (pair for group in by_place.values() for pair in combinations(group, 2)):
-        if not intersect(one.window, other.window):
-            continue
-        shared = one.window.intersection(other.window)
-        if shared.width * shared.height < 0.9 * one.window.width * one.window.height:
-            continue
-        first, second = (_sample(replace(mosaic, placed=(p,)), shared) for p in (one, other))
-        has_first, has_second = ~mosaic.is_blank(first), ~mosaic.is_blank(second)
-        both = has_first & has_second
-        # Two zones' tiles, clipped to one frame, share only a seam, where warping moves cells.
-        if (one.warped or other.warped) and both.sum() < min(has_first.sum(), has_second.sum()) / 2:
-            continue
-        if (first != second)[both].any():
-            raise InputError(
-                f"{one.tile.address} and {other.tile.address} cover the same ground with different "
-                "values, so they are two dates or two layers, not tiles. Name only one of them."
-            )
-
-
-def _sample(mosaic: Mosaic, window: Window) -> np.ndarray:
-    """Whole rows, evenly spread."""
-    rows = np.unique(np.linspace(0, window.height - 1, SAMPLE_SIDE).astype(int)) + window.row_off
-    values = np.empty((len(rows), 1, window.width), mosaic.dtype)
-    try:
-        for row, out in zip(rows, values, strict=True):
-            mosaic.read(Window(window.col_off, int(row), window.width, 1), out)
-    finally:
-        mosaic.close()
-    return values
+def _frame(window: Window) -> shapely.Polygon:
+    """A little smaller, so that windows side by side do not touch."""
+    left, top, width, height = window.flatten()
+    return shapely.box(left + 0.25, top + 0.25, left + width - 0.25, top + height - 0.25)

@@ -1,18 +1,33 @@
 """What the user names as a raster, and the files that the name stands for."""
 
 import glob
-import zipfile
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral, Real
 from os import PathLike
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from ecohealth.errors import InputError
-from ecohealth.tables.paths import local_path, reading_of
+from ecohealth.archives import zip_names
+from ecohealth.errors import InputError, listing
+from ecohealth.raster.location import Location
+from ecohealth.tables.paths import as_path, local_path, reading_of
 
 PathText = str | PathLike[str]
 
-RASTER_ENDINGS = (".tif", ".tiff", ".img", ".asc", ".nc", ".vrt", ".jp2", ".bil", ".dat", ".hdf")
+RASTER_ENDINGS = (
+    ".tif",
+    ".tiff",
+    ".img",
+    ".asc",
+    ".nc",
+    ".nc4",
+    ".vrt",
+    ".jp2",
+    ".bil",
+    ".dat",
+    ".hdf",
+)
 # What GIS programs leave beside a raster.
 SIDECAR_ENDINGS = (
     *(".xml", ".aux", ".ovr", ".rrd", ".msk", ".tfw", ".prj", ".hdr", ".ige", ".clr", ".stx"),
@@ -20,6 +35,12 @@ SIDECAR_ENDINGS = (
     *(".xls", ".xlsx", ".doc", ".docx", ".shp", ".shx", ".sbn", ".sbx", ".jpg", ".png", ".lock"),
     *(".db", ".ini", ".tfwx", ".tifw", ".wld", ".gif", ".htm", ".html", ".log", ".qix"),
 )
+_WANTED = "a raster's path, a list of paths, or a RasterFile"
+_FIELDS = {
+    "band": (Integral, "a whole number from 1"),
+    "variable": (str, "its name"),
+    **dict.fromkeys(["nodata", "scale", "offset"], (Real, "one number")),
+}
 
 
 @dataclass(frozen=True)
@@ -41,13 +62,38 @@ class RasterFile:
     offset: float | None = None
     """See `scale`."""
 
+    def __post_init__(self) -> None:
+        for name, (kind, wanted) in _FIELDS.items():
+            value = getattr(self, name)
+            if value is not None and (not isinstance(value, kind) or isinstance(value, bool)):
+                raise InputError(f"A raster's `{name}` is {value!r:.60}. Give {wanted}.")
+        if not isinstance(self.path, str | PathLike):
+            object.__setattr__(self, "path", _several_paths(self.path))
+
     @property
     def patterns(self) -> list[Path]:
         paths = [self.path] if isinstance(self.path, str | PathLike) else self.path
-        return [Path(path) for path in paths]
+        return [as_path(path) for path in paths]
 
     def __str__(self) -> str:
-        return ", ".join(map(str, self.patterns))
+        return listing(self.patterns)
+
+
+class HeldFixed(RasterFile):
+    """A raster that a site names for several years, and so on purpose for one that it is not of."""
+
+
+def _several_paths(given: object) -> Sequence[PathText]:
+    is_array = len(getattr(given, "shape", ())) > 1
+    is_other = is_array or isinstance(given, Mapping) or hasattr(given, "read")
+    if isinstance(given, Iterable) and not is_other and getattr(given, "ndim", 1):
+        paths = given if isinstance(given, list) else tuple(given)
+        if all(isinstance(path, str | PathLike) for path in paths):
+            return paths
+    raise InputError(
+        f"A value of type {type(given).__name__} was given as a raster. Give {_WANTED}. "
+        "The path of an open dataset is its `name`; save an array as a GeoTIFF first."
+    )
 
 
 RasterSource = RasterFile | PathText | Sequence[PathText]
@@ -64,39 +110,53 @@ def expand(patterns: Sequence[Path]) -> list[Path]:
         with reading_of(pattern):
             literal = pattern.exists() or not {"*", "?"} & set(str(pattern))
         escaped = str(pattern).replace("[", "[[]")
-        matches = [] if literal else glob.glob(escaped, recursive=True)  # noqa: PTH207
-        paths += sorted(map(Path, matches)) or [local_path(pattern)]
+        paths += ([] if literal else _matches(Path(escaped))) or [local_path(pattern)]
     return list(dict.fromkeys(path.absolute() for path in paths))
 
 
-def tile_addresses(source: RasterFile) -> dict[str, Path]:
-    """What GDAL opens for each tile, with the file or folder on disk that holds it."""
+def _matches(pattern: Path) -> list[Path]:
+    # glob would pass over a folder that it may not read, and so leave tiles out unseen.
+    for parent in (pattern, *pattern.parents):
+        if parent == pattern or {"*", "?"} & set(str(parent)):
+            for folder in glob.glob(f"{parent.parent}{os.sep}", recursive=True):  # noqa: PTH207
+                with reading_of(Path(folder)):
+                    os.scandir(folder).close()
+    return sorted(map(Path, glob.glob(str(pattern), recursive=True)))  # noqa: PTH207
+
+
+def tile_locations(source: RasterFile) -> list[Location]:
     paths = expand(source.patterns)
     if not paths:
         raise InputError("The list of rasters is empty. Name a GeoTIFF, or a folder of them.")
     if len(paths) > 1 or paths[0] not in [pattern.absolute() for pattern in source.patterns]:
         paths = [path for path in paths if not _is_sidecar(path)]
-    addresses: dict[str, Path] = {}
+    locations: list[Location] = []
     for path in paths:
-        if path.is_dir() and not _is_esri_grid(path):
-            inside = [file for file in sorted(path.iterdir()) if _is_raster(file.name)]
-            inside += [folder for folder in sorted(path.iterdir()) if _is_esri_grid(folder)]
-            addresses |= {str(file): file for file in inside}
-        elif path.suffix.lower() == ".zip":
-            addresses |= {f"/vsizip/{path.as_posix()}/{name}": path for name in _zipped(path)}
-        else:
-            addresses[str(path)] = path
-    if not addresses:
+        with reading_of(path):
+            if path.is_dir() and not _is_esri_grid(path):
+                entries = sorted(path.iterdir())
+                locations += [Location(file) for file in entries if _is_raster(file.name)]
+                locations += [Location(folder) for folder in entries if _is_esri_grid(folder)]
+            elif path.suffix.lower() == ".zip":
+                locations += _zipped(path)
+            else:
+                locations.append(Location(path))
+    if not locations:
         raise InputError(f"{source} holds no raster. Name a GeoTIFF, or a folder of them.")
-    return addresses
+    return list(dict.fromkeys(locations))
 
 
-def _zipped(archive: Path) -> list[str]:
-    try:
-        with zipfile.ZipFile(archive) as bundle:
-            return sorted(name for name in bundle.namelist() if _is_raster(Path(name).name))
-    except (OSError, zipfile.BadZipFile) as error:
-        raise InputError(f"{archive}: cannot open it ({error}). Download it again.") from error
+def _zipped(archive: Path) -> list[Location]:
+    found = []
+    for name, is_plain in sorted(zip_names(archive).items()):
+        member = PurePosixPath(name.lower())
+        # The tables of ESRI GRIDs lie in a folder `info`, and end in .dat.
+        is_table = member.parent.name == "info" and member.suffix == ".dat"
+        if member.name == "hdr.adf" or (_is_raster(member.name) and not is_table):
+            # GDAL opens NetCDF inside a zip only on Linux.
+            in_place = is_plain and member.suffix not in (".nc", ".nc4")
+            found.append(Location(archive, name, in_place))
+    return found
 
 
 def _is_raster(name: str) -> bool:
@@ -108,4 +168,5 @@ def _is_sidecar(path: Path) -> bool:
 
 
 def _is_esri_grid(path: Path) -> bool:
-    return (path / "hdr.adf").exists() or (path / "HDR.ADF").exists()
+    with reading_of(path):
+        return path.is_dir() and any((path / name).exists() for name in ("hdr.adf", "HDR.ADF"))

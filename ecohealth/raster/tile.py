@@ -1,176 +1,219 @@
 """One raster file: what it declares, and how a window of it is read."""
 
-import re
 import warnings
-from contextlib import suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
-import rasterio
 from rasterio.crs import CRS
-from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.enums import MaskFlags
 from rasterio.errors import NotGeoreferencedWarning
 from rasterio.io import DatasetReader
+from rasterio.windows import Window
 
+from ecohealth.arrays import Floats
 from ecohealth.errors import InputError, listing, suggestion
+from ecohealth.raster.advice import Advice
+from ecohealth.raster.bands import choose_band
+from ecohealth.raster.fills import LARGEST, as_stored, range_as_stored, tagged_fills, tagged_range
 from ecohealth.raster.grid import Grid, extent
-from ecohealth.raster.opening import check_whole, faults_of, hdf4_refusal, is_hdf4
+from ecohealth.raster.location import Location
+from ecohealth.raster.opening import check_readable, check_whole, faults_of, hdf4_refusal, is_hdf4
 from ecohealth.raster.source import RasterFile
+from ecohealth.raster.years import Years
 from ecohealth.vector.crs import parse_crs
-
-TIME_UNITS = re.compile(r"(days|hours|minutes|seconds) since (\d+)-(\d+)-(\d+)")
-TRUE_CALENDARS = ("standard", "gregorian", "proleptic_gregorian")
 
 # In any CRS's units.
 LEAST_CELL, FARTHEST = 1e-9, 1e9
+SAMPLE_SIDE, QUANTILES = 128, 64
 
 
 @dataclass(frozen=True, kw_only=True)
 class Tile:
-    address: str
+    location: Location
     files: tuple[Path, ...]
     """On disk, with its sidecars and, for a VRT, its sources."""
     band: int
+    years: Years
+    """Empty if the file states none."""
     grid: Grid
     dtype: np.dtype
-    nodata: float | None
+    fills: tuple[float, ...]
+    """The stored numbers that mean no data."""
+    valid: tuple[float, float] | None
+    """Stored numbers outside this range mean no data too."""
     masked: bool
     """Whether a mask or alpha band marks its empty cells."""
+    declares_nodata: bool
     scale: float
     offset: float
     block_shape: tuple[int, int]
     tags: dict[str, str]
+    quantiles: tuple[float, ...] = ()
+    """Of the stored numbers in a few windows, if they were asked for and enough cells have data."""
 
-    def open(self) -> DatasetReader:
-        # By default GDAL would read an ASCII grid's decimals as float32.
-        options = {"DATATYPE": "Float64"} if self.address.lower().endswith(".asc") else {}
-        return rasterio.open(self.address, **options)
+    @property
+    def address(self) -> str:
+        return str(self.location)
+
+    def read(self, dataset: DatasetReader, window: Window, out: np.ndarray) -> None:
+        if dataset.dtypes[self.band - 1] == self.dtype:
+            dataset.read(self.band, window=window, out=out)
+        else:
+            out[:] = dataset.read(self.band, window=window).astype(self.dtype)
 
 
-def inspect_tile(address: str, path: Path, source: RasterFile, *, year: int | None) -> Tile:
+def inspect_tile(
+    location: Location, source: RasterFile, advice: Advice, *, year: int | None, sampled: bool
+) -> Tile:
     """Read a file's header, and refuse one that cannot be measured."""
-    if is_hdf4(path):
-        raise hdf4_refusal(path, path.stem)
-    with faults_of(address), warnings.catch_warnings():
+    if is_hdf4(location.path):
+        raise hdf4_refusal(location.path, location.path.stem)
+    with faults_of(location, location.path), warnings.catch_warnings(), ExitStack() as stack:
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
-        address = _variable_address(address, source.variable)
-        with rasterio.open(address) as dataset:
-            band = _band(dataset, source.band, year)
-            grid = _grid(dataset, source.crs)
-            check_whole(dataset, band, path)
-            flags = dataset.mask_flag_enums[band - 1]
-            files = [Path(file) for file in dataset.files if Path(file).is_file()]
-            return Tile(
-                address=address,
-                files=tuple(files or [path]),
-                band=band,
-                grid=grid,
-                dtype=np.dtype(dataset.dtypes[band - 1]),
-                nodata=dataset.nodatavals[band - 1],
-                masked=MaskFlags.per_dataset in flags,
-                scale=dataset.scales[band - 1],
-                offset=dataset.offsets[band - 1],
-                block_shape=dataset.block_shapes[band - 1],
-                tags=dataset.tags(),
-            )
+        dataset = stack.enter_context(location.open())
+        if variable := _variable(dataset, location, source.variable, advice):
+            location = replace(location, variable=variable)
+            dataset = stack.enter_context(location.open())
+        band, years = choose_band(dataset, str(location), source, year, advice)
+        grid = _grid(dataset, str(location), source.crs, advice)
+        files = _files(dataset, location)
+        check_whole(dataset, band, location.file)
+        tile = _described(dataset, band, years, grid, location, files)
+        is_packed = tile.dtype.kind != "f" and tile.scale and (tile.scale, tile.offset) != (1, 0)
+        if not sampled and not (tile.valid and is_packed):
+            return tile
+        sample = _sample(dataset, tile)
+    if tile.valid and is_packed:
+        tile = replace(tile, valid=range_as_stored(tile.valid, tile.scale, tile.offset, sample))
+    if tile.valid:
+        sample = sample[(tile.valid[0] <= sample) & (sample <= tile.valid[1])]
+    if len(sample) < QUANTILES:
+        return tile
+    places = np.linspace(0, len(sample) - 1, QUANTILES).astype(int)
+    return replace(tile, quantiles=tuple(np.sort(sample)[places].tolist()))
 
 
-def _variable_address(address: str, variable: str | None) -> str:
-    with rasterio.open(address) as dataset:
-        inner = {name.rpartition(":")[2].lstrip("/"): name for name in dataset.subdatasets}
-        if dataset.count:
-            own = dataset.tags(1).get("NETCDF_VARNAME")
-            if variable in (None, own):
-                return address
-            inner = {own: address} if own else inner
-    if not inner:
-        raise InputError(f"{address} has no variables. Leave out `variable`, or check the file.")
-    if variable is None:
-        raise InputError(
-            f"{address} holds several variables: {listing(inner, most=30)}. "
-            "Name one with `variable`."
-        )
-    if variable not in inner:
-        raise InputError(f'{address} has no variable "{variable}". {suggestion(variable, inner)}')
-    if inner[variable].lower().startswith("netcdf:"):
-        return f'NETCDF:"{address}":{variable}'  # Quoted, for a path with a drive or a space.
-    return inner[variable]
-
-
-def _band(dataset: DatasetReader, band: int | None, year: int | None) -> int:
-    if band is not None:
-        if band not in dataset.indexes:
-            raise InputError(
-                f"{dataset.name} has no band {band}. Give one from 1 to {dataset.count}."
-            )
-        return band
-    tags = dataset.tags()
-    bands = {
-        index: name or _time_of(dataset.tags(index), tags)
-        for index, name, colour in zip(
-            dataset.indexes, dataset.descriptions, dataset.colorinterp, strict=True
-        )
-        if colour != ColorInterp.alpha
-    }
-    of_year = [index for index, name in bands.items() if str(year) in re.findall(r"\d+", name)]
-    if len(bands) == 1 or len(of_year) == 1:
-        return (of_year or list(bands))[0]
-    names = listing(f"{index} ({name})" if name else index for index, name in bands.items())
-    raise InputError(
-        f"{dataset.name} has {len(bands)} bands: {names}. Name one with `band`. "
-        "A coloured picture of a map cannot be measured: use the raster of its codes."
+def _described(
+    dataset: DatasetReader,
+    band: int,
+    years: Years,
+    grid: Grid,
+    location: Location,
+    files: tuple[Path, ...],
+) -> Tile:
+    dtype, nodata = np.dtype(dataset.dtypes[band - 1]), dataset.nodatavals[band - 1]
+    tags, is_netcdf = dataset.tags() | dataset.tags(band), dataset.driver == "netCDF"
+    # Other formats inherit such tags from their source, and arithmetic makes them untrue.
+    own = tags if is_netcdf or dtype.kind != "f" else {}
+    if dtype == np.int8 and 127 < (tagged_range(own, dtype) or (0, 0))[1] <= 255:
+        # NetCDF's older way to say that bytes are unsigned.
+        dtype, own = np.dtype(np.uint8), own | {"_Unsigned": "true"}
+    valid, fills = tagged_range(own, dtype), tagged_fills(own, dtype)
+    # A fill of 0 that is not the nodata value has been replaced since, or made a real number.
+    fills = [fill for fill in fills if fill or is_netcdf or nodata is None]
+    masked = MaskFlags.per_dataset in dataset.mask_flag_enums[band - 1]
+    # GDAL reports a nodata value for every NetCDF variable.
+    has_nodata = nodata is not None and (not is_netcdf or "_FillValue" in tags)
+    return Tile(
+        location=location,
+        files=files,
+        band=band,
+        years=years,
+        grid=grid,
+        dtype=dtype,
+        fills=as_stored([*([] if nodata is None else [nodata]), *fills], dtype),
+        valid=valid,
+        masked=masked,
+        declares_nodata=has_nodata or masked or bool(fills),
+        scale=dataset.scales[band - 1],
+        offset=dataset.offsets[band - 1],
+        block_shape=dataset.block_shapes[band - 1],
+        tags=dataset.tags(),
     )
 
 
-def _time_of(band_tags: dict[str, str], tags: dict[str, str]) -> str:
-    """A NetCDF band's date or year. A count of days must not be taken for a year."""
-    time = band_tags.get("NETCDF_DIM_time", "")
-    units = tags.get("time#units", "")
-    if "since" not in units:
-        return time
-    since = TIME_UNITS.match(units)
-    if since and tags.get("time#calendar", "standard").lower() in TRUE_CALENDARS:
-        with suppress(ValueError, OverflowError):
-            start = datetime(int(since[2]), int(since[3]), int(since[4]))
-            # The standard calendar is the Julian one before 1582, and Python's is not.
-            if start.year > 1582:
-                return f"{start + timedelta(**{since[1]: float(time)}):%Y-%m-%d}"
-    return ""
+def _sample(dataset: DatasetReader, tile: Tile) -> Floats:
+    """The cells with data in three windows along the diagonal, each within one block."""
+    size = np.array([tile.grid.width, tile.grid.height])
+    corners = {tuple(size * sixths // 6 // SAMPLE_SIDE * SAMPLE_SIDE) for sixths in (1, 3, 5)}
+    parts = []
+    for left, top in sorted(corners):
+        window = Window(int(left), int(top), SAMPLE_SIDE, SAMPLE_SIDE).intersection(tile.grid.whole)
+        values = np.empty((window.height, window.width))
+        tile.read(dataset, window, values)
+        shown = dataset.read_masks(tile.band, window=window) > 0 if tile.masked else True
+        parts.append(values[shown & (abs(values) < LARGEST) & ~np.isin(values, tile.fills)])
+    return np.concatenate(parts)
 
 
-def _grid(dataset: DatasetReader, declared: str | int | None) -> Grid:
+def _files(dataset: DatasetReader, location: Location) -> tuple[Path, ...]:
+    if location.inside:
+        return (location.path,)
+    listed = [file for file in map(Path, dataset.files) if file.is_file()]
+    if location.gdal_name.find(str(location.path)) < 0:
+        listed = [file.resolve() for file in listed]  # They were reached through links.
+    for file in listed[1:]:
+        check_readable(file)  # GDAL would pass over a sidecar that it may not read.
+    return tuple(listed or [location.path])
+
+
+def _variable(
+    dataset: DatasetReader, location: Location, variable: str | None, advice: Advice
+) -> str | None:
+    """For `Location.variable`, unless the open dataset is the one that is meant."""
+    own = dataset.tags(1).get("NETCDF_VARNAME") if dataset.count else None
+    if dataset.count and variable in (None, own):
+        return None
+    inner = {name.rpartition(":")[2].lstrip("/"): name for name in dataset.subdatasets}
+    known, key = [own] if own else list(inner), advice.key("variable")
+    if not known:
+        remedy = f"Leave out {key}, or check the file." if variable else "Name a raster."
+        raise InputError(f"{location} has no variables. {remedy}")
+    if variable is None:
+        raise InputError(
+            f"{location} holds several variables: {listing(known, most=30)}. Name one with {key}."
+        )
+    if variable not in known:
+        raise InputError(f'{location} has no variable "{variable}". {suggestion(variable, known)}')
+    if inner[variable].lower().startswith("netcdf:"):
+        return 'NETCDF:"{}":' + variable  # Quoted, for a path with a drive or a space.
+    return inner[variable].replace(location.gdal_name, "{}")
+
+
+def _grid(dataset: DatasetReader, name: str, declared: str | int | None, advice: Advice) -> Grid:
     transform = dataset.transform
     earthly = (np.abs(transform[:6]) < FARTHEST).all() and abs(
         transform.determinant
     ) > LEAST_CELL**2
+    grid = Grid(dataset.crs, transform, dataset.width, dataset.height)
+    grid.enforce_limits(name)
     if transform.is_identity or not earthly:
         raise InputError(
-            f"{dataset.name} has no usable cell size and position. "
+            f"{name} has no usable cell size and position. "
             "Put its world file (.tfw) beside it, or export it again as a GeoTIFF."
         )
-    grid = Grid(dataset.crs, dataset.transform, dataset.width, dataset.height)
     # A declaration fills a gap, and must not move a raster that knows its place.
     if declared is not None and not (_is_possible(grid) and _is_on_earth(grid.crs)):
         grid = replace(grid, crs=CRS.from_wkt(parse_crs(declared).to_wkt()))
     if not _is_possible(grid):
         fault = "which cannot be degrees" if grid.crs else "and has no CRS"
         example = 4326 if max(map(abs, grid.bounds)) <= 361 and not grid.crs else 32648
+        key = advice.key("crs", f'"EPSG:{example}"')
         raise InputError(
-            f"{dataset.name} spans {extent(grid.bounds)}, {fault}. Declare its true CRS with "
-            f'--crs, or in a site file as {{ path = "…", crs = "EPSG:{example}" }}.'
+            f"{name} spans {extent(grid.bounds)}, {fault}. Declare its true CRS, as in {key}."
         )
     if "complex" in dataset.dtypes[0]:
-        raise InputError(f"{dataset.name} holds complex numbers. Give a raster of real ones.")
-    grid.enforce_limits(dataset.name)
+        raise InputError(f"{name} holds complex numbers. Give a raster of real ones.")
     return grid
 
 
 def _is_possible(grid: Grid) -> bool:
+    if not grid.crs or not grid.crs.is_geographic:
+        return bool(grid.crs)
     _, bottom, _, top = grid.bounds
-    past_a_pole = max(-bottom, top) > 90 + abs(grid.transform.e)
-    return bool(grid.crs) and not (grid.crs.is_geographic and past_a_pole)
+    return bool(max(-bottom, top) <= 90 + abs(grid.transform.e))
 
 
 def _is_on_earth(crs: CRS) -> bool:

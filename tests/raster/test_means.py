@@ -20,7 +20,7 @@ EXPECTED = (
 
 @pytest.fixture
 def means(tmp_path):
-    landuse = write(tmp_path / "landuse.tif", patchy((40, 40)))
+    landuse = write(tmp_path / "landuse.tif", patchy((40, 40), codes=(1, 2, 4, 8)))
 
     def measure(values, *, units=None, ndvi_scale=None, **profile):
         path = write(tmp_path / "ndvi.tif", values, **profile)

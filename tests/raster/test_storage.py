@@ -88,6 +88,12 @@ def test_an_esri_grid_folder(tmp_path):
         )
     expected = ecohealth.metrics(write(tmp_path / "a.tif", codes))
     assert ecohealth.metrics(RasterFile(folder, crs=UTM)).equals(expected)
+    (tmp_path / "info").mkdir()
+    (tmp_path / "info/arc0000.dat").write_bytes(bytes(80))
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for file in tmp_path.glob("*/*"):
+            archive.write(file, file.relative_to(tmp_path))
+    assert ecohealth.metrics(RasterFile(tmp_path / "a.zip", crs=UTM)).equals(expected)
 
 
 def test_a_netcdf_variable_is_named_or_listed(tmp_path, same):

@@ -89,7 +89,8 @@ def _in_crs_of(grid: Grid, shapes: GeoSeries, name: str) -> np.ndarray:
         except pyproj.exceptions.ProjError as error:
             raise InputError(
                 f"{name} is in {crs.name} and the units in {shapes.crs.name}, and one of these has "
-                "no place on the Earth. Declare its true CRS with `crs`."
+                "no place on the Earth. Declare its true CRS with `crs` beside its `path` or, in a "
+                "command, with --crs."
             ) from error
         if crs.is_geographic:
             shapes = GeoSeries(_rejoined(shapes.to_numpy()))

@@ -15,8 +15,8 @@ from rasterio.windows import Window, subdivide
 
 from ecohealth.errors import InputError, Problems, listing
 from ecohealth.progress import track
+from ecohealth.raster.aliases import utf8_alias
 from ecohealth.raster.grid import Grid, common_grid
-from ecohealth.raster.scenes.aliases import utf8_alias
 from ecohealth.raster.scenes.blocks import Block, Method, composite_block
 from ecohealth.raster.scenes.cog import CACHE_BYTES, TILE, write_cog, write_draft
 from ecohealth.raster.scenes.scene import Level, Scene
@@ -65,9 +65,9 @@ def write_ndvi(
     with (
         _writing(output),
         scratch_folder(output.parent) as folder,
-        utf8_alias(folder) as scratch,
         rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES),
     ):
+        scratch = utf8_alias(folder)
         surveys, notices = _surveyed(unpacked(chosen, scratch, workers))
         _refuse_output(output, [file for one in surveys for file in one.files])
         tags = _tags([one.scene for one in surveys], method)
@@ -102,6 +102,7 @@ def _tags(scenes: Sequence[Scene], method: Method) -> dict[str, str]:
         "NDVI_LEVEL": scenes[0].level,
         "NDVI_METHOD": method,
         "NDVI_SCENES": str(len(scenes)),
+        "NDVI_YEARS": ",".join(map(str, sorted({one.date.year for one in scenes if one.date}))),
         "NDVI_MONTHS": ",".join(map(str, months)),
     }
     return {name: fact for name, fact in facts.items() if fact}

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
-import rasterio
 from rasterio.io import DatasetReader
 
 from ecohealth.archives import unpack
 from ecohealth.errors import InputError
-from ecohealth.raster.opening import faults_of
-from ecohealth.raster.scenes.aliases import utf8_alias
+from ecohealth.raster.aliases import utf8_alias
+from ecohealth.raster.location import open_dataset
+from ecohealth.raster.opening import check_readable, faults_of
 from ecohealth.tables.paths import reading_of
 
 ARCHIVES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".zip")
@@ -63,12 +63,9 @@ class Member:
 
     @contextmanager
     def open(self) -> Iterator[DatasetReader]:
-        """The raster, with every fault in reading it laid at the file's door."""
-        with (
-            utf8_alias(self.path) as alias,
-            faults_of(self),
-            rasterio.open(str(self.address).replace(str(self.path), str(alias))) as dataset,
-        ):
+        """The raster. Any fault in reading it becomes an InputError."""
+        name = str(self.address).replace(str(self.path), str(utf8_alias(self.path)))
+        with faults_of(self, self.path), open_dataset(name) as dataset:
             yield dataset
 
 
@@ -127,12 +124,6 @@ def in_archive(archive: Path) -> list[Member]:
         }
     addresses = _in_place(archive)
     return [Member(archive, name, addresses.get(name), contents.get(name, b"")) for name in names]
-
-
-def check_readable(file: Path) -> None:
-    """GDAL and the archive readers would call a locked file damaged."""
-    with reading_of(file):
-        file.open("rb").close()
 
 
 def _in_place(archive: Path) -> dict[str, str]:

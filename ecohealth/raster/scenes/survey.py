@@ -13,9 +13,10 @@ from rasterio.io import DatasetReader
 
 from ecohealth.errors import InputError, Problems, listing
 from ecohealth.raster.grid import Grid
-from ecohealth.raster.opening import check_whole
+from ecohealth.raster.location import band_names
+from ecohealth.raster.opening import check_readable, check_whole
 from ecohealth.raster.scenes import sentinel
-from ecohealth.raster.scenes.members import Member, check_readable
+from ecohealth.raster.scenes.members import Member
 from ecohealth.raster.scenes.scene import Band, Scene
 from ecohealth.vocabulary.text import Text
 
@@ -112,7 +113,7 @@ def check_band(dataset: DatasetReader, member: Member) -> None:
             f"{dataset.count}."
         )
     if member.band is None and dataset.count > 1:
-        named = [f"{n} is {name}" for n, name in enumerate(dataset.descriptions, 1) if name]
+        named = [f"{n} is {name}" for n, name in enumerate(band_names(dataset), 1) if name]
         names = f" ({listing(named, most=15)})" if named else ""
         raise InputError(
             f"{member}: it has {dataset.count} bands{names}. Give the numbers of red and near "

@@ -1,6 +1,6 @@
 """The kinds of value in a site file. Each is written in a short form or a long one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -17,7 +17,7 @@ from pydantic import (
 from ecohealth.errors import InputError
 from ecohealth.landscape.resilience import Resilience, by_class, coefficients_of
 from ecohealth.raster.legends import Legend, load_legend
-from ecohealth.raster.source import RasterFile
+from ecohealth.raster.source import HeldFixed, RasterFile
 from ecohealth.vocabulary.text import Text, verbatim
 
 Item = TypeVar("Item")
@@ -113,10 +113,14 @@ class RasterSection(Section):
     offset: float | None = None
     """See `scale`."""
 
-    def file(self, year: int | None = None) -> RasterFile:
-        """With `{year}` in its paths filled in."""
+    def file(
+        self, year: int | None = None, among: Iterable["RasterSection | None"] = ()
+    ) -> RasterFile:
+        """With `{year}` in its paths filled in. `among` holds this raster's entry in every year."""
         paths = [Path(str(path).replace("{year}", str(year or "{year}"))) for path in self.path]
-        return RasterFile(tuple(paths), **self.model_dump(exclude={"path"}))
+        is_fixed = paths == self.path and sum(other == self for other in among) > 1
+        kind = HeldFixed if is_fixed else RasterFile
+        return kind(tuple(paths), **self.model_dump(exclude={"path"}))
 
 
 RasterValue = Annotated[

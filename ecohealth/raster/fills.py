@@ -1,0 +1,81 @@
+"""The stored numbers that a file declares to be no data."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from ecohealth.arrays import Floats
+
+FILL_TAGS = ("_FillValue", "missing_value")
+# A product has few fills. More distinct numbers than this are data.
+MOST_FILLS = 16
+# Larger numbers are no data in any raster.
+LARGEST = 1e15
+_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?", re.IGNORECASE)
+
+
+def as_stored(values: Iterable[float], dtype: np.dtype) -> tuple[float, ...]:
+    """Each value as a raster of this type would hold it, if it can.
+
+    A fraction also stands for its next neighbours, at which a raster calculator may arrive.
+
+    >>> as_stored([255, -1, 0.5, 255], np.dtype("uint8"))
+    (255,)
+    >>> float(np.float32(-3000) * np.float32(0.0001)) in as_stored([-0.3], np.dtype("float32"))
+    True
+    """
+    stored: list[float] = []
+    with np.errstate(all="ignore"):
+        for value in values:
+            if dtype.kind == "f" and value % 1:
+                exact = [np.float64(value), np.float32(value)]
+                near = [np.nextafter(one, one * side) for one in exact for side in (0, 2)]
+                stored += np.array([*exact, *near], float).astype(dtype).tolist()
+            elif (one := np.array(value, float).astype(dtype).item()) == value or dtype.kind == "f":
+                stored.append(one)
+    return tuple(dict.fromkeys(filter(np.isfinite, stored)))
+
+
+def tagged_fills(tags: Mapping[str, str], dtype: np.dtype) -> list[float]:
+    """NetCDF has two attributes for them, and GDAL takes only one number of one."""
+    return [fill for tag in FILL_TAGS for fill in _numbers(tags, tag, dtype)]
+
+
+def tagged_range(tags: Mapping[str, str], dtype: np.dtype) -> tuple[float, float] | None:
+    ends = _numbers(tags, "valid_range", dtype)
+    if len(ends) != 2:
+        low, high = (_numbers(tags, tag, dtype) for tag in ("valid_min", "valid_max"))
+        if not low and not high:
+            return None
+        ends = [min(low, default=-np.inf), max(high, default=np.inf)]
+    return (ends[0], ends[1]) if ends[0] < ends[1] else None
+
+
+def range_as_stored(
+    valid: tuple[float, float], scale: float, offset: float, sample: Floats
+) -> tuple[float, float]:
+    """The range of packed whole numbers is meant to be packed too, but many files give it scaled.
+
+    >>> range_as_stored((-1, 1), 0.01, 0, np.array([50]))
+    (-100.0, 100.0)
+    >>> range_as_stored((0, 100), 0.1, 0, np.array([50, 254, 255]))
+    (0, 100)
+    """
+    ends = np.array(valid)
+    finite = ends[np.isfinite(ends)]
+    outside = sample[(sample < valid[0]) | (sample > valid[1])]
+    hides_data = len(outside) > len(sample) / 2 and len(np.unique(outside)) > MOST_FILLS
+    if (finite % 1).any() or hides_data or (abs(finite).max() == 1 and valid != (1, np.inf)):
+        low, high = np.sort(((ends - offset) / scale).round()).tolist()
+        return low, high
+    return valid
+
+
+def _numbers(tags: Mapping[str, str], tag: str, dtype: np.dtype) -> list[float]:
+    numbers = [float(number) for number in _NUMBER.findall(tags.get(tag, ""))]
+    if dtype.kind != "u" or "_Unsigned" not in tags:
+        return numbers
+    # Classic NetCDF has no unsigned types, and writes 255 as -1.
+    span = 256**dtype.itemsize
+    return [number + span if -span / 2 <= number < 0 else number for number in numbers]

@@ -1,0 +1,111 @@
+"""The years that a raster's own header gives for a band. A file's name proves nothing."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date
+
+Years = frozenset[int]
+
+# Scenes of neighbouring years fill the gaps of a cloudy one.
+MOST_YEARS_APART = 4
+# A year alone, or before a month, a day of the year, or a date and time. Not a size or a version.
+_YEAR = re.compile(
+    r"(?<![\d×*])(?<!\d\.)(?<!cgcs)(?<!cgcs[ _])(?<![^a-z]v)(?<!\bx)(?<!\bx )"
+    r"(19[6-9]\d|20\d\d|2100)"
+    r"(?:(?:0[1-9]|1[0-2])(?:[0-3]\d(?:\d{4}|\d{6})?)?|[0-3]\d\d)?"
+    r"(?!\d| ?(?:[kmc]?m|ft|nm)(?![a-z])|米)",
+    re.IGNORECASE,
+)
+_PERIOD = re.compile(r"(?<!\d)(\d{4}) ?(?:[-–_~至]|to) ?(\d{4})(?!\d)")
+_SINCE = re.compile(r"([a-z]+?)s? +since +(-?\d+)(?:-(\d+)(?:-(\d+))?)?(?:[ t]+(\d+):(\d+))?")
+_PER_DAY = {
+    **dict.fromkeys(["day", "d"], 1),
+    **dict.fromkeys(["hour", "hr", "h"], 24),
+    **dict.fromkeys(["minute", "min"], 1440),
+    **dict.fromkeys(["second", "sec", "s"], 86_400),
+    **{"week": 1 / 7, "millisecond": 864e5, "microsecond": 864e8, "nanosecond": 864e11},
+}
+_MONTHS_IN = {"month": 1, "year": 12, "yr": 12}
+_DAYS_IN_YEAR = {"360_day": 360, "noleap": 365, "365_day": 365, "all_leap": 366, "366_day": 366}
+_NOT_TIME = re.compile("lev|depth|height|alt|elev|pres|wave|^z$", re.IGNORECASE)
+# Tags that tell when the ground was seen. Others, as TIFFTAG_DATETIME, tell when a file was made.
+_DATE_TAGS = re.compile(
+    r"(nc_global#)?(year|(map|data|product|reference)_?year|acquisition_?(date|time|year)"
+    r"|date_?acquired|sensing_?(date|time)|range(beginning|ending)date"
+    r"|(time_coverage|time|date)_(start|end)|(start|end)_?(date|time|datetime|year))|date|time",
+    re.IGNORECASE,
+)
+
+
+def years_of(name: str, band_tags: Mapping[str, str], file_tags: Mapping[str, str]) -> Years:
+    """From a band's place on a time axis, or else its name, or else its tags."""
+    return _on_axis(band_tags, file_tags) or years_in(name) or tagged_years(band_tags)
+
+
+def tagged_years(tags: Mapping[str, str]) -> Years:
+    """From the earliest to the latest that the tags name."""
+    if made_from := years_in(tags.get("NDVI_YEARS", "")):
+        return frozenset(
+            range(max(made_from) - MOST_YEARS_APART, min(made_from) + MOST_YEARS_APART + 1)
+        ).union(made_from)
+    years = years_in(" ; ".join(text for tag, text in tags.items() if _DATE_TAGS.fullmatch(tag)))
+    return years and frozenset(range(min(years), max(years) + 1))
+
+
+def years_in(text: str) -> Years:
+    """
+    >>> [sorted(years_in(text)) for text in ("y2020", "A2010193", "2000-2002", "NDVI 2000m")]
+    [[2020], [2010], [2000, 2001, 2002], []]
+    """
+    years = {int(year) for year in _YEAR.findall(text)}
+    for first, last in (map(int, period) for period in _PERIOD.findall(text)):
+        if last in years and first >= 1800:
+            years.update(range(first, last))
+    return frozenset(years)
+
+
+def worded(years: Years) -> str:
+    return str(min(years)) if len(years) == 1 else f"{min(years)} to {max(years)}"
+
+
+def _on_axis(band_tags: Mapping[str, str], file_tags: Mapping[str, str]) -> Years:
+    for tag, place in band_tags.items():
+        axis = tag.removeprefix("NETCDF_DIM_")
+        if axis == tag or _NOT_TIME.search(axis):
+            continue
+        units = file_tags.get(f"{axis}#units", "").strip().lower()
+        calendar = file_tags.get(f"{axis}#calendar", "standard").lower()
+        with suppress(ValueError, OverflowError, KeyError):
+            if since := _SINCE.match(units):
+                return frozenset([_year_after(float(place), since, calendar)])
+            # A count of days must not be taken for a year.
+            is_date = re.search(r"^$|^1$|^a$|^yr|year|yyyy|%y", units)
+            if is_date and (years := years_in(str(int(float(place))))):
+                return years
+    return frozenset()
+
+
+def _year_after(count: float, since: re.Match[str], calendar: str) -> int:
+    """In any calendar of the CF conventions."""
+    unit, year = since[1], int(since[2])
+    month, day = int(since[3] or 1), int(since[4] or 1)
+    if unit in _MONTHS_IN:
+        return year + int((month - 1 + count * _MONTHS_IN[unit]) // 12)
+    days = count / _PER_DAY[unit] + int(since[5] or 0) / 24 + int(since[6] or 0) / 1440
+    if length := _DAYS_IN_YEAR.get(calendar):
+        passed = 30 * (month - 1) + day - 1 if length == 360 else _passed(month, day, length == 366)
+        return year + int((passed + days) // length)
+    if calendar == "proleptic_gregorian" or (calendar != "julian" and year > 1582):
+        # The calendar repeats after 400 years, and Python's has no year 0.
+        return date.fromordinal(int(date(year + 400, month, day).toordinal() + days)).year - 400
+    # The standard calendar is the Julian one before 1582, which began two days earlier.
+    days += (year - 1) * 365 + (year - 1) // 4 + _passed(month, day, year % 4 == 0)
+    if calendar == "julian":
+        return (4 * int(days) + 3) // 1461 + 1
+    return date.fromordinal(int(days) - 1).year
+
+
+def _passed(month: int, day: int, is_leap: bool) -> int:
+    """The days of the year before this one."""
+    return date(2000 if is_leap else 2001, month, day).timetuple().tm_yday - 1
