@@ -23,6 +23,7 @@ SIDE = 28_672
 PROVINCE = landscape.province_grid(SIDE)
 IN_DEGREES = Grid(CRS.from_epsg(4326), Affine(0.00027, 0, 98, 0, -0.00027, 29), SIDE, SIDE)
 TILE_SIDE = 7168
+SMALL_SIDE, TILE_COUNTS = 32, (2250, 9000)
 CELL_M = 1990
 SITE = """\
 name = "Simulated province"
@@ -87,6 +88,19 @@ def noise(folder: Path) -> None:
     landscape.write_raster(folder / "noise.tif", grid, lambda rows: codes[rows])
 
 
+def many_tiles(folder: Path) -> None:
+    """Tiles on one grid, and tiles that each lie on a grid of their own."""
+    codes = np.full((SMALL_SIDE, SMALL_SIDE), 2, np.uint8)
+    for count in TILE_COUNTS:
+        for number in range(count):
+            row, column = divmod(number, math.isqrt(count))
+            for name, drift in ("aligned", 0), ("shifted", 0.002):
+                left, top = (SMALL_SIDE + drift) * column, (SMALL_SIDE + drift) * row
+                grid = PROVINCE.part(Window(left, top, SMALL_SIDE, SMALL_SIDE))
+                path = folder / f"{name}{count}/{row}_{column}.tif"
+                landscape.write_raster(path, grid, lambda rows: codes[rows], tiled=False)
+
+
 def scenes(folder: Path) -> None:
     make_scenes(folder / "scenes", 10)
 
@@ -104,7 +118,9 @@ def _list_blocks(path: Path, grid: Grid) -> None:
 if __name__ == "__main__":
     data = Path(sys.argv[1])
     data.mkdir(parents=True, exist_ok=True)
-    makers = {maker.__name__: maker for maker in (province, layouts, tenfold, noise, scenes)}
+    makers = {
+        maker.__name__: maker for maker in (province, layouts, tenfold, noise, many_tiles, scenes)
+    }
     for name in sys.argv[2:]:
         if not (done := data / f"{name}.done").exists():
             print(f"Making the inputs: {name}", file=sys.stderr)

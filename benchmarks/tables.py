@@ -73,6 +73,17 @@ def growth(bench: Bench) -> Rows:
         yield work, ours, times(ours.seconds, base.seconds), floor or "", aside or ""
 
 
+def tiles(bench: Bench) -> Rows:
+    """Four times the tiles, in a warm Python process"""
+    bench.make("many_tiles")
+    yield "tiles", "step", "2,250 tiles", "9,000 tiles", "ratio"
+    for name, words in ("aligned", "on one grid"), ("shifted", "each on its own grid"):
+        few, many = bench.once("benchmarks.tiles", f"{name}2250", f"{name}9000").answer
+        for step in few:
+            spent = (f"{seconds[step]:.2f} s" for seconds in (few, many))
+            yield words, step, *spent, times(many[step], few[step])
+
+
 def warm(bench: Bench) -> Rows:
     """Calls in a warm Python process, against landschaft and pygeoda"""
     bench.make("province", "noise")
@@ -170,4 +181,4 @@ def commands(bench: Bench) -> Rows:
     yield "--help", "", bench.ours("--help"), ""
 
 
-TABLES = {table.__name__: table for table in (province, growth, warm, ndvi, runs, commands)}
+TABLES = {table.__name__: table for table in (province, growth, tiles, warm, ndvi, runs, commands)}
