@@ -5,7 +5,6 @@ them. Each process makes its own, so a cluster's workers need share no temporary
 """
 
 import atexit
-import re
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -13,10 +12,7 @@ from tempfile import mkdtemp
 from threading import Lock
 
 from ecohealth.archives import unpack
-from ecohealth.tables.paths import reading_of
-
-# How Python spells the bytes of a name that it cannot decode.
-_UNDECODED = re.compile("[\udc80-\udcff]")
+from ecohealth.tables.paths import UNDECODED, reading_of
 
 Maker = Callable[[Path, Path], None]
 _made: dict[tuple[Maker, Path, int, int], Path] = {}
@@ -24,14 +20,11 @@ _making = Lock()
 
 
 def utf8_alias(path: Path) -> Path:
-    """The path itself, or a way to it through a link.
-
-    rasterio takes only UTF-8. On Linux, what is unpacked from a Chinese zip can be named in GBK.
-    """
-    if not _UNDECODED.search(str(path)):
+    """The path itself, or a way to it through a link: rasterio takes only UTF-8."""
+    if not UNDECODED.search(str(path)):
         return path
     path = path.absolute()
-    if _UNDECODED.search(path.name):
+    if UNDECODED.search(path.name):
         return _once(_link_each_file, path.parent) / _spelt(path.name)
     return _once(_link_folder, path.parent) / path.name
 
@@ -65,4 +58,4 @@ def _link_each_file(folder: Path, alias: Path) -> None:
 
 
 def _spelt(name: str) -> str:
-    return _UNDECODED.sub(lambda byte: chr(ord(byte[0]) - 0xDC00), name)
+    return UNDECODED.sub(lambda byte: chr(ord(byte[0]) - 0xDC00), name)

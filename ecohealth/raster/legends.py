@@ -11,7 +11,7 @@ import numpy as np
 
 from ecohealth.errors import InputError, listing, suggestion
 from ecohealth.raster.source import PathText
-from ecohealth.tables.paths import as_path
+from ecohealth.tables.paths import as_path, legible
 from ecohealth.tables.toml_file import read_toml
 from ecohealth.vocabulary.terms import LAND_CLASSES
 
@@ -58,7 +58,7 @@ def load_legend(source: LegendSource) -> Legend:
             "A legend of your own is a TOML file with the codes of each class."
         )
     table = read_toml(path)
-    return replace(_checked(table, path.name, str(path)), files=(path,))
+    return replace(_checked(table, legible(path.name), str(path)), files=(path,))
 
 
 def _checked(table: Mapping[str, Any], name: str, where: str) -> Legend:

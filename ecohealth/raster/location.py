@@ -8,6 +8,7 @@ import rasterio.shutil
 from rasterio.io import DatasetReader, MemoryFile
 
 from ecohealth.raster.aliases import unpacked_copy, utf8_alias
+from ecohealth.tables.paths import legible
 
 # GDAL lists a file's folder at each opening. In a larger one, it asks for each sidecar by name.
 MOST_LISTED_FILES = 100
@@ -24,7 +25,7 @@ class Location:
     """GDAL's name for one variable of the file, with {} for the file's."""
 
     def __str__(self) -> str:
-        return str(self.path / self.inside)
+        return legible(self.path / self.inside)
 
     @property
     def file(self) -> Path:

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from ecohealth.archives import zip_names
 from ecohealth.errors import InputError, listing
 from ecohealth.raster.location import Location
-from ecohealth.tables.paths import as_path, local_path, reading_of
+from ecohealth.tables.paths import as_path, legible, local_path, reading_of
 
 PathText = str | PathLike[str]
 
@@ -76,7 +76,7 @@ class RasterFile:
         return [as_path(path) for path in paths]
 
     def __str__(self) -> str:
-        return listing(self.patterns)
+        return listing(map(legible, self.patterns))
 
 
 class HeldFixed(RasterFile):

@@ -152,7 +152,7 @@ def _files(dataset: DatasetReader, location: Location) -> tuple[Path, ...]:
     if location.inside:
         return (location.path,)
     listed = [file for file in map(Path, dataset.files) if file.is_file()]
-    if location.gdal_name.find(str(location.path)) < 0:
+    if str(location.path) not in location.gdal_name:
         listed = [file.resolve() for file in listed]  # They were reached through links.
     for file in listed[1:]:
         check_readable(file)  # GDAL would pass over a sidecar that it may not read.

@@ -11,6 +11,16 @@ from ecohealth.errors import InputError
 
 # Path() reduces the two slashes of an address to one.
 _ADDRESS = re.compile(r"[\\/]vsi\w+[\\/?]|[a-z][a-z0-9+]+:[\\/]", re.IGNORECASE)
+# How Python spells the bytes of a name that it cannot decode.
+UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+def legible(path: object) -> str:
+    """A path or name as text. On Linux, what is unpacked from a Chinese zip can be named in GBK."""
+    return "/".join(
+        os.fsencode(part).decode("gb18030", "replace") if UNDECODED.search(part) else part
+        for part in str(path).split("/")
+    )
 
 
 def as_path(source: object, wanted: str = "the path of a file") -> Path:

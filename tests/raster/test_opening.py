@@ -16,7 +16,7 @@ import rasterio
 import rasterio.shutil
 from click.testing import CliRunner
 from made_up_netcdf import write_netcdf
-from made_up_rasters import UTM, patchy, write, write_site
+from made_up_rasters import UTM, edit, patchy, write, write_site
 
 import ecohealth
 from ecohealth import InputError, RasterFile
@@ -73,10 +73,11 @@ def test_names_in_gbk_bytes(tmp_path, place):
 
 @on_linux
 def test_a_whole_run_in_a_folder_named_in_gbk_bytes(tmp_path):
-    write_site(tmp_path / "plain", {2020: CODES})
+    edit(write_site(tmp_path / "plain", {2020: CODES}), "landuse_2020.tif", "*.tiff")
+    (tmp_path / "plain/landuse_2020.tif").rename(tmp_path / f"plain/{os.fsdecode(GBK)}.tiff")
     folder = (tmp_path / "plain").rename(tmp_path / os.fsdecode(GBK))
-    done = CliRunner().invoke(cli, ["run", str(folder / "site.toml")], catch_exceptions=False)
-    assert done.exit_code == 0, done.output
+    ecohealth.assess(folder / "site.toml").write(folder / "out")
+    assert "土地利用.tiff" in next(folder.rglob("run.json")).read_text("utf-8")
     table = np.genfromtxt(
         next(folder.rglob("results.csv")), delimiter=",", names=True, encoding="utf-8-sig"
     )
