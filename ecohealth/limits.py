@@ -27,7 +27,7 @@ RASTER_CELLS = Limit(10**12, "raster cells", "Clip the raster to the region, or 
 RASTER_COLUMNS = Limit(2_000_000, "raster columns", "Clip the raster to the region.")
 RASTER_ROWS = Limit(2_000_000, "raster rows", "Clip the raster to the region.")
 CLASSES = Limit(
-    250, "classes", "Land use holds class codes: check the file, or group its codes with a legend."
+    250, "classes", "Check that the file holds class codes. If it does, group them in a GIS."
 )
 UNITS = Limit(1_000_000, "units", "Use larger units or grid cells, or split the region.", 4000)
 UNIT_YEARS = Limit(4_000_000, "unit-years", "Use larger units or grid cells, or fewer years.", 3500)

@@ -5,31 +5,32 @@ from rasterio.io import DatasetReader
 
 from ecohealth.errors import InputError, listing
 from ecohealth.raster.advice import LAND_USE, Advice
-from ecohealth.raster.location import band_names
+from ecohealth.raster.location import Location, band_names
+from ecohealth.raster.opening import single_coordinates
 from ecohealth.raster.source import HeldFixed, RasterFile
 from ecohealth.raster.years import Years, tagged_years, worded, years_of
 
 
 def choose_band(
-    dataset: DatasetReader, name: str, source: RasterFile, year: int | None, advice: Advice
+    dataset: DatasetReader, location: Location, source: RasterFile, year: int | None, advice: Advice
 ) -> tuple[int, Years]:
     """The band's number, and its years if the file states any."""
+    name = str(location)
     if source.band is not None and source.band not in dataset.indexes:
         raise InputError(
             f"{name} has no band {source.band}. Give a number from 1 to {dataset.count} as "
             f"{advice.key('band')}."
         )
-    names, tags = band_names(dataset), dataset.tags()
+    single = single_coordinates(dataset, location.file)
+    names, tags = band_names(dataset), dataset.tags() | single
     years = {
-        band: years_of(names[band - 1], dataset.tags(band), tags)
+        band: years_of(names[band - 1], dataset.tags(band) | single, tags)
         for band, colour in zip(dataset.indexes, dataset.colorinterp, strict=True)
         if colour != ColorInterp.alpha or band == source.band or dataset.count == 1
     }
     if len(years) == 1:
         ((band, own),) = years.items()
-        period = tagged_years(tags)
-        # A mean of several years has one step on its time axis, somewhere within them.
-        years[band] = period if own <= period and not names[band - 1] else own or period
+        years[band] = own or tagged_years(tags)
     of_year = [band for band in years if years[band] == {year}]
     of_year = of_year or [band for band in years if year in years[band]]
     on_purpose = year is None or isinstance(source, HeldFixed)

@@ -29,7 +29,7 @@ def as_stored(values: Iterable[float], dtype: np.dtype) -> tuple[float, ...]:
     with np.errstate(all="ignore"):
         for value in values:
             if dtype.kind == "f" and value % 1:
-                exact = [np.float64(value), np.float32(value)]
+                exact: list[np.floating] = [np.float64(value), np.float32(value)]
                 near = [np.nextafter(one, one * side) for one in exact for side in (0, 2)]
                 stored += np.array([*exact, *near], float).astype(dtype).tolist()
             elif (one := np.array(value, float).astype(dtype).item()) == value or dtype.kind == "f":

@@ -34,12 +34,12 @@ class Ground:
     """On such a map: ground area over map area, at evenly spread points from corner to corner."""
 
 
-def measure_ground(grid: Grid, centroids: Floats, *, name: str) -> Ground:
+def measure_ground(grid: Grid, centroids: Floats) -> Ground:
     """`centroids` holds the column and row of each unit's centroid."""
     crs = pyproj.CRS.from_user_input(grid.crs)
     stretch = np.ones(len(centroids))
     if _has_parallels_for_rows(grid):
-        return Ground(_rows_along_parallels(grid, crs, name), stretch)
+        return Ground(_rows_along_parallels(grid, crs), stretch)
     unit_m = crs.axis_info[0].unit_conversion_factor
     a, b, _, d, e, _ = grid.transform[:6]
     width, height = np.hypot(a, d) * unit_m, np.hypot(b, e) * unit_m
@@ -65,6 +65,13 @@ def _shrinkage(grid: Grid, crs: pyproj.CRS) -> Floats:
     return shrinkage
 
 
+def refuse_rotated(grid: Grid, name: str) -> None:
+    if (grid.transform.b or grid.transform.d) and _has_parallels_for_rows(grid):
+        raise InputError(
+            f"{name}: its grid is rotated in {grid.crs_name}. Project it to UTM or Albers in a GIS."
+        )
+
+
 def footprint(grid: Grid) -> GeoSeries:
     return GeoSeries([shapely.Polygon(grid.ring)], crs=pyproj.CRS.from_user_input(grid.crs))
 
@@ -81,12 +88,8 @@ def _has_parallels_for_rows(grid: Grid) -> bool:
     return grid.crs.is_geographic or grid.crs.to_dict().get("proj") in CYLINDRICAL
 
 
-def _rows_along_parallels(grid: Grid, crs: pyproj.CRS, name: str) -> np.ndarray:
+def _rows_along_parallels(grid: Grid, crs: pyproj.CRS) -> np.ndarray:
     """Each row is a zone of the ellipsoid, whose area has a closed form."""
-    if grid.transform.b or grid.transform.d:
-        raise InputError(
-            f"{name}: its grid is rotated in {crs.name}. Project it to UTM or Albers in a GIS."
-        )
     degrees = pyproj.crs.GeographicCRS(datum=crs.datum)
     to_degrees = pyproj.Transformer.from_crs(crs, degrees, always_xy=True)
     lon, lat = to_degrees.transform(*grid.to_map(grid.width / 2, np.arange(grid.height + 1)).T)

@@ -30,6 +30,8 @@ from ecohealth.workers import Workers
 FIRST_CLASS = 2**40
 # A raster's frame is looked at in up to so many cells a side. So many zeros in a row may be a mask.
 FRAME_CELLS, MASK_CELLS = 200, 12
+# Where this code is water, 0 is not.
+OTHER_WATER = {"igbp": 17}
 CLASS_IS_NODATA = Text(
     "{source}: {code} is its nodata value, so such cells are left out, though the legend has it as "
     '"{land}". If they are that, clear the nodata value in a GIS.',
@@ -39,7 +41,8 @@ CLASS_IS_NODATA = Text(
 
 
 def open_landuse(source: RasterFile, legend: Legend | None, *, year: int | None = None) -> Mosaic:
-    return open_mosaic(source, year=year, blanks=legend.nodata if legend else (), advice=LAND_USE)
+    blanks, sampled = (legend.nodata, legend.name in OTHER_WATER) if legend else ((), False)
+    return open_mosaic(source, year=year, blanks=blanks, advice=LAND_USE, sampled=sampled)
 
 
 def _zeros_line_the_frame(raster: Mosaic) -> bool:
@@ -166,15 +169,16 @@ class LandUse:
         is_class = self.legend.name in BUILT_IN and 0 in self.legend.numbering
         if not is_class or not isinstance(raster, Mosaic) or raster.declares_nodata:
             return False
-        return _zeros_line_the_frame(raster)
+        other = OTHER_WATER.get(self.legend.name)
+        return any(other in t.quantiles for t in raster.tiles) or _zeros_line_the_frame(raster)
 
     def _doubtful_zeros(self, sums: Sums) -> str:
         share = sums.tallies["cells"][sums.code == 0].sum() / sums.tallies["cells"].sum()
         land = list(LAND_CLASSES)[self.legend.numbering[0]]
         return (
             f'{self.raster.name}: {share:.1%} of the cells hold 0. In the legend "'
-            f'{self.legend.name}" that is {land}, but zeros line the edge of the raster, as masked '
-            f"cells from Earth Engine do. If 0 is no data, give {LAND_USE.key('nodata', 0)}. "
+            f'{self.legend.name}" that is {land}, but here they may be masked cells, which Earth '
+            f"Engine writes as 0. If 0 is no data, give {LAND_USE.key('nodata', 0)}. "
             f"If 0 is {land}, give 255 there."
         )
 
@@ -188,5 +192,5 @@ class LandUse:
         return (
             f'{self.plan.raster.name}: the legend "{self.legend.name}" lacks these codes: '
             f"{counts}. Name the product's own legend, or write one that lists each code under a "
-            f"class or under nodata.{hint}"
+            f"class. Give a fill as {LAND_USE.key('nodata')}.{hint}"
         )

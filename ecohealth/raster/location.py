@@ -1,5 +1,6 @@
 """Where a raster lies, and how GDAL opens it there."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,6 +67,7 @@ def _with_utf8_header(name: str) -> DatasetReader:
     with MemoryFile(ext=".vrt") as memory:
         rasterio.shutil.copy(name, memory.name, driver="VRT")
         header = memory.read()
-    for part in Path(name).parts:
+    # The file's own path is in UTF-8, and must survive.
+    for part in sorted(re.findall("[^\0-\x7f]+", name), key=len, reverse=True):
         header = header.replace(part.encode(), part.encode("gb18030"))
     return rasterio.open(header.decode("gb18030", errors="replace"))

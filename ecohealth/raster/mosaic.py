@@ -17,9 +17,10 @@ from ecohealth.raster.advice import ADDED, Advice
 from ecohealth.raster.fills import as_stored
 from ecohealth.raster.grid import Grid, common_grid, within
 from ecohealth.raster.opening import faults_of
-from ecohealth.raster.source import RasterFile, tile_locations
+from ecohealth.raster.source import RasterFile
 from ecohealth.raster.stacks import refuse_stacked, refuse_unlike
 from ecohealth.raster.tile import Tile, inspect_tile
+from ecohealth.raster.tile_files import tile_locations
 from ecohealth.raster.warp import lookups
 
 MOST_FAULTY_TILES = 20
@@ -111,7 +112,7 @@ class Mosaic:
                     idle.pop().close()
 
     def __getstate__(self) -> dict[str, object]:
-        state = vars(self) | {"_idle": {}}
+        state: dict[str, object] = vars(self) | {"_idle": {}}
         state.pop("_frames", None)
         return state
 

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -92,6 +92,30 @@ def _netcdf_is_whole(path: Path) -> bool:
         except (ValueError, TypeError, IndexError):
             return False
     return True
+
+
+def single_coordinates(dataset: DatasetReader, path: Path) -> dict[str, str]:
+    """The tags that GDAL would give if a variable's single coordinates were axes.
+
+    One step cut from a series keeps its time in this way. Only classic NetCDF can be asked.
+    """
+    names = dataset.tags(1).get("coordinates", "").split() if dataset.driver == "netCDF" else []
+    if not names or _signature(path) not in CLASSIC_NETCDF_SIGNATURES:
+        return {}
+    from scipy.io import netcdf_file
+
+    tags = {}
+    with (
+        warnings.catch_warnings(action="ignore"),
+        suppress(ValueError, TypeError, IndexError),  # Damage is for `check_whole` to report.
+        netcdf_file(path, mmap=True) as file,
+    ):
+        for name in names:
+            if (axis := file.variables.get(name)) is not None and not axis.shape:
+                tags[f"NETCDF_DIM_{name}"] = str(axis.data.item())
+                for key in "units", "calendar":
+                    tags[f"{name}#{key}"] = getattr(axis, key, b"").decode(errors="replace")
+    return tags
 
 
 def is_hdf4(path: Path) -> bool:

@@ -1,8 +1,9 @@
 """Refuses files that cannot be tiles of one raster, such as two dates in one folder."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,7 +23,8 @@ CELL_SIZE_RATIO = 1.5
 # A tile's margins, on all its sides together, may take this much more than one neighbour may.
 ALL_SIDES = 1.5
 MOST_NEIGHBOURS = 15
-BANDS, BAND_ROWS = 16, 16
+# A large tile is compared in so many squares across and down.
+SQUARES, SQUARE_SIDE = 8, 128
 # What lies around the data of a tile that declares no nodata.
 COLLARS = (0, 255)
 # Even the cells around a warped one may now and then lack its value.
@@ -106,18 +108,17 @@ def _contradiction(
 
 
 def _sample(mosaic: "Mosaic", one: "Placed", window: Window) -> Floats:
-    """One tile's values in evenly spread bands of rows, with NaN for no data."""
-    bands = list(_bands(window))
-    values = np.empty((len(bands), bands[0].height, window.width), mosaic.dtype)
+    """One tile's values in evenly spread parts of the window, with NaN for no data."""
+    (tops, height), (lefts, width) = _spread(window.height), _spread(window.width)
+    values = np.empty((len(tops) * len(lefts), height, width), mosaic.dtype)
     with closing(replace(mosaic, placed=(one,))) as alone:
-        for band, out in zip(bands, values, strict=True):
-            alone.read(band, out)
+        for (top, left), out in zip(product(tops, lefts), values, strict=True):
+            alone.read(Window(window.col_off + left, window.row_off + top, width, height), out)
     return np.where(mosaic.is_blank(values), np.nan, values)
 
 
-def _bands(window: Window) -> Iterator[Window]:
-    if window.height <= BANDS * BAND_ROWS:
-        yield window
-        return
-    for top in np.linspace(0, window.height - BAND_ROWS, BANDS).astype(int).tolist():
-        yield Window(window.col_off, window.row_off + top, window.width, BAND_ROWS)
+def _spread(length: int) -> tuple[list[int], int]:
+    """Where the parts begin along one side, and their length."""
+    if length <= SQUARES * SQUARE_SIDE:
+        return [0], length
+    return np.linspace(0, length - SQUARE_SIDE, SQUARES).astype(int).tolist(), SQUARE_SIDE

@@ -76,9 +76,9 @@ def inspect_tile(
         if variable := _variable(dataset, location, source.variable, advice):
             location = replace(location, variable=variable)
             dataset = stack.enter_context(location.open())
-        band, years = choose_band(dataset, str(location), source, year, advice)
-        grid = _grid(dataset, str(location), source.crs, advice)
         files = _files(dataset, location)
+        band, years = choose_band(dataset, location, source, year, advice)
+        grid = _grid(dataset, str(location), source.crs, advice)
         check_whole(dataset, band, location.file)
         tile = _described(dataset, band, years, grid, location, files)
         is_packed = tile.dtype.kind != "f" and tile.scale and (tile.scale, tile.offset) != (1, 0)
@@ -105,14 +105,14 @@ def _described(
 ) -> Tile:
     dtype, nodata = np.dtype(dataset.dtypes[band - 1]), dataset.nodatavals[band - 1]
     tags, is_netcdf = dataset.tags() | dataset.tags(band), dataset.driver == "netCDF"
-    # Other formats inherit such tags from their source, and arithmetic makes them untrue.
-    own = tags if is_netcdf or dtype.kind != "f" else {}
-    if dtype == np.int8 and 127 < (tagged_range(own, dtype) or (0, 0))[1] <= 255:
+    if dtype == np.int8 and 127 < (tagged_range(tags, dtype) or (0, 0))[1] <= 255:
         # NetCDF's older way to say that bytes are unsigned.
-        dtype, own = np.dtype(np.uint8), own | {"_Unsigned": "true"}
-    valid, fills = tagged_range(own, dtype), tagged_fills(own, dtype)
-    # A fill of 0 that is not the nodata value has been replaced since, or made a real number.
-    fills = [fill for fill in fills if fill or is_netcdf or nodata is None]
+        dtype, tags = np.dtype(np.uint8), tags | {"_Unsigned": "true"}
+    valid, fills = tagged_range(tags, dtype), tagged_fills(tags, dtype)
+    if not is_netcdf:
+        # Other formats inherit these tags from their source, and scaling makes them untrue.
+        valid = None if dtype.kind == "f" else valid
+        fills = [fill for fill in fills if fill or nodata is None]
     masked = MaskFlags.per_dataset in dataset.mask_flag_enums[band - 1]
     # GDAL reports a nodata value for every NetCDF variable.
     has_nodata = nodata is not None and (not is_netcdf or "_FillValue" in tags)

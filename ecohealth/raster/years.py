@@ -40,6 +40,7 @@ _DATE_TAGS = re.compile(
 
 def years_of(name: str, band_tags: Mapping[str, str], file_tags: Mapping[str, str]) -> Years:
     """From a band's place on a time axis, or else its name, or else its tags."""
+    name = name or band_tags.get("NETCDF_VARNAME", "")
     return _on_axis(band_tags, file_tags) or years_in(name) or tagged_years(band_tags)
 
 

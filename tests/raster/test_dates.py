@@ -10,6 +10,7 @@ from affine import Affine
 from made_up_netcdf import write_netcdf
 from made_up_rasters import CORNER, UTM, add, edit, patchy, write, write_site
 from rasterio.vrt import WarpedVRT
+from scipy.io import netcdf_file
 
 import ecohealth
 from ecohealth import InputError, RasterFile
@@ -117,6 +118,23 @@ def test_a_time_axis_of_any_name_and_calendar(tmp_path, name, steps, units, cale
         forest(RasterFile(first, crs=UTM), year=2020)
 
 
+def test_one_step_cut_from_a_series_is_of_its_own_year(tmp_path):
+    path = write_netcdf(tmp_path / "a.nc", CODES[None], axis=("year", [2000], {}))
+    with netcdf_file(path, "a") as file:
+        file.time_coverage_start, file.time_coverage_end = "1992-01-01", "2020-12-31"
+    with pytest.raises(InputError, match="of 2000, not of 2020"):
+        forest(RasterFile(path, crs=UTM), year=2020)
+
+
+def test_a_time_that_is_a_single_coordinate(tmp_path):
+    path = write_netcdf(tmp_path / "a.nc", CODES, coordinates="time")
+    with netcdf_file(path, "a") as file:
+        time = file.createVariable("time", "d", ())
+        time.data[...], time.units = days(EPOCH, 2000)[0], "days since 1970-01-01"
+    with pytest.raises(InputError, match="of 2000, not of 2020"):
+        forest(RasterFile(path, crs=UTM), year=2020)
+
+
 def test_a_depth_is_no_year(tmp_path):
     cover = np.full((1, 4, 4), 2, np.int16)
     path = write_netcdf(tmp_path / "a.nc", cover, axis=("depth", [2000], {}))
@@ -161,6 +179,13 @@ def test_two_dates_in_two_crss(tmp_path, crs):
         rasterio.shutil.copy(warped, tmp_path / "both/b.tif")
     with pytest.raises(InputError, match="two dates"):
         forest(tmp_path / "both")
+
+
+def test_two_dates_that_are_too_large_to_compare_whole(tmp_path):
+    write(tmp_path / "a.tif", np.tile(CODES, (20, 20)))
+    write(tmp_path / "b.tif", np.tile(LATER, (19, 21)))
+    with pytest.raises(InputError, match="two dates"):
+        forest(tmp_path)
 
 
 def test_one_date_in_two_tilings_is_read(tmp_path):

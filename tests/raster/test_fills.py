@@ -160,6 +160,12 @@ def test_zeros_that_do_not_line_the_edge_are_water(tmp_path, water):
     assert found["share_water"].item() == pytest.approx(water.mean())
 
 
+def test_zeros_beside_the_other_water_code_of_igbp_may_be_a_mask(tmp_path):
+    path = write(tmp_path / "a.tif", np.where(DISC, 0, 17).astype("uint8"))
+    with pytest.raises(InputError, match="If 0 is no data"):
+        ecohealth.indicators(path, legend="igbp")
+
+
 def test_zeros_outside_the_units_need_no_explanation(tmp_path):
     path, units = (
         write(tmp_path / "a.tif", np.uint8(DISC)),

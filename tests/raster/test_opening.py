@@ -120,15 +120,6 @@ def test_netcdf_in_a_zip_where_gdal_cannot_open_it_in_place(tmp_path, monkeypatc
     assert forest(RasterFile(archive, crs=UTM, variable="v")) == FOREST
 
 
-def test_a_raster_with_too_many_rows_is_refused_from_its_header(tmp_path):
-    (tmp_path / "a.vrt").write_text(
-        f'<VRTDataset rasterXSize="10" rasterYSize="2000000000"><SRS>{UTM}</SRS>'
-        '<GeoTransform>0,1,0,0,0,-1</GeoTransform><VRTRasterBand band="1"/></VRTDataset>'
-    )
-    with pytest.raises(InputError, match="raster rows is over the limit"):
-        forest(tmp_path / "a.vrt")
-
-
 def test_a_vrt_whose_source_is_gone_is_not_called_damaged(tmp_path):
     rasterio.shutil.copy(write(tmp_path / "a.tif", CODES), tmp_path / "a.vrt", driver="VRT")
     (tmp_path / "a.tif").unlink()

@@ -266,12 +266,15 @@ def test_a_missing_file_suggests_its_neighbour(clean):
         measure(clean.with_name("claen.tif"))
 
 
-def test_a_raster_past_the_limit_is_refused_from_its_header(tmp_path):
+@pytest.mark.parametrize(
+    ("width", "height", "what"), [(1_900_000, 1_900_000, "cells"), (10, 2 * 10**9, "rows")]
+)
+def test_a_raster_past_the_limit_is_refused_from_its_header(tmp_path, width, height, what):
     (tmp_path / "a.vrt").write_text(
-        f'<VRTDataset rasterXSize="1900000" rasterYSize="1900000"><SRS>{UTM}</SRS>'
+        f'<VRTDataset rasterXSize="{width}" rasterYSize="{height}"><SRS>{UTM}</SRS>'
         '<GeoTransform>0,1,0,0,0,-1</GeoTransform><VRTRasterBand band="1"/></VRTDataset>'
     )
-    with pytest.raises(InputError, match="raster cells is over the limit"):
+    with pytest.raises(InputError, match=f"raster {what} is over the limit"):
         measure(tmp_path / "a.vrt")
 
 

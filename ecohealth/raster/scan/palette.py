@@ -47,7 +47,7 @@ def code_cells(
     if fractions := [value for value in stored[~blank].tolist() if value % 1]:
         raise InputError(
             f"{raster.name} holds the value {fractions[0]:.6g}, which is no class code. Name a "
-            "land-use raster; if this is one, resample it again by nearest neighbour."
+            "raster of classes; if this is one, resample it again by nearest neighbour."
         )
     codes = np.where(blank, 0, stored).astype(np.int64).tolist()
     kind_of = np.full(NONE, NONE, np.int32)

@@ -96,7 +96,7 @@ class Stitcher:
             return sums
         keys, areas = map(np.concatenate, zip(*self.true_areas, strict=True))
         places = np.searchsorted(rows, keys // NONE * NONE + rank[keys % NONE])
-        return corrected(sums, np.bincount(places, areas, len(rows)))
+        return corrected(sums, np.bincount(places, areas, len(rows)).astype(float))
 
     def _shared_kinds(self, codes: Ints, used: Ints) -> Ints:
         kinds = np.full(NONE + 1, NONE)

@@ -12,7 +12,7 @@ from rasterio.windows import Window
 
 from ecohealth.arrays import Floats, Ints
 from ecohealth.progress import track
-from ecohealth.raster.ground import Ground, measure_ground
+from ecohealth.raster.ground import Ground, measure_ground, refuse_rotated
 from ecohealth.raster.memory import ArrayRaster
 from ecohealth.raster.mosaic import Mosaic
 from ecohealth.raster.overlap import Overlap
@@ -108,8 +108,9 @@ class Plan:
 
 
 def plan_scan(raster: Raster, shapes: GeoSeries | None, *, strip_rows: int | None = None) -> Plan:
+    refuse_rotated(raster.grid, raster.name)
     outlines = lay_on(raster.grid, shapes, name=raster.name)
-    ground = measure_ground(raster.grid, outlines.centroids, name=raster.name)
+    ground = measure_ground(raster.grid, outlines.centroids)
     cuts = _cuts(raster, outlines, strip_rows or _strip_rows(raster, outlines))
     first = np.searchsorted(cuts, first_row(outlines.edges[:, 1]), side="right") - 1
     counts = np.searchsorted(cuts, first_row(outlines.edges[:, 3])) - first

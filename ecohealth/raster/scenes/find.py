@@ -31,7 +31,8 @@ RASTERS = (".tif", ".tiff", ".jp2", ".img")
 UNFINISHED, OTHER_ARCHIVES = (".crdownload", ".part", ".partial"), (".rar", ".7z")
 EXPECTED = (
     "Give Landsat Collection 2, Sentinel-2 L2A or MOD13 scenes with their files under their own "
-    "names, other bands as --red and --nir, or one stack with --red-band and --nir-band."
+    "names. `ecohealth ndvi` also takes other bands as --red and --nir, or one stack with "
+    "--red-band and --nir-band."
 )
 
 
@@ -195,7 +196,7 @@ def _check(scene: Scene) -> None:
         mask = "SCL" if scene.sensor == sentinel.SENSOR else "QA_PIXEL"
         raise InputError(
             f"{scene.bands[0].member}: its cloud mask, the {mask} file, is missing. Put it beside "
-            "the bands, or give these as --red and --nir to use them with their clouds."
+            "the bands, or give these to `ecohealth ndvi` as --red and --nir, clouds and all."
         )
     if all(member.address for member in scene.rasters):
         survey(scene)

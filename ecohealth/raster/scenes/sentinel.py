@@ -81,8 +81,8 @@ def _scene(key: str, prefix: str, bands: dict[str, Member], products: list[_Prod
         raise InputError(
             f"{bands['B04']}: no single metadata file beside it says whether this Sentinel-2 scene "
             "has an offset. Keep each scene in a folder with its MTD_MSIL2A.xml or STAC item, or "
-            "give the bands as --red and --nir with --scale 0.0001 and --offset -0.1 (0 before "
-            "baseline 04.00, or where the distributor has removed it)."
+            "give the bands to `ecohealth ndvi` as --red and --nir with --scale 0.0001 and "
+            "--offset -0.1 (0 before baseline 04.00, or where the distributor has removed it)."
         )
     # A distributor's item knows what was done to its copies after ESA wrote its own metadata.
     best = ".xml" if is_original(bands["B04"]) else ".json"

@@ -87,13 +87,13 @@ def checked(member: Member) -> Iterator[DatasetReader]:
             )
         if not _is_on_earth(grid.crs):
             raise InputError(
-                f"{member}: it has no CRS. Download it again, or give the bands as --red and --nir "
-                "with their true CRS, such as --crs EPSG:32648."
+                f"{member}: it has no CRS. Download it again, or give the bands to "
+                "`ecohealth ndvi` as --red and --nir with their true CRS, such as --crs EPSG:32648."
             )
         if _is_past_the_globe(grid):
             raise InputError(
                 f"{member}: its coordinates ({_described(grid)}) cannot be degrees. Give the bands "
-                "as --red and --nir with their true CRS, such as --crs EPSG:32648."
+                "to `ecohealth ndvi` as --red and --nir with their true CRS, as --crs EPSG:32648."
             )
         grid.enforce_limits(member)
         check_whole(dataset, member.index, member.path)
