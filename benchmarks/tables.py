@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
+from statistics import mean
 
 from benchmarks.timing import ROOT, Bench
 
@@ -78,10 +79,12 @@ def tiles(bench: Bench) -> Rows:
     bench.make("many_tiles")
     yield "tiles", "step", "2,250 tiles", "9,000 tiles", "ratio"
     for name, words in ("aligned", "on one grid"), ("shifted", "each on its own grid"):
-        few, many = bench.once("benchmarks.tiles", f"{name}2250", f"{name}9000").answer
-        for step in few:
-            spent = (f"{seconds[step]:.2f} s" for seconds in (few, many))
-            yield words, step, *spent, times(many[step], few[step])
+        # A machine's speed drifts, so the few are timed before and after the many.
+        counts = 2250, 2250, 9000, 2250, 2250
+        found = bench.once("benchmarks.tiles", *(f"{name}{count}" for count in counts)).answer
+        for step, many in found.pop(2).items():
+            few = mean(seconds[step] for seconds in found)
+            yield words, step, f"{few:.2f} s", f"{many:.2f} s", times(many, few)
 
 
 def warm(bench: Bench) -> Rows:

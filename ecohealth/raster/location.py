@@ -22,6 +22,8 @@ class Location:
     inside: str = ""
     in_place: bool = True
     """False for a member of a zip that must be unpacked first."""
+    alone: bool = False
+    """True if it is known to have no sidecars, so that GDAL need not ask for each."""
     variable: str = "{}"
     """GDAL's name for one variable of the file, with {} for the file's."""
 
@@ -43,11 +45,12 @@ class Location:
     def open(self) -> DatasetReader:
         # GDAL misreads the valid range of unsigned bytes, so `fills` applies it. With the @, other
         # formats pass over the option in silence.
-        return open_dataset(self.gdal_name, **{"@HONOUR_VALID_RANGE": "NO"})
+        return open_dataset(self.gdal_name, self.alone, **{"@HONOUR_VALID_RANGE": "NO"})
 
 
-def open_dataset(name: str, **options: str) -> DatasetReader:
-    with rasterio.Env(GDAL_READDIR_LIMIT_ON_OPEN=MOST_LISTED_FILES):
+def open_dataset(name: str, alone: bool = False, **options: str) -> DatasetReader:
+    listing = {"GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR"} if alone else {}
+    with rasterio.Env(GDAL_READDIR_LIMIT_ON_OPEN=MOST_LISTED_FILES, **listing):
         try:
             return rasterio.open(name, **options)
         except UnicodeDecodeError:

@@ -1,10 +1,14 @@
 """Finds a raster's tiles in folders and zips."""
 
+from collections import Counter
+from dataclasses import replace
+from functools import cache
+from itertools import accumulate
 from pathlib import Path, PurePosixPath
 
 from ecohealth.archives import zip_names
 from ecohealth.errors import InputError
-from ecohealth.raster.location import Location
+from ecohealth.raster.location import MOST_LISTED_FILES, Location
 from ecohealth.raster.source import RasterFile, expand
 from ecohealth.tables.paths import reading_of
 
@@ -49,7 +53,25 @@ def tile_locations(source: RasterFile) -> list[Location]:
                 locations.append(Location(path))
     if not locations:
         raise InputError(f"{source} holds no raster. Name a GeoTIFF, or a folder of them.")
-    return list(dict.fromkeys(locations))
+    locations = list(dict.fromkeys(locations))
+    return _marked_alone(locations) if len(locations) > MOST_LISTED_FILES else locations
+
+
+def _marked_alone(locations: list[Location]) -> list[Location]:
+    """A sidecar's name begins with its GeoTIFF's stem. One listing of a folder shows them all."""
+
+    @cache
+    def stems(folder: Path) -> Counter[str]:
+        with reading_of(folder):
+            names = [file.name.lower().split(".") for file in folder.iterdir()]
+        return Counter(stem for parts in names for stem in accumulate(parts, "{}.{}".format))
+
+    return [
+        replace(one, alone=stems(one.path.parent)[one.path.stem.lower()] == 1)
+        if one.path.suffix.lower() in (".tif", ".tiff")
+        else one
+        for one in locations
+    ]
 
 
 def _zipped(archive: Path) -> list[Location]:

@@ -180,6 +180,18 @@ def test_a_collar_hides_no_neighbour(tmp_path, clean):
     pd.testing.assert_frame_equal(measure(cut(tmp_path, collar=6)), measure(clean), rtol=1e-13)
 
 
+def test_among_many_tiles_a_sidecar_is_still_read(tmp_path):
+    for number in range(120):
+        corner = CORNER @ Affine.translation(2 * number, 0)
+        write(tmp_path / f"v1.{number}.tif", np.uint8([[1, 2]]), transform=corner)
+    (tmp_path / "v1.7.tif.aux.xml").write_text(
+        '<PAMDataset><PAMRasterBand band="1"><NoDataValue>1</NoDataValue></PAMRasterBand>'
+        "</PAMDataset>"
+    )
+    found = ecohealth.indicators(tmp_path, legend="clcd")
+    assert found["share_forest"].item() == pytest.approx(120 / 239)
+
+
 def test_a_zip_of_tiles(tmp_path, same):
     with zipfile.ZipFile(tmp_path / "tiles.zip", "w") as archive:
         for file in cut(tmp_path / "tiles").iterdir():
