@@ -22,7 +22,7 @@ from ecohealth.study.site.health import HealthSite
 from ecohealth.study.site.reader import SiteFile, read_site
 from ecohealth.study.stability import assess_stability
 from ecohealth.study.survey_inputs import SurveyInputs, open_survey
-from ecohealth.tables.paths import as_path
+from ecohealth.tables.paths import as_path, legible
 from ecohealth.vocabulary.terms import NO_DATA
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import Workers, start_workers
@@ -152,7 +152,9 @@ def _signed(handover: Handover, file: SiteFile, inputs: Inputs, dates: list[Date
     notices = dict.fromkeys([*handover.notices, *_raster_notices(dates), *site.limits])
     with stage("Fingerprinting the inputs"):
         record = provenance([file.path, *inputs.files], dates, folder)
-    name = site.name or (folder.absolute().name if file.path.stem == "site" else file.path.stem)
+    name = site.name or legible(
+        folder.absolute().name if file.path.stem == "site" else file.path.stem
+    )
     about = {"kind": site.kind, "name": name, "site_id": site_id(file.path), "seed": site.seed}
     return replace(
         handover,

@@ -163,7 +163,8 @@ def _territory(site: HealthSite, tables: Sequence[KeyedTable]) -> Territory | No
     grid = None
     if site.years and (site.units.grid_m or not site.units.path):
         year = min(site.years)
-        grid = open_landuse(site.years[year].landuse.file(year), None, year=year).grid
+        named = [one.landuse for one in site.years.values()]
+        grid = open_landuse(site.years[year].landuse.file(year, named), None, year=year).grid
     territory = read_territory(site.units, grid)
     UNIT_YEARS.enforce(len(territory.labels) * len(site.years), f"{len(site.years)} years")
     return territory

@@ -15,7 +15,7 @@ from ecohealth.raster.mosaic import Mosaic
 from ecohealth.study.dates import Date
 from ecohealth.study.health_inputs import HealthInputs
 from ecohealth.study.survey_inputs import SurveyInputs
-from ecohealth.tables.paths import reading_of
+from ecohealth.tables.paths import legible, reading_of
 from ecohealth.vocabulary.column import NOTHING
 from ecohealth.vocabulary.text import Text, series, verbatim
 
@@ -86,8 +86,8 @@ def shown_path(file: Path, folder: Path) -> str:
     """Results are handed on, and must not carry the names of the user's own folders."""
     path, base = Path(os.path.abspath(file)), Path(os.path.abspath(folder))  # noqa: PTH100
     if path.is_relative_to(base):
-        return path.relative_to(base).as_posix()
-    return path.name
+        return legible(path.relative_to(base).as_posix())
+    return legible(path.name)
 
 
 def _fingerprint(file: Path) -> dict[str, object]:

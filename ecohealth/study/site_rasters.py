@@ -47,12 +47,14 @@ def open_site_date(
 ) -> Date:
     """`composite` is how scenes are combined where the site does not say."""
     problems, legend, greenness = Problems(), UNKNOWN_LEGEND, None
+    dates = getattr(site, "years", {}).values()
     with problems.gather():
         legend = legend_of(site, rasters)
     with problems.gather():
-        date = open_date(rasters.landuse.file(year), legend, shapes, year=year)
+        landuse = rasters.landuse.file(year, [one.landuse for one in dates])
+        date = open_date(landuse, legend, shapes, year=year)
     if rasters.ndvi:
-        source = rasters.ndvi.file(year)
+        source = rasters.ndvi.file(year, [one.ndvi for one in dates])
         with problems.gather():
             greenness = open_greenness(
                 replace(source, scale=rasters.ndvi_scale or source.scale),

@@ -13,6 +13,7 @@ from ecohealth.errors import InputError, Problems, listing, suggestion
 from ecohealth.landscape.levels import Classes, Landscapes
 from ecohealth.landscape.metrics import find_metrics, metric_by_unit, needs_inner_cells
 from ecohealth.landscape.registry import Metric
+from ecohealth.raster.advice import ADDED
 from ecohealth.raster.averages import Surface
 from ecohealth.raster.continuous import FILLS, open_continuous, open_ndvi
 from ecohealth.raster.mosaic import Mosaic, open_mosaic
@@ -172,7 +173,8 @@ class Sources:
                 section = entry.raster or (entry.rasters or {}).get(year or 0)
                 if section is None:
                     raise InputError(f'"{name}" has no raster for {year}. Add it to `rasters`.')
-                layer = self._layer(name, section.file(year), year, entry, categorical)
+                named = [entry.raster or (entry.rasters or {}).get(y or 0) for y in self.years]
+                layer = self._layer(name, section.file(year, named), year, entry, categorical)
                 # One raster for every year is read once.
                 alike = (one for one in layers if one.raster.placed == layer.raster.placed)
                 layers.append(next(alike, layer) if entry.raster else layer)
@@ -186,7 +188,7 @@ class Sources:
             raster = open_mosaic(source, year=year, blanks=FILLS)
             return _Classes(raster, plan_scan(raster, self.shapes))
         if name == "ndvi" and not entry.valid_range:
-            meaning = open_ndvi(source, year=year)
+            meaning = open_ndvi(source, year=year, advice=ADDED)
         else:
             meaning = open_continuous(source, year=year, valid=entry.valid_range)
         surface = Surface.under(meaning, self.shapes)

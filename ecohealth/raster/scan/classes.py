@@ -8,6 +8,7 @@ import numpy as np
 from ecohealth.arrays import Ints
 from ecohealth.errors import InputError
 from ecohealth.raster.preview import Preview
+from ecohealth.raster.scan.distortion import true_areas
 from ecohealth.raster.scan.interior import count_across_seam, count_inner, valid_spans
 from ecohealth.raster.scan.means import Averager, Totals
 from ecohealth.raster.scan.palette import NONE, Coded, code_cells
@@ -64,7 +65,8 @@ class _Task:
 
     def _sweep(self, coded: Coded, spans: np.ndarray, strip: Strip) -> Piece:
         cells = coded.cells, (coded.top, coded.left), coded.kind_of, spans
-        return Piece(*scan_strip(*cells, strip.top, strip.sizes, strip.stretch, self.diagonal))
+        piece = Piece(*scan_strip(*cells, strip.top, strip.sizes, strip.stretch, self.diagonal))
+        return replace(piece, true_areas=true_areas(coded, spans, strip, piece.tally_keys))
 
 
 def scan_classes(

@@ -44,9 +44,9 @@ def ndvi(
         {"crs": crs, "nodata": nodata, "scale": scale, "offset": offset},
     )
     source = described(scenes, **facts)
-    if source.patterns and not (red or nir):
+    if source.patterns and red is None and nir is None:
         found = _scenes_or_stack(source, red_band, nir_band)
-    elif red and nir and not source.patterns:
+    elif red is not None and nir is not None and not source.patterns:
         red, nir = described(red, band=red_band, **facts), described(nir, band=nir_band, **facts)
         found = [plain_scene(red, nir)]
     else:
