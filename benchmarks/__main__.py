@@ -2,11 +2,12 @@
 
 import sys
 from argparse import ArgumentParser
+from compileall import compile_dir
 from pathlib import Path
 from tempfile import gettempdir
 
 from benchmarks.tables import TABLES
-from benchmarks.timing import Bench
+from benchmarks.timing import ROOT, Bench
 
 parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES))
@@ -22,6 +23,8 @@ parser.add_argument(
 )
 options = parser.parse_args()
 (options.data / "out").mkdir(parents=True, exist_ok=True)
+# As pip does on installing: the peers need not compile their source at each start either.
+compile_dir(ROOT / "ecohealth", quiet=1)
 bench = Bench(options.data.absolute(), options.repeats, options.peer_python)
 
 for table in map(TABLES.get, options.only):

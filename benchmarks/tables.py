@@ -36,7 +36,7 @@ def province(bench: Bench) -> Rows:
     for work, inputs, ndvi, ways in [
         ("16 units, land use", few, (), {"windows": 1e-5, "zonal": 0.05}),
         ("1,400 units, land use", many, (), {"windows": 1e-5, "zonal": 0.05}),
-        ("16 units, all eight indicators", few, ("ndvi.tif",), {"windows": 1e-5}),
+        ("16 units, with NDVI", few, ("ndvi.tif",), {"windows": 1e-5}),
     ]:
         ours, floor, *peers = bench.in_turns(
             _indicators(*inputs, *(("--ndvi", *ndvi) if ndvi else ())),
@@ -44,6 +44,8 @@ def province(bench: Bench) -> Rows:
             peers=[("benchmarks.peers", way, *inputs, *ndvi) for way in ways],
         )
         decoding = f"{floor} (we take {times(ours.seconds, floor.seconds)})"
+        if ndvi:  # The peer is spared the water mask, so its means are those of the paper's system.
+            bench.once(*_indicators(*inputs, "--ndvi", *ndvi, "--system", "eight"))
         for (way, tolerance), peer in zip(ways.items(), peers, strict=True):
             bench.warm("agree", "out/indicators.csv", json.dumps(peer.answer), tolerance)
             yield work, ours, f"{way}: {peer}", times(peer.seconds, ours.seconds), decoding

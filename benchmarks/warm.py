@@ -5,6 +5,7 @@ Each job prints its answer as JSON.
 
 import json
 import logging
+import re
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -108,7 +109,7 @@ def stages(site: str, output: str) -> dict[str, float]:
         nonlocal current, since
         if done == 0:
             spent[current] += perf_counter() - since
-            current, since = label.rstrip("0123456789– "), perf_counter()
+            current, since = re.sub(r" [\d–]+", "", label), perf_counter()
 
     progress.listener.set(listen)
     ecohealth.assess(site, output=output)

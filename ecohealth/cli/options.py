@@ -67,7 +67,9 @@ year = click.option(
     "--year", type=click.IntRange(1000, 9999), metavar="N", help="The year of the rasters."
 )
 system = click.option(
-    "--system", type=click.Choice(["habitat", "eight"]), help="The set of indicators."
+    "--system",
+    type=click.Choice(["habitat", "eight"]),
+    help="The indicators: habitat, the default, or the paper's eight.",
 )
 ndvi_file = together(
     click.option(

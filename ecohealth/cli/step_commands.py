@@ -28,11 +28,14 @@ LAYER_OPTIONS = ("layer", "encoding", "where", "dissolve")
     "--natural",
     multiple=True,
     type=options.LAND_CLASS,
-    help="A class that counts as natural. Can be repeated.",
+    help="A class that counts as natural. Can be repeated. By default forest, grassland and water.",
 )
 @click.option("--resilience", type=click.Choice(["default", "published"]), default="default")
 @click.option(
-    "--vital-class", type=options.LAND_CLASS, default="forest", help="Of fn2 and cohesion."
+    "--vital-class",
+    type=options.LAND_CLASS,
+    default="forest",
+    help="The class whose own pattern is graded.",
 )
 @options.workers
 @options.output("OUT.csv", "The table to write.")

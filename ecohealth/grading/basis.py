@@ -33,6 +33,8 @@ class Basis:
     """How scenes were combined."""
     months: tuple[int, ...] | None = None
     """Those of the scenes. Like `sensor`, they only describe."""
+    month_scenes: tuple[int, ...] | None = None
+    """How many scenes each of those months has, or stands for. It weighs so much in a median."""
     unit_km2: float | None = None
     """The median size of a unit."""
     unit_range_km2: tuple[float, float] | None = None

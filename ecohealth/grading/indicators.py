@@ -288,7 +288,7 @@ def vital_interior(land: Land) -> Floats:
 
 def _connected_share(land: Land, sum_of: Callable[[str], Floats]) -> Floats:
     """√(Σ a²) / A: the equivalent connected area of Saura and others (2011), as a share."""
-    return np.minimum(np.sqrt(sum_of("area_squared")) / land.units["area"], 1)
+    return np.minimum(np.sqrt(sum_of("area_squared")) / land.whole("area"), 1)
 
 
 def _interior_share(land: Land, sum_of: Callable[[str], Floats]) -> Floats:

@@ -81,6 +81,9 @@ class HealthModel:
         strays = {one.name for one in self.indicators if one.built_in} - BUILT_IN.keys()
         if strays := strays | self.paper_scales.keys() - {*PAPERS_SIX}:
             raise ValueError(f"{strays.pop()} is no built-in indicator of that kind")
+        counts = basis.month_scenes
+        if counts is not None and (len(counts) != len(basis.months or ()) or min(counts) < 1):
+            raise ValueError("month_scenes must count the scenes of each month")
         if basis.composite not in (None, "maximum", "median", "mean"):
             raise ValueError(f"{basis.composite} is no way to combine scenes")
 
@@ -126,7 +129,7 @@ class HealthModel:
 
 def _from_format_1(document: Mapping[str, Any]) -> dict[str, Any]:
     """Format 1 knew only the paper's system, and did not record what is None here."""
-    unknown = dict.fromkeys(["natural", "composite", "months", "unit_km2", "unit_range_km2"])
+    new = "natural", "composite", "months", "month_scenes", "unit_km2", "unit_range_km2"
     indicators = [
         {**one, "coefficients": None, "built_in": one["name"] in EIGHT.names, "guaranteed": False}
         for one in document["indicators"]
@@ -136,7 +139,7 @@ def _from_format_1(document: Mapping[str, Any]) -> dict[str, Any]:
         "format": 2,
         "system": "eight",
         "min_ndvi_coverage": None,
-        "basis": {**document["basis"], **unknown},
+        "basis": {**document["basis"], **dict.fromkeys(new)},
         "indicators": indicators,
         "left_out": [],
         "paper_scales": {},

@@ -10,6 +10,7 @@ import pandas as pd
 from ecohealth.arrays import Floats
 from ecohealth.landscape.levels import Classes, Landscapes
 from ecohealth.landscape.metrics import of_class
+from ecohealth.raster.sums import Sums
 from ecohealth.vocabulary.terms import LAND_CLASSES
 
 KM2_M2 = 1e6
@@ -40,12 +41,21 @@ class Land:
     def natural(self, tally: str) -> Floats:
         """A sum over the patches of the natural classes taken as one. 0 where there are none."""
         assert self.units.sums.merged
-        return Landscapes(self.units.sums.merged)[tally]
+        return Landscapes(_at_one_scale(self.units.sums.merged))[tally]
 
     def vital(self, tally: str) -> Floats:
         """A sum over the patches of the vital class. 0 where there are none."""
-        return self.of_vital(self.classes[tally], absent=0)
+        return self.of_vital(_at_one_scale(self.units.sums).tallies[tally], absent=0)
+
+    def whole(self, tally: str) -> Floats:
+        """A sum over all patches."""
+        return Landscapes(_at_one_scale(self.units.sums))[tally]
 
     @property
     def classes(self) -> Classes:
         return self.units.classes
+
+
+def _at_one_scale(sums: Sums) -> Sums:
+    """Else a patch would take its class's mean scale, which clearing another patch can raise."""
+    return sums.on_map or sums

@@ -43,6 +43,8 @@ class Sums:
     """Each unit's valid cells whose four neighbours are valid too, if they were counted."""
     merged: "Sums | None" = None
     """The sums of some classes taken as one, with the code 0, if they were asked for."""
+    on_map: "Sums | None" = None
+    """Where areas were corrected cell by cell: the sums before, with one scale for each unit."""
 
 
 def least_perimeter(cells: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Keeps a run's years from differing in NDVI because of how it was made or stored."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -7,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from ecohealth.errors import InputError, listing
+from ecohealth.grading.basis import Basis
 from ecohealth.grading.model import HealthModel
 from ecohealth.raster.averages import UnitMeans
 from ecohealth.study.dates import Date
@@ -25,6 +27,12 @@ OTHER_MONTHS = Text(
     "compared have those months.",
     "{year} 年 {months} 月的影像未予使用，因为参与比较的各期并非都有这些月份的影像。",
 )
+LACKS_MONTHS = Text(
+    "The scenes of {year} are not used: they lack the months {months}, which the baseline has, so "
+    "their NDVI would differ by season. Add scenes, or state the year's `months`.",
+    "{year} 年的影像未予使用：缺少基准期所含的 {months} 月，其 NDVI 会因季节而不同。"
+    "请补充影像，或为该年份指定 `months`。",
+)
 NO_SHARED_MONTH = Text(
     "The scenes of {year} are not used: the dates that are compared have no month in common, so "
     "their NDVI would differ by season. Add scenes, or state `months` for each year.",
@@ -34,27 +42,45 @@ NO_SHARED_MONTH = Text(
 
 
 def in_shared_months(
-    dates: Sequence[Date], stated: Mapping[int, Rasters], baseline: Sequence[int] | None
+    dates: Sequence[Date], stated: Mapping[int, Rasters], baseline: Basis
 ) -> list[Date]:
-    """The dates with only the scenes of the months that all have. Stated `months` are kept."""
-    months = [date.greenness.months for date in dates if date.greenness]
-    shared = set(range(1, 13)).intersection(*filter(None, [baseline, *months]))
+    """The dates with the scenes of one season: the baseline's months, or else those that all have.
 
-    def narrowed(date: Date) -> Date:
+    Each month weighs as much as it does in the baseline or the first year, however many scenes it
+    has. A year that states its `months` is left as it is.
+    """
+    seasons = [date.greenness.months for date in dates if date.greenness]
+    shared = set(baseline.months or set(range(1, 13)).intersection(*filter(None, seasons)))
+    mix = dict(zip(baseline.months or (), baseline.month_scenes or (), strict=False))
+    found = []
+    for date in dates:
         green = date.greenness
-        if not (green and green.scenes and green.months) or stated[date.year or 0].months:
-            return date
-        if not (unused := sorted({*green.months} - shared)):
-            return date
-        kept = [scene for scene in green.scenes if scene.date and scene.date.month in shared]
-        notice = (OTHER_MONTHS if kept else NO_SHARED_MONTH).format(
-            year=date.year, months=some(unused)
-        )
-        return replace(
-            date, greenness=replace(green.of_scenes(kept), notices=(*green.notices, notice))
-        )
+        if green and green.scenes and green.months and not stated[date.year or 0].months:
+            green = _of_months(green, shared, date.year)
+            counts = Counter(scene.date.month for scene in green.scenes if scene.date)
+            mix = mix or counts
+            date = replace(date, greenness=_weighted(green, mix, counts) if counts else green)
+        found.append(date)
+    return found
 
-    return [narrowed(date) for date in dates]
+
+def _of_months(green: Greenness, months: set[int], year: int | None) -> Greenness:
+    own = {*(green.months or ())}
+    if own == months:
+        return green
+    kept = [scene for scene in green.scenes if scene.date and scene.date.month in months]
+    notice = OTHER_MONTHS.format(year=year, months=some(sorted(own - months)))
+    if months - own:
+        kept, notice = [], LACKS_MONTHS.format(year=year, months=some(sorted(months - own)))
+    elif not months:
+        notice = NO_SHARED_MONTH.format(year=year)
+    return replace(green.of_scenes(kept), notices=(*green.notices, notice))
+
+
+def _weighted(green: Greenness, mix: Mapping[int, int], counts: Mapping[int, int]) -> Greenness:
+    weights = {month: mix[month] / count for month, count in counts.items()}
+    scenes = [replace(one, weight=weights[one.date.month]) for one in green.scenes if one.date]
+    return replace(green, scenes=tuple(scenes), month_scenes=tuple(mix[m] for m in sorted(counts)))
 
 
 def check_ready_composites(dates: Sequence[Date], stated: Mapping[int, Rasters]) -> None:

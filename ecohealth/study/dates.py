@@ -130,7 +130,8 @@ class Date:
         )
         if green := self.greenness:
             basis = replace(basis, ndvi_level=green.level, sensor=green.sensor)
-            return replace(basis, composite=green.method, months=green.months)
+            basis = replace(basis, months=green.months, month_scenes=green.month_scenes)
+            return replace(basis, composite=green.method)
         return basis
 
     def ndvi(self, rules: Rules) -> Surface | None:

@@ -44,6 +44,8 @@ class Greenness:
     """How the scenes are combined or, if its tags tell, how a ready raster was."""
     months: tuple[int, ...] | None = None
     """Those of the scenes, likewise."""
+    month_scenes: tuple[int, ...] | None = None
+    """How many scenes each month stands for, if they were weighted to match another date's."""
     notices: tuple[Text, ...] = ()
 
     @property

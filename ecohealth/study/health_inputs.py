@@ -189,7 +189,7 @@ def _dates(
     if not system.shared_months or not standard.grades("ndvi"):
         return dates
     attempt(problems, check_ready_composites, dates, site.years)
-    return in_shared_months(dates, site.years, standard.implied.months)
+    return in_shared_months(dates, site.years, standard.implied)
 
 
 def _shared_basis(
@@ -207,6 +207,8 @@ def _shared_basis(
     # Years that state their own ways of combining scenes are flagged, and not refused.
     shared = check_comparable({year: replace(one, composite=None) for year, one in bases.items()})
     ways = {basis.composite for basis in bases.values()} - {None}
+    season = next((basis for basis in bases.values() if basis.months), stated)
+    shared = replace(shared, months=season.months, month_scenes=season.month_scenes)
     shared = replace(shared, composite=ways.pop() if len(ways) == 1 else None).with_sizes(areas_km2)
     named = f"the standard {site.grading.standard}"
     check_comparable({named: standard.implied, "this site": shared})

@@ -89,7 +89,7 @@ def test_the_single_steps_chain_to_what_run_gives(tmp_path):
     for name in "a.csv", "b.csv", "c/results.csv":
         step = pd.read_csv(name)
         pd.testing.assert_frame_equal(step, whole[list(step)], check_exact=True)
-    assert list(pd.read_csv("a.csv"))[-1] == "er"
+    assert list(pd.read_csv("a.csv"))[-2:] == ["vital_interior", "system"]
     assert (tmp_path / "c/moran.csv").read_bytes() == (tmp_path / "whole/moran.csv").read_bytes()
     assert "Not significant" in (tmp_path / "d.svg").read_text("utf-8")
 

@@ -126,7 +126,8 @@ def test_a_cell_that_the_border_cuts_off_is_not_missing_data():
 def test_the_change_of_the_vital_class_is_mapped():
     run = health(CELLS, years=(2000, 2010), run={"settings": {"vital_class": "grassland"}})
     units = run.units.assign(index=3.0, share_grassland=[0.9, 0.5, 0.5, 0.1, 0.1, 0.4, 0.5, 0.9])
-    run = replace(run, units=units, tables={}, indicators=())
+    units["grade"] = 3
+    run = replace(run, units=units, changes=changes_of(units), tables={}, indicators=())
     (ax,) = figures_of(run, Atlas(units))["share_change"].axes
     cleared, thinned, *others = colours_at(ax, MIDDLES)
     assert [cleared, *others] == [palette.DIVERGING[place] for place in (0, 3, -1)]

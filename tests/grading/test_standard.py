@@ -78,7 +78,9 @@ def test_a_sites_own_knots_stand_in_raw_units_under_any_standard(standard, proce
     indicators = changed(
         ndvi={"knots": (0, 0.2, 0.4, 0.6, 0.8, 1)}, fn1={"knots": (10, 8, 6, 4, 2, 0)}
     )
-    indicators.append(replace(NDVI, name="rain", knots=(0, 100, 200, 300, 400, 500)))
+    indicators.append(
+        replace(NDVI, name="rain", built_in=False, knots=(0, 100, 200, 300, 400, 500))
+    )
     model = fit_eight(table, indicators=indicators, standard=standard, procedure=procedure).model
     positions = grade_units(table, model).positions
     np.testing.assert_allclose(positions["ndvi"], 5 * table["ndvi"])

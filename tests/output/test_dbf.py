@@ -37,8 +37,14 @@ def test_six_years_lose_no_field(tmp_path):
     np.testing.assert_allclose(wide["index_2015"], units.loc[units["year"] == 2015, "index"])
 
 
+def test_of_very_many_years_each_keeps_its_grade_and_index(tmp_path):
+    written(tmp_path, 35)
+    fields = pyogrio.read_dataframe(tmp_path / "shapefile/health_all_years.shp").columns
+    assert fields.str.fullmatch(r"(grade|index)_\d{4}").sum() == 70
+
+
 @pytest.mark.parametrize(
-    ("years", "count", "value"), [(10, 12, 0.5), (35, 0, 0), (2, 300, 1), (2, 30, "长" * 80)]
+    ("years", "count", "value"), [(10, 12, 0.5), (2, 300, 1), (2, 30, "长" * 80)]
 )
 def test_what_does_not_fit_is_named_and_stays_in_the_geopackage(tmp_path, years, count, value):
     _, (notice,) = written(tmp_path, years, **{f"extra{n}": value for n in range(count)})

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import rasterio
+from affine import Affine
 from hypothesis import given
 from hypothesis import strategies as st
 from land_damage import DAMAGE, TYPICAL_NDVI
@@ -112,6 +113,20 @@ def scales_of(table):
         derive_scale(one, table[one.name].to_numpy(), standard="jenks", scaled=False)
         for one in HABITAT.indicators()
     )
+
+
+def test_on_a_map_that_distorts_areas_ploughing_a_woodlot_raises_no_connectivity(tmp_path):
+    lambert = "+proj=lcc +lat_1=25 +lat_2=47 +lon_0=105 +ellps=WGS84"
+    place = {"crs": lambert, "transform": Affine(5e4, 0, -1e6, 0, -5e4, 6.5e6)}
+    before = np.full((60, 40), CROPLAND, np.uint8)
+    before[20:], before[:10:2, ::2] = FOREST, FOREST
+    after = DAMAGE["ploughed woodlots"](before)
+    old, new = (
+        ecohealth.indicators(write(tmp_path / "a.tif", codes, **place), legend="clcd").iloc[0]
+        for codes in (before, after)
+    )
+    assert new["connectivity"] < old["connectivity"]
+    assert new["vital_connectivity"] < old["vital_connectivity"]
 
 
 def in_clcd(path, legend, window):

@@ -103,6 +103,21 @@ def test_only_the_months_that_all_years_have_are_used_and_a_baseline_keeps_them(
     assert "composite is median in the standard" in problem
 
 
+def test_a_month_weighs_the_same_in_every_year_however_many_scenes_it_has(site, tmp_path):
+    days = dict.fromkeys(["20000405", "20000421", "20200405"], 13_000)
+    days |= dict.fromkeys(["20000701", "20200701", "20200717"], 25_000)
+    result = ecohealth.assess(two_years(site, days), output=tmp_path / "baseline")
+    assert result.units["ndvi"][:6].tolist() == ndvi_of(13_000) == result.units["ndvi"][6:].tolist()
+
+    scene(site, 25_000, day="20230701")
+    add(site, '[years.2023]\nlanduse = "landuse_2000.tif"\nndvi = "scenes/*_2023*"\n')
+    edit(site, '[years.2000]\nlanduse = "landuse_2000.tif"\nndvi = "scenes/*_2000*"', "")
+    later = ecohealth.assess(add(site, '[grading]\nstandard = "baseline/model.json"'))
+    assert later.units["index"][:6].tolist() == result.units["index"][6:].tolist()
+    assert later.units["partial"][6:].all() and not later.tables["changes"]["index_change"].any()
+    assert any("they lack the months 4" in notice for notice in later.notices)
+
+
 def test_years_of_other_seasons_are_compared_only_if_the_site_says_so(site):
     result = ecohealth.assess(two_years(site, {"20000115": 12_000, "20200705": 25_000}))
     assert not result.tables["changes"]["index_change"].any()

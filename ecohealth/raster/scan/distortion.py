@@ -48,7 +48,7 @@ def corrected(sums: Sums, areas: Floats) -> Sums:
     tallies["para"] *= by_length / by_class
     tallies["para_squared"] *= (by_length / by_class) ** 2
     contacts["length"] *= by_length[sums.pairs[:, 0]]
-    return replace(sums, tallies=tallies, contacts=contacts)
+    return replace(sums, tallies=tallies, contacts=contacts, on_map=sums)
 
 
 @kernel

@@ -29,13 +29,20 @@ def composite_block(block: Block) -> Layer:
         layers = _layers(block)
         if len(block.surveys) == 1:
             return next(layers)
+        weights = [one.scene.weight for family in _families(block) for one in family]
+        if block.method == "median" and len({*weights}) > 1:
+            return _weighted_median(list(layers), np.array(weights))
         return COMBINE[block.method](layers, len(block.surveys))
+
+
+def _families(block: Block) -> list[list[Survey]]:
+    grouped = families([surveyed.grid for surveyed in block.surveys])
+    return [[block.surveys[number] for number in numbers] for numbers in grouped]
 
 
 def _layers(block: Block) -> Iterator[Layer]:
     """Each scene's NDVI on the block's grid. Scenes whose cells coincide share one warp."""
-    for numbers in families([surveyed.grid for surveyed in block.surveys]):
-        family = [block.surveys[number] for number in numbers]
+    for family in _families(block):
         if block.grid.aligned_window(family[0].grid):
             yield from (_layer(surveyed, block.grid) for surveyed in family)
         else:
@@ -107,6 +114,29 @@ def _median(layers: Iterator[Layer], count: int) -> Layer:
         low = values.take(first + (gaps + count - 1) // 2)
         high = values.take(first + np.minimum((gaps + count) // 2, count - 1))
         median.reshape(-1)[cells] = np.rint((low.astype(np.float32) + high) / 2)
+    return median
+
+
+def _weighted_median(stack: list[Layer], weights: np.ndarray) -> Layer:
+    """The value with half of the clear views' weight on each side, or midway between two.
+
+    >>> _weighted_median([np.int16([[v]]) for v in (1, 5, NODATA, 9)], np.array([2, 1, 5, 1]))
+    array([[3]], dtype=int16)
+    """
+    median = np.empty_like(stack[0])
+    cells_at_once = max(1, 2 * CHUNK_CELLS // len(stack))
+    for start in range(0, median.size, cells_at_once):
+        cells = slice(start, start + cells_at_once)
+        # Each value carries its scene's number in its low bits, so that one sort orders both.
+        keys = np.stack([layer.reshape(-1)[cells] for layer in stack], axis=1).astype(np.int32)
+        keys = np.sort((keys << 16) + np.arange(len(stack), dtype=np.int32), axis=1)
+        values = keys >> 16
+        running = np.where(values == NODATA, 0, weights[keys & 0xFFFF]).cumsum(axis=1)
+        half, rows = running[:, -1:] / 2, np.arange(len(keys))
+        low, high = (
+            values[rows, (running > half * t).argmax(axis=1)] for t in (1 - 1e-9, 1 + 1e-9)
+        )
+        median.reshape(-1)[cells] = np.rint((low + high) / 2)
     return median
 
 

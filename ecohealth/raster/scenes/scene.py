@@ -44,6 +44,8 @@ class Scene:
     quality: Quality | None = None
     """The cloud mask."""
     metadata: Member | None = None
+    weight: float = 1.0
+    """In a median."""
     extra_quality: Quality | None = None
     """A second mask, such as Landsat's of saturated cells."""
 
