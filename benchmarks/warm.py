@@ -9,6 +9,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from os import cpu_count
 from pathlib import Path
 from time import perf_counter
@@ -82,6 +83,7 @@ def lisa(path: str) -> dict[str, float]:
 
 def trainings(site: str) -> dict[str, float]:
     from ecohealth.grading.health import fit_model as fit_health
+    from ecohealth.grading.systems import SYSTEMS
     from ecohealth.stability.assessment import fit_model
     from ecohealth.stability.model import StabilityModel
 
@@ -89,13 +91,10 @@ def trainings(site: str) -> dict[str, float]:
     indicators = StabilityModel.from_document(result.model, site).indicators
     options = {"indicators": indicators, "reference": "natural", "training": "published"}
     table = ecohealth.assess(Path(site).with_name("simulated.toml")).units
+    fits = [partial(fit_health, table, system=SYSTEMS["habitat"], seed=seed) for seed in range(5)]
     return {
         "epoch table": seconds(lambda: fit_model(result.units, **options))[0],
-        "health fit": float(
-            np.median(
-                [seconds(lambda s=seed: fit_health(table, seed=s), 1)[0] for seed in range(5)]
-            )
-        ),
+        "health fit": float(np.median([seconds(fit, 1)[0] for fit in fits])),
     }
 
 
