@@ -15,9 +15,11 @@ from ecohealth.raster.tile import QUANTILES, Tile
 # Fills that files often hold without declaring them.
 FILLS = (-9999, -99999, -999999, -32768, -32767, 32767, 65535, -(2**31), 2**31 - 1, 2**32 - 1)
 MODIS_NDVI_FILL = -3000
-# These may be fills or data, so they say nothing of a tile's scale.
-DOUBTFUL = (0, -1, 255, -999, 9999, MODIS_NDVI_FILL)
-# Land seldom has an NDVI of exactly 0 or -1, so a larger share of such cells suggests a fill.
+# Stored numbers that may be fills or NDVI. The last is GIMMS's fill.
+SUSPECTS = (0, -1, -999, 9999, -5000)
+# They say nothing of a tile's scale.
+DOUBTFUL = (*SUSPECTS, 255, MODIS_NDVI_FILL)
+# Land seldom has exactly one of them, or an NDVI of -1, so a larger share suggests a fill.
 MOST_ZEROS = 0.05
 # Among fewer cells, any one value is common.
 FEWEST_CELLS = 100
@@ -70,7 +72,7 @@ class Continuous:
         stored, counts = np.unique(sample[~np.isnan(self.values_of(sample))], return_counts=True)
         if counts.sum() < FEWEST_CELLS:
             return
-        for suspect in 0, -1:
+        for suspect in (*SUSPECTS, round((-1 - self.offset) / self.scale)):
             count = counts[stored == suspect].sum()
             beside = counts[(stored != suspect) & (abs(stored - suspect) * self.scale < 0.025)]
             if count > MOST_ZEROS * counts.sum() and count > 4 * beside.max(initial=0):

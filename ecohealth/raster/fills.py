@@ -42,6 +42,11 @@ def tagged_fills(tags: Mapping[str, str], dtype: np.dtype) -> list[float]:
     return [fill for tag in FILL_TAGS for fill in _numbers(tags, tag, dtype)]
 
 
+def tagged_flags(tags: Mapping[str, str], dtype: np.dtype) -> list[float]:
+    """The numbers that stand for cloud, snow or sea."""
+    return _numbers(tags, "flag_values", dtype)
+
+
 def tagged_range(tags: Mapping[str, str], dtype: np.dtype) -> tuple[float, float] | None:
     ends = _numbers(tags, "valid_range", dtype)
     if len(ends) != 2:
@@ -54,22 +59,29 @@ def tagged_range(tags: Mapping[str, str], dtype: np.dtype) -> tuple[float, float
 
 def range_as_stored(
     valid: tuple[float, float], scale: float, offset: float, sample: Floats
-) -> tuple[float, float]:
-    """The range of packed whole numbers is meant to be packed too, but many files give it scaled.
+) -> tuple[float, float] | None:
+    """The range of packed numbers is meant to be packed too, but many files give it scaled.
+
+    None if it would hide most of the data either way.
 
     >>> range_as_stored((-1, 1), 0.01, 0, np.array([50]))
     (-100.0, 100.0)
     >>> range_as_stored((0, 100), 0.1, 0, np.array([50, 254, 255]))
     (0, 100)
+    >>> range_as_stored((0, 10), 1, 0, np.arange(100.0))
     """
     ends = np.array(valid)
     finite = ends[np.isfinite(ends)]
-    outside = sample[(sample < valid[0]) | (sample > valid[1])]
-    hides_data = len(outside) > len(sample) / 2 and len(np.unique(outside)) > MOST_FILLS
-    if (finite % 1).any() or hides_data or (abs(finite).max() == 1 and valid != (1, np.inf)):
+    looks_scaled = (finite % 1).any() or (abs(finite).max() == 1 and valid != (1, np.inf))
+    if (scale, offset) != (1, 0) and (looks_scaled or _hides_data(valid, sample)):
         low, high = np.sort(((ends - offset) / scale).round()).tolist()
-        return low, high
-    return valid
+        valid = low, high
+    return None if _hides_data(valid, sample) else valid
+
+
+def _hides_data(valid: tuple[float, float], sample: Floats) -> bool:
+    outside = sample[(sample < valid[0]) | (sample > valid[1])]
+    return len(outside) > len(sample) / 2 and len(np.unique(outside)) > MOST_FILLS
 
 
 def _numbers(tags: Mapping[str, str], tag: str, dtype: np.dtype) -> list[float]:

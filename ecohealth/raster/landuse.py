@@ -167,10 +167,11 @@ class LandUse:
         """
         raster = self.plan.raster
         is_class = self.legend.name in BUILT_IN and 0 in self.legend.numbering
-        if not is_class or not isinstance(raster, Mosaic) or raster.declares_nodata:
+        if not is_class or not isinstance(raster, Mosaic) or raster.given_nodata is not None:
             return False
-        other = OTHER_WATER.get(self.legend.name)
-        return any(other in t.quantiles for t in raster.tiles) or _zeros_line_the_frame(raster)
+        if any(OTHER_WATER.get(self.legend.name) in tile.quantiles for tile in raster.tiles):
+            return True
+        return not raster.declares_nodata and _zeros_line_the_frame(raster)
 
     def _doubtful_zeros(self, sums: Sums) -> str:
         share = sums.tallies["cells"][sums.code == 0].sum() / sums.tallies["cells"].sum()

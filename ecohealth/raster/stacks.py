@@ -64,9 +64,11 @@ def refuse_stacked(mosaic: "Mosaic", most_shared: float) -> None:
         if not frames or not _is_over(frames, _shared_cells(one, one) * most_shared):
             continue
         if other := _contradiction(mosaic, one, others, most_shared):
+            fill = " Or, if a number such as 0 fills their empty parts, give it as `nodata`."
             raise InputError(
                 f"{one.tile.address} and {other.tile.address} cover the same ground with different "
                 "values, so they are two dates or two layers, not tiles. Name only one of them."
+                f"{'' if mosaic.declares_nodata else fill}"
             )
 
 

@@ -3,6 +3,7 @@
 import warnings
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +15,17 @@ from rasterio.windows import Window
 
 from ecohealth.arrays import Floats
 from ecohealth.errors import InputError, listing, suggestion
-from ecohealth.raster.advice import Advice
+from ecohealth.raster.advice import LAND_USE, NDVI, Advice
+from ecohealth.raster.axes import longitude_axis, refuse_swapped_axes
 from ecohealth.raster.bands import choose_band
-from ecohealth.raster.fills import LARGEST, as_stored, range_as_stored, tagged_fills, tagged_range
+from ecohealth.raster.fills import (
+    LARGEST,
+    as_stored,
+    range_as_stored,
+    tagged_fills,
+    tagged_flags,
+    tagged_range,
+)
 from ecohealth.raster.grid import Grid, extent
 from ecohealth.raster.location import Location
 from ecohealth.raster.opening import check_readable, check_whole, faults_of, hdf4_refusal, is_hdf4
@@ -78,15 +87,17 @@ def inspect_tile(
             dataset = stack.enter_context(location.open())
         files = _files(dataset, location)
         band, years = choose_band(dataset, location, source, year, advice)
+        refuse_swapped_axes(dataset, location)
         grid = _grid(dataset, str(location), source.crs, advice)
         check_whole(dataset, band, location.file)
-        tile = _described(dataset, band, years, grid, location, files)
-        is_packed = tile.dtype.kind != "f" and tile.scale and (tile.scale, tile.offset) != (1, 0)
-        if not sampled and not (tile.valid and is_packed):
+        tile = _described(dataset, band, years, grid, location, files, advice)
+        if not sampled and not tile.valid:
             return tile
         sample = _sample(dataset, tile)
-    if tile.valid and is_packed:
-        tile = replace(tile, valid=range_as_stored(tile.valid, tile.scale, tile.offset, sample))
+    if tile.valid:
+        scale = source.scale or tile.scale or 1
+        offset = tile.offset if source.offset is None else source.offset
+        tile = replace(tile, valid=range_as_stored(tile.valid, scale, offset, sample))
     if tile.valid:
         sample = sample[(tile.valid[0] <= sample) & (sample <= tile.valid[1])]
     if len(sample) < QUANTILES:
@@ -102,6 +113,7 @@ def _described(
     grid: Grid,
     location: Location,
     files: tuple[Path, ...],
+    advice: Advice,
 ) -> Tile:
     dtype, nodata = np.dtype(dataset.dtypes[band - 1]), dataset.nodatavals[band - 1]
     tags, is_netcdf = dataset.tags() | dataset.tags(band), dataset.driver == "netCDF"
@@ -110,9 +122,11 @@ def _described(
         dtype, tags = np.dtype(np.uint8), tags | {"_Unsigned": "true"}
     valid, fills = tagged_range(tags, dtype), tagged_fills(tags, dtype)
     if not is_netcdf:
-        # Other formats inherit these tags from their source, and scaling makes them untrue.
-        valid = None if dtype.kind == "f" else valid
+        # Other formats inherit these tags, and scaling or new codes make them untrue.
+        valid = None if dtype.kind == "f" or advice == LAND_USE else valid
         fills = [fill for fill in fills if fill or nodata is None]
+    if advice == NDVI:  # In other rasters, flags may be the classes.
+        fills += tagged_flags(tags, dtype)
     masked = MaskFlags.per_dataset in dataset.mask_flag_enums[band - 1]
     # GDAL reports a nodata value for every NetCDF variable.
     has_nodata = nodata is not None and (not is_netcdf or "_FillValue" in tags)
@@ -135,11 +149,18 @@ def _described(
 
 
 def _sample(dataset: DatasetReader, tile: Tile) -> Floats:
-    """The cells with data in three windows along the diagonal, each within one block."""
-    size = np.array([tile.grid.width, tile.grid.height])
-    corners = {tuple(size * sixths // 6 // SAMPLE_SIDE * SAMPLE_SIDE) for sixths in (1, 3, 5)}
-    parts = []
-    for left, top in sorted(corners):
+    """The cells with data in three windows along the diagonal, or in others if those are empty."""
+    size = np.array([tile.grid.width, tile.grid.height]) - 1
+
+    def corner(share: object) -> tuple[int, ...]:  # So that a window lies within one block.
+        return tuple(size * share // SAMPLE_SIDE * SAMPLE_SIDE)
+
+    diagonal = dict.fromkeys(corner(sixths / 6) for sixths in (1, 3, 5))
+    lattice = dict.fromkeys(map(corner, product(np.linspace(0, 1, 8), repeat=2)))
+    parts: list[Floats] = []
+    for left, top in diagonal | lattice:
+        if len(parts) >= len(diagonal) and sum(map(len, parts)) >= QUANTILES:
+            break
         window = Window(int(left), int(top), SAMPLE_SIDE, SAMPLE_SIDE).intersection(tile.grid.whole)
         values = np.empty((window.height, window.width))
         tile.read(dataset, window, values)
@@ -197,6 +218,9 @@ def _grid(dataset: DatasetReader, name: str, declared: str | int | None, advice:
     # A declaration fills a gap, and must not move a raster that knows its place.
     if declared is not None and not (_is_possible(grid) and _is_on_earth(grid.crs)):
         grid = replace(grid, crs=CRS.from_wkt(parse_crs(declared).to_wkt()))
+    if not dataset.crs and not (grid.crs and grid.crs.is_geographic) and longitude_axis(dataset):
+        in_degrees = replace(grid, crs=CRS.from_epsg(4326))
+        grid = in_degrees if _is_possible(in_degrees) else grid
     if not _is_possible(grid):
         fault = "which cannot be degrees" if grid.crs else "and has no CRS"
         example = 4326 if max(map(abs, grid.bounds)) <= 361 and not grid.crs else 32648

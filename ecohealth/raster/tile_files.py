@@ -52,7 +52,10 @@ def tile_locations(source: RasterFile) -> list[Location]:
             else:
                 locations.append(Location(path))
     if not locations:
-        raise InputError(f"{source} holds no raster. Name a GeoTIFF, or a folder of them.")
+        raise InputError(
+            f"{source} holds no raster. Name a GeoTIFF, or a folder of them. For those in "
+            'subfolders or zips, give a pattern such as "tiles/*/*.tif" or "tiles/*.zip".'
+        )
     locations = list(dict.fromkeys(locations))
     return _marked_alone(locations) if len(locations) > MOST_LISTED_FILES else locations
 

@@ -11,10 +11,10 @@ Years = frozenset[int]
 MOST_YEARS_APART = 4
 # A year alone, or before a month, a day of the year, or a date and time. Not a size or a version.
 _YEAR = re.compile(
-    r"(?<![\d×*])(?<!\d\.)(?<!cgcs)(?<!cgcs[ _])(?<![^a-z]v)(?<!\bx)(?<!\bx )"
+    r"(?<![\d×*])(?<!\d\.)(?<!cgcs)(?<!cgcs[ _])(?<![^a-z]v)(?<![\d ]x)(?<!\bx )"
     r"(19[6-9]\d|20\d\d|2100)"
     r"(?:(?:0[1-9]|1[0-2])(?:[0-3]\d(?:\d{4}|\d{6})?)?|[0-3]\d\d)?"
-    r"(?!\d| ?(?:[kmc]?m|ft|nm)(?![a-z])|米)",
+    r"(?!\d| ?(?:[kmc]?m|ft|nm)(?![a-z]|\d\d)|米)",
     re.IGNORECASE,
 )
 _PERIOD = re.compile(r"(?<!\d)(\d{4}) ?(?:[-–_~至]|to) ?(\d{4})(?!\d)")
@@ -29,9 +29,11 @@ _PER_DAY = {
 _MONTHS_IN = {"month": 1, "year": 12, "yr": 12}
 _DAYS_IN_YEAR = {"360_day": 360, "noleap": 365, "365_day": 365, "all_leap": 366, "366_day": 366}
 _NOT_TIME = re.compile("lev|depth|height|alt|elev|pres|wave|^z$", re.IGNORECASE)
+_TIME = re.compile("time|year|date|^t$", re.IGNORECASE)
+_DATE_UNITS = re.compile("^$|^1$|^a$|^yr|year|yyyy|%y|年|unknown")
 # Tags that tell when the ground was seen. Others, as TIFFTAG_DATETIME, tell when a file was made.
 _DATE_TAGS = re.compile(
-    r"(nc_global#)?(year|(map|data|product|reference)_?year|acquisition_?(date|time|year)"
+    r"(nc_global#)?(year|(map|data|product|reference)_?year|acquisition_?(date_?time|date|time|year)"
     r"|date_?acquired|sensing_?(date|time)|range(beginning|ending)date"
     r"|(time_coverage|time|date)_(start|end)|(start|end)_?(date|time|datetime|year))|date|time",
     re.IGNORECASE,
@@ -73,15 +75,17 @@ def worded(years: Years) -> str:
 def _on_axis(band_tags: Mapping[str, str], file_tags: Mapping[str, str]) -> Years:
     for tag, place in band_tags.items():
         axis = tag.removeprefix("NETCDF_DIM_")
-        if axis == tag or _NOT_TIME.search(axis):
-            continue
         units = file_tags.get(f"{axis}#units", "").strip().lower()
+        # R calls any axis z, with the units "unknown".
+        if axis == tag or (_NOT_TIME.search(axis) and (axis, units) != ("z", "unknown")):
+            continue
         calendar = file_tags.get(f"{axis}#calendar", "standard").lower()
         with suppress(ValueError, OverflowError, KeyError):
             if since := _SINCE.match(units):
                 return frozenset([_year_after(float(place), since, calendar)])
             # A count of days must not be taken for a year.
-            is_date = re.search(r"^$|^1$|^a$|^yr|year|yyyy|%y", units)
+            is_count = {units, units.removesuffix("s")} & {*_PER_DAY, "month"}
+            is_date = _DATE_UNITS.search(units) or (_TIME.search(axis) and not is_count)
             if is_date and (years := years_in(str(int(float(place))))):
                 return years
     return frozenset()
@@ -90,7 +94,7 @@ def _on_axis(band_tags: Mapping[str, str], file_tags: Mapping[str, str]) -> Year
 def _year_after(count: float, since: re.Match[str], calendar: str) -> int:
     """In any calendar of the CF conventions."""
     unit, year = since[1], int(since[2])
-    month, day = int(since[3] or 1), int(since[4] or 1)
+    month, day = (int(part or 1) or 1 for part in since.group(3, 4))
     if unit in _MONTHS_IN:
         return year + int((month - 1 + count * _MONTHS_IN[unit]) // 12)
     days = count / _PER_DAY[unit] + int(since[5] or 0) / 24 + int(since[6] or 0) / 1440

@@ -32,7 +32,18 @@ def tagged(path, band=0, **tags):
 
 
 @pytest.mark.parametrize(
-    "name", ["2000", "y2000", "CLCD_v01_2000", "2000年", "2000-07-01", "20000701", "doy2000193"]
+    "name",
+    [
+        "2000",
+        "y2000",
+        "CLCD_v01_2000",
+        "2000年",
+        "2000-07-01",
+        "20000701",
+        "doy2000193",
+        "X2000",
+        "2000M07",
+    ],
 )
 def test_a_band_named_after_another_year(tmp_path, name):
     path = write(tmp_path / "a.tif", CODES, names=[name])
@@ -43,7 +54,8 @@ def test_a_band_named_after_another_year(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    "name", ["", "b1", "2018-2022", "CGCS2000", "Beijing 1954", "lucc 2000m", "x2000", "lc_v2021"]
+    "name",
+    ["", "b1", "2018-2022", "CGCS2000", "Beijing 1954", "lucc 2000m", "ndvi x2000", "lc_v2021"],
 )
 def test_names_that_give_no_other_year(tmp_path, name):
     path = write(tmp_path / "landuse_2000.tif", CODES, names=[name])
@@ -55,6 +67,7 @@ def test_names_that_give_no_other_year(tmp_path, name):
     [
         (0, {"YEAR": "2000"}),
         (1, {"year": "2000"}),
+        (0, {"ACQUISITIONDATETIME": "2000-07-01 03:00:00"}),
         (0, {"RANGEBEGINNINGDATE": "2000-01-01", "RANGEENDINGDATE": "2000-12-31"}),
         (0, {"NC_GLOBAL#time_coverage_start": "20000101"}),
         (0, {"time_start": "2000-01-01T00:00:00Z", "creation_time": "2020-01-01"}),
@@ -88,6 +101,9 @@ EPOCH = date(1970, 1, 1)
         ("date", [20190701, 20200701, 20210701], "day as %Y%m%d.%f", None),
         ("time", days(EPOCH, 2019, 2020, 2021), "days since 1970-01-01", None),
         ("valid_time", [1546300800, 1577836800, 1609459200], "seconds since 1970-01-01", None),
+        ("time", [2019, 2020, 2021], "time", None),
+        ("z", [2019, 2020, 2021], "unknown", None),
+        ("time", [2019, 2020, 2021], "years since 0-0-0", None),
         ("t", [0, 12, 24], "months since 2019-01-01", None),
         ("time", [0, 1, 2], "years since 2019-7-1 00:00:00", None),
         ("time", [0, 12, 8796], "hours since 2019-12-31 12:00:00", "proleptic_gregorian"),

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import rasterio
 import shapely
 from affine import Affine
 from made_up_netcdf import write_netcdf
@@ -197,3 +198,55 @@ def test_a_site_says_what_its_fills_are(tmp_path):
     edit(site, '"landuse_2020.tif"', '{ path = "landuse_2020.tif", nodata = 255 }')
     found = ecohealth.assess(site).units[["share_water", "a", "b"]]
     np.testing.assert_allclose(found, [[0.1, 0.5, 70]] * 25)
+
+
+@pytest.mark.parametrize(
+    ("fill", "scale"), [(-10_000, 1e-4), (-100, 0.01), (-5000, 1e-4), (-999, 1e-4), (9999, 1e-4)]
+)
+def test_an_undeclared_fill_that_could_be_an_ndvi(tmp_path, mean, fill, scale):
+    path = write(tmp_path / "a.tif", flat(0.5 / scale, fill, "int16"), scale=scale)
+    with pytest.raises(InputError, match=f"20% of its cells hold exactly {fill},"):
+        mean(path)
+    assert mean(path, nodata=fill) == pytest.approx(0.5)
+
+
+def test_flags_for_cloud_and_sea_are_no_ndvi(tmp_path, mean):
+    flags = np.uint8([252, 254]).view("i1")
+    path = write_netcdf(tmp_path / "a.nc", flat(145, 254, "uint8"), flag_values=flags)
+    assert mean(path, scale=0.004, offset=-0.08) == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("dtype", ["int16", "float32"])
+def test_a_scaled_valid_range_follows_the_scale_that_is_given(tmp_path, mean, dtype):
+    path = write_netcdf(tmp_path / "a.nc", flat(5000, -4000, dtype), valid_range=[-0.3, 1.0])
+    assert mean(path, scale=1e-4) == pytest.approx(0.5)
+
+
+def test_a_valid_range_that_would_hide_the_data_is_not_applied(tmp_path, mean):
+    values = (0.255 + COLUMN / 100).astype("float32")
+    path = write_netcdf(tmp_path / "a.nc", values, valid_range=[10.0, 250.0])
+    assert mean(path) == pytest.approx(0.5)
+
+
+def test_land_use_with_new_codes_and_the_valid_range_of_its_old_ones(tmp_path):
+    path = write(tmp_path / "a.tif", flat(40, 10, "uint8"), nodata=0)
+    with rasterio.open(path, "r+") as raster:
+        raster.update_tags(1, valid_range="1, 17")
+    found = ecohealth.indicators(path, legend="worldcover")
+    assert found["share_cropland"].item() == pytest.approx(0.8)
+
+
+def test_zeros_beside_igbps_own_water_are_doubted_whatever_the_file_declares(tmp_path):
+    path = write(tmp_path / "a.tif", flat(17, 0, "uint8"), nodata=255)
+    with pytest.raises(InputError, match=r"20\.0% of the cells hold 0"):
+        ecohealth.indicators(path, legend="igbp")
+
+
+def test_tiles_on_two_scales_with_data_only_in_their_corners(tmp_path, mean):
+    for name, value, fill, dtype, shift in ("a", 5000, -1, "i2", -875), ("b", 0.5, -9, "f4", 25):
+        values = np.full((900, 900), fill, dtype)
+        values[:50, -25:] = value
+        place = CORNER @ Affine.translation(shift, 0)
+        write(tmp_path / f"tiles/{name}.tif", values, nodata=fill, transform=place)
+    with pytest.raises(InputError, match="no one scale fits both"):
+        mean(tmp_path / "tiles", scale=1e-4)

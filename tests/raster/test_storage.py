@@ -341,10 +341,8 @@ def test_a_netcdf_year_is_found_by_its_date_not_by_a_count_of_days(tmp_path):
             variable[:], variable.units = values, units
         cover = file.createVariable("cover", "b", ("time", "lat", "lon"))
         cover[:], cover._Unsigned = np.uint8([10, 50, 190]).view("i1")[:, None, None], "true"
-    found = ecohealth.indicators(RasterFile(tmp_path / "a.nc", crs=4326), legend="cci", year=2010)
+    found = ecohealth.indicators(tmp_path / "a.nc", legend="cci", year=2010)
     assert found["share_construction"].item() == 1
-    with pytest.raises(InputError, match="EPSG:4326"):
-        ecohealth.indicators(tmp_path / "a.nc", legend="cci", year=2010)
 
 
 @pytest.mark.parametrize("west", [-180, 0])
