@@ -14,6 +14,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad\x1a"))
 _GUARDED = re.compile(r"""'('*[=+\-@\t\r].*|\d+)|="([^"]*)\"""", re.DOTALL)
 # 1.000 is left alone: it may be a thousand.
 _WHOLE = re.compile(r"(?!\d{1,3}[.,]000$)(-?\d+)[.,]0+")
+_FOOTNOTE = re.compile(r"(\s*([*＊#†‡※①-⑳⁰¹²³⁴-⁹]|[(\[（]注?\d[)\]）]))+$")
 _YEAR = re.compile(
     r"(?P<alone>[12][, .]?\d{3})(?:[.,]0+| ?年度?)?"
     r"|(?P<first>\d{4}) ?[-/.年] ?\d{1,2} ?(?:月|[-/.月] ?\d{1,2} ?日?(?:[ T][\d:.+Z-]+)?)?"
@@ -79,6 +80,15 @@ def bare(name: object) -> str:
     ('cover', '盖度', 'depth')
     """
     return re.sub(r"(?<=.)(\([^()]*\)|\[[^\[\]]*\]|/?%)?[*:]*$", "", folded(name), count=1)
+
+
+def unmarked(heading: str) -> str:
+    """A heading without the marks of footnotes after it.
+
+    >>> unmarked("2020*"), unmarked("2020年①"), unmarked("2020 [1]"), unmarked("GDP (2020)")
+    ('2020', '2020年', '2020', 'GDP (2020)')
+    """
+    return _FOOTNOTE.sub("", heading)
 
 
 def as_year(cell: object) -> int | None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ecohealth.errors import InputError
-from ecohealth.tables.cells import as_text, as_year, bare, folded
+from ecohealth.tables.cells import as_text, as_year, bare, folded, unmarked
 from ecohealth.tables.numbers import is_missing, is_number
 from ecohealth.tables.sheet import Row, Sheet, names_found
 from ecohealth.tables.table import YEAR_NAMES
@@ -47,7 +47,7 @@ def _tiers_from(
     tiers = [top]
     for place, at in enumerate(below[: min(MOST_TIERS, len(below) - 1)]):
         body = [rows[one] for one in below[place + 1 : place + 1 + _SAMPLED_ROWS]]
-        if not _is_lower_tier(rows[at], rows[top], body, expect):
+        if not _is_lower_tier(rows[at], [rows[one] for one in tiers], body, expect):
             break
         tiers.append(at)
     return tiers
@@ -58,13 +58,15 @@ def _words(row: Row, width: int = 0) -> list[str]:
 
 
 def _year(text: str) -> int | None:
-    year = as_year(text)
+    year = as_year(unmarked(text))
     return year if year and 1900 <= year <= 2100 else None
 
 
-def _is_lower_tier(row: Row, header: Row, body: list[Row], expect: Sequence[str]) -> bool:
+def _is_lower_tier(row: Row, tiers: list[Row], body: list[Row], expect: Sequence[str]) -> bool:
     """A row of units, translations, years or subheadings, between the names and the numbers."""
-    names, cells = _words(header, len(row)), _words(row, len(header))
+    width = max(map(len, [row, *tiers]))
+    above, cells = [_words(tier, width) for tier in tiers], _words(row, width)
+    names = above[0]
     # The column of ids is the first that is expected, or else the first of all.
     named = [at for at, name in enumerate(names) if name]
     key = next((at for at in named if names_found([names[at]], expect[:1])), named[0])
@@ -75,6 +77,10 @@ def _is_lower_tier(row: Row, header: Row, body: list[Row], expect: Sequence[str]
         if at != key and cell != names[at] and not is_missing(cell)
     }
     if len(named) < 2 or any(is_number(c) and not _year(c) for c in cells):
+        return False
+    # A header has one tier of years. Other numbers below it only look like years.
+    dated = {_year(word) for tier in above for word in tier} - {None}
+    if dated and any(is_number(cell) and _year(cell) not in dated for cell in cells):
         return False
     if any(_year(cell) and bare(names[at]) in YEAR_NAMES for at, cell in own.items()):
         return len(own) > 1 and all(map(_year, own.values())) and not all(names[at] for at in own)
@@ -93,6 +99,9 @@ def _is_lower_tier(row: Row, header: Row, body: list[Row], expect: Sequence[str]
         not names[at].isascii() and _ENGLISH.fullmatch(cells[at]) for at in (key, *over_numbers)
     )
     divided = not all(names[at] for at in over_numbers)
+    if any(map(is_number, own.values())):
+        # Years are needed only where the tiers above do not tell a column from its neighbour.
+        divided &= any(all(one[at] in ("", one[at - 1]) for one in above) for at in over_numbers)
     return whole and distinct and (translated or divided)
 
 
@@ -149,7 +158,14 @@ def _refuse_centred(headed: list[bool], lower: list[str], place: str) -> None:
 def _names(headings: list[tuple[str, ...]], main: int, expect: Sequence[str]) -> list[str]:
     """A column is named by one tier if that tells it from the others, and else by all of them."""
     wanted = set(map(folded, expect))
+    by_year = [heading for heading in headings if any(_year(bare(word)) for word in heading)]
+    dated = {bare(word) for heading in by_year for word in heading if not _year(bare(word))}
     choices = [_possible_names(heading, main, wanted) for heading in headings]
+    for heading, names in zip(headings, choices, strict=True):
+        if not any(map(_year, heading)):
+            # A heading over years stands for those years, not for a rank or a rate beside them.
+            own = " ".join(word for word in dict.fromkeys(heading) if bare(word) not in dated)
+            names[:] = [name for name in names if bare(name) not in dated] or [own]
     counts = Counter(name for names in choices for name in set(names))
     return [next((name for name in names if counts[name] == 1), names[-1]) for names in choices]
 

@@ -14,6 +14,7 @@ from ecohealth.tables.layout import decimal_marks_in, table_in
 from ecohealth.tables.paths import as_path, local_path, reading_of
 from ecohealth.tables.table import Table
 from ecohealth.tables.workbook import XLS, XLSX, read_workbook
+from ecohealth.tables.years_across import PLACEHOLDER
 
 
 def read_table(
@@ -28,6 +29,8 @@ def read_table(
     """
     if isinstance(source, pd.DataFrame):
         return frame_table(source, "the table")
+    # "GDP {year}" stands under the heading "GDP".
+    expect = [str(name).replace(PLACEHOLDER, "").strip(" _") or name for name in expect]
     path = local_path(as_path(source, "the path of a table, or a DataFrame"))
     with reading_of(path):
         TABLE_BYTES.enforce(path.stat().st_size, path)

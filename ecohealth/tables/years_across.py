@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ecohealth.errors import InputError
-from ecohealth.tables.cells import bare, folded
+from ecohealth.tables.cells import bare, folded, unmarked
 from ecohealth.tables.join import year_column
 from ecohealth.tables.table import Table
 from ecohealth.vocabulary.text import Text, some
@@ -31,7 +31,9 @@ def stack_years(table: Table, names: Sequence[str], years: Sequence[int] = ()) -
     # A column that is asked for by its whole name is a quantity of its own.
     spare = [column for column in table.columns if folded(column) not in map(folded, names)]
     dated = {name: found for name in names if (found := _by_year(table, spare, name))}
-    if not dated or year_column(table):
+    # With no years to tell apart, "GDP (2010)" and "Area (2020)" describe one state of things.
+    is_one_state = not years and all(len(dated[name]) == 1 and table.has(name) for name in dated)
+    if not dated or is_one_state or year_column(table):
         return table
     years = years or sorted({year for columns in dated.values() for year in columns})
     empty = np.full(len(table), "", dtype=object)
@@ -57,15 +59,18 @@ def stack_years(table: Table, names: Sequence[str], years: Sequence[int] = ()) -
 
 def _by_year(table: Table, columns: list[str], name: str) -> dict[int, str]:
     """The columns whose names are `name` and a year, or else those with a unit as well."""
-    # "GDP" finds "GDP (2010)" as it finds "GDP (yuan)", but must not where there are several.
+    # "GDP" finds "GDP (2010)" as it finds "GDP (yuan)", but only the latter serves every year.
     alike = [column for column in table.columns if folded(name) in (folded(column), bare(column))]
-    if len(alike) == 1 or folded(name) in map(folded, alike):
+    is_undated = len(alike) == 1 and not (
+        _YEAR.search(alike[0]) and _undated(alike[0]) == _stem(name)
+    )
+    if is_undated or folded(name) in map(folded, alike):
         return {}
     for spelling in (folded, bare):
         found: dict[int, str] = {}
-        for column in columns:
+        for column in columns + [one for one in alike if one not in columns]:
             years = _YEAR.findall(column)
-            if len(years) == 1 and spelling(_stem(_YEAR.sub(PLACEHOLDER, column))) == _stem(name):
+            if len(years) == 1 and spelling(_undated(column)) == _stem(name):
                 if (year := int(years[0])) in found:
                     raise InputError(
                         f'{table.source}: "{found[year]}" and "{column}" could both be "{name}" '
@@ -75,6 +80,10 @@ def _by_year(table: Table, columns: list[str], name: str) -> dict[int, str]:
         if found:
             return found
     return {}
+
+
+def _undated(column: str) -> str:
+    return _stem(_YEAR.sub(PLACEHOLDER, unmarked(column)))
 
 
 def _stem(name: str) -> str:

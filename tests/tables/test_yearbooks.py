@@ -47,6 +47,34 @@ LAYOUTS = {
         [["地区", "产值（亿元）", _], [_, 2010, 2020], ["甲", 100, 900], ["乙", 101, 899]],
         ["A1:A2", "B1:C1"],
     ),
+    **{
+        f"beside {other or 'a blank'}": (
+            [
+                ["地区", "产值", _, _],
+                [_, "2010年", "2020年", other],
+                *[[r[0], *r[3:], 7] for r in BODY],
+            ],
+            ["A1:A2", "B1:D1"],
+        )
+        for other in ("增长(%)", "位次", "(%)", "2020年比2010年增长", _)
+    },
+    "years with a unit beside a rate": (
+        [
+            ["地区", "产值", _, _],
+            [_, "2010(元)", "2020(元)", "(%)"],
+            *[[r[0], *r[3:], 7] for r in BODY],
+        ],
+        ["A1:A2", "B1:D1"],
+    ),
+    "growth beside years above": (
+        [["地区", 2010, 2020, "增长"], [_, *["产值"] * 3], *[[r[0], *r[3:], 7] for r in BODY]],
+        ["A1:A2"],
+    ),
+    **{
+        f"footnote {year}": ([["地区", "人口", _, "产值", _], [_, *YEARS[:3], year], *BODY], HALVES)
+        for year in ("2020*", "2020年①", "2020 [1]")
+    },
+    "footnote in one row": ([["地区", "人口2010", "人口2020", "产值2010", "产值2020*"], *BODY], []),
     "one row": ([["地区", "人口2010", "人口2020", "2010年产值", "产值_2020"], *BODY], []),
     "brackets": ([["地区", "人口(2010)", "人口(2020)", "产值(2010)", "产值(2020)"], *BODY], []),
 }
@@ -119,6 +147,42 @@ def test_a_heading_over_two_quantities_is_neither(yearbook, first):
 )
 def test_a_first_row_of_data_is_no_part_of_the_header(table, text, count):
     assert len(table(text)) == count
+
+
+@pytest.mark.parametrize("first", [[1950, 2040], [2020, 2010]])
+@pytest.mark.parametrize("tier", [[2010, 2020], ["农业", "工业"]])
+def test_values_that_look_like_years_are_no_further_tier(yearbook, tier, first):
+    rows = [["地区", "产值", _], [_, *tier], ["甲", *first], ["乙", 3, 4]]
+    name = f"产值 {tier[1]}"
+    table = yearbook(rows, ["A1:A2", "B1:C1"], expect=["地区", name])
+    assert table.numbers(name).tolist() == [first[1], 4]
+
+
+def test_a_rank_beside_the_years_can_be_asked_for(yearbook):
+    rows = [["地区", "产值", _, _], [_, 2010, 2020, "位次"], ["甲", 1, 2, 7]]
+    for name in "位次", "产值 位次":
+        table = yearbook(rows, ["B1:D1"], expect=["地区", "产值", name])
+        assert table.numbers(name).tolist() == [7]
+
+
+@pytest.mark.parametrize("column", ["产值(2020)", "产值（2020年）", "产值 [2020]*"])
+def test_a_lone_year_in_brackets_serves_only_that_year(table, column):
+    found = table(f"id,{column}\n1,900\n")
+    for names in ["产值"], ["产值", column]:
+        stacked = stack_years(found, names, [2010, 2020])
+        np.testing.assert_array_equal(stacked.numbers("产值"), [np.nan, 900])
+        assert "no column for 2010" in stacked.notices[-1].en
+    assert stack_years(found, [column], [2010, 2020]) is found
+
+
+def test_a_year_with_a_unit_keeps_its_name(table):
+    assert table("id,2020,2020(%)\nQ,1,2\n").columns == ["id", "2020", "2020(%)"]
+
+
+def test_brackets_that_date_nothing(table):
+    found = table("id,a(2010),b(2020),c(2015年不变价),d*\n1,2,3,4,5\n")
+    assert stack_years(found, ["a", "b"]) is found
+    assert stack_years(found, ["c", "d"], [2010, 2020]) is found
 
 
 def test_a_year_in_a_title_or_a_unit_dates_nothing(table):
