@@ -78,7 +78,10 @@ def staged_file(path: Path, *, inputs: Iterable[Path] = ()) -> Iterator[Path]:
             raise InputError(f"{path} is a folder. Name a file to write.")
         # An input that cannot be reached is reported where it is read.
         protected = Inputs(filter(os.path.exists, inputs))
-        if path.exists() and any(place in protected for place in (path, *path.resolve().parents)):
+        # A folder is read for its rasters. A table in it is an input only if it is named.
+        real = path.resolve()
+        folders = () if real.suffix.lower() in (".csv", ".txt") else real.parents
+        if path.exists() and any(place in protected for place in (path, *folders)):
             raise InputError(f"{path} is among the inputs. Name another file to write.")
         _refuse_recorded(path)
         announce(path)

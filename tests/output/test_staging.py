@@ -256,9 +256,17 @@ def test_a_single_file_is_replaced_only_on_success(tmp_path):
         staged.write_text("3", encoding="utf-8")
         raise KeyboardInterrupt
     assert everything(tmp_path) == {path.parent: False, path: b"2"}
-    for inputs in ([path], [path.parent]):
+
+
+def test_a_folder_of_tiles_protects_only_what_is_read(tmp_path):
+    fill(tmp_path, dict.fromkeys(["a.tif", "legend.csv", "out.csv"], "old"))
+    inputs = [tmp_path, tmp_path / "legend.csv"]
+    with staged_file(tmp_path / "out.csv", inputs=inputs) as staged:
+        staged.write_text("new", encoding="utf-8")
+    for path in tmp_path / "a.tif", tmp_path / "legend.csv":
         with pytest.raises(InputError, match="among the inputs"), staged_file(path, inputs=inputs):
             pass
+    assert files(tmp_path) == {"a.tif": "old", "legend.csv": "old", "out.csv": "new"}
 
 
 def test_writing_a_table_loads_no_map_library():
