@@ -46,13 +46,13 @@ def listing(items: Iterable[object], *, most: int = 10) -> str:
     return ", ".join(names[:most]) + rest
 
 
-def suggestion(wrong: str, known: Iterable[str]) -> str:
+def suggestion(wrong: object, known: Iterable[str]) -> str:
     """The remedy for a misspelt name: the nearest known one, or else all of them.
 
     >>> suggestion("Legnd", ["legend", "seed"])
     'Did you mean "legend"?'
     """
     by_folded = {name.casefold(): name for name in known}
-    if nearest := get_close_matches(wrong.casefold(), by_folded, n=1):
+    if nearest := get_close_matches(str(wrong).casefold(), by_folded, n=1):
         return f'Did you mean "{by_folded[nearest[0]]}"?'
     return f"Choose from: {listing(by_folded.values(), most=30)}."

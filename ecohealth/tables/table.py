@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -162,6 +163,10 @@ class Table:
 
     def _positions(self, name: str) -> list[int]:
         """Those of the closest spelling, so that `ndvi` is found beside `NDVI`."""
+        if not isinstance(name, str | Real):
+            raise InputError(
+                f"{self.source}: {name!r:.60} was given as a column. Give one name, as text."
+            )
         for spelling, wanted in ((str, name), (folded, folded(name)), (bare, folded(name))):
             if found := [at for at, own in enumerate(self.columns) if spelling(own) == wanted]:
                 return found

@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 from geopandas import GeoDataFrame, GeoSeries
 from pandas import DataFrame
 
@@ -31,6 +32,13 @@ class LayerFile:
     """The rows to keep, as in `{"city": ["Kunming", "Yuxi"], "name": {"not": ""}}`."""
     dissolve: bool = False
     """Merge the rows that share an id, after `where`."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.dissolve, bool | np.bool_):
+            raise InputError(
+                f"`dissolve` is {self.dissolve!r:.60}. Give True or False, and give the field to "
+                "merge by as `id`."
+            )
 
     @property
     def content(self) -> Path | GeoDataFrame:

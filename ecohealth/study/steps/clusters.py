@@ -154,7 +154,7 @@ def _read_layer(
         rows = fields_of(stored, file)
     if name is None and rows.has("name"):
         name = "name"
-    if id and (year := year_column(rows)) and len(years_in(rows)) > 1:
+    if id is not None and (year := year_column(rows)) and len(years_in(rows)) > 1:
         require_unique(rows, id, year)
         stored = stored[np.asarray(~ids_in(rows, id).duplicated())]
     return units_of(stored, replace(file, dissolve=False), id=id, name=name, points=True), rows
