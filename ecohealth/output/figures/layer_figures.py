@@ -10,10 +10,12 @@ from matplotlib.figure import Figure
 
 from ecohealth.errors import InputError
 from ecohealth.grading.indicators import BUILT_IN, built_in
-from ecohealth.output.figures.atlas import Atlas, usual_labels
+from ecohealth.output.display import unit_names
+from ecohealth.output.figures.atlas import Atlas, rows_by_year, usual_labels
 from ecohealth.output.figures.colouring import Subject
 from ecohealth.output.figures.column_maps import check_columns, column_map, words_in
 from ecohealth.output.figures.fonts import drawn_language
+from ecohealth.output.figures.labels import MOST_NAMED_IN_FULL
 from ecohealth.output.figures.maps import map_figure, map_on_axes
 from ecohealth.output.figures.moran_chart import moran_figure
 from ecohealth.output.figures.page import Credits, notebook_figure
@@ -95,7 +97,10 @@ def write_spatial_figures(
         ):
             yield "moran_scatter", figure
 
-    with house_style(_texts(units, column, labels), language):
+    # The scatterplot names a few units even where the maps do not.
+    points = rows_by_year(scatter.dropna(subset=["standardised", "lag"])).values()
+    names = unit_names(units) if any(len(rows) <= MOST_NAMED_IN_FULL for rows in points) else []
+    with house_style([*_texts(units, column, labels), *names], language):
         save_figures(figures(), Path(folder), formats)
         return atlas.notices()
 
