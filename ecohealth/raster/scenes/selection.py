@@ -1,11 +1,15 @@
 """Which scenes enter a composite, and what a reader should know of them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
 
 from ecohealth.errors import InputError, listing, suggestion
 from ecohealth.raster.scenes.blocks import COMBINE, Method
 from ecohealth.raster.scenes.scene import Scene
 from ecohealth.vocabulary.text import Text
+
+Months = int | Collection[int]
 
 UNMASKED = Text(
     "{n} of {total} scenes have no quality band, so their clouds are not masked",
@@ -26,7 +30,7 @@ MIXED_SENSORS = Text(
 
 
 def select_scenes(
-    scenes: Sequence[Scene], *, method: Method = "maximum", months: Collection[int] | None = None
+    scenes: Sequence[Scene], *, method: Method = "maximum", months: Months | None = None
 ) -> tuple[Scene, ...]:
     """The scenes of the months, in an order of their own. Refuses what cannot be combined."""
     if method not in COMBINE:
@@ -45,8 +49,10 @@ def select_scenes(
     return tuple(sorted(scenes, key=lambda scene: (str(scene.date), scene.name, scene.files)))
 
 
-def _of_months(scenes: Sequence[Scene], months: Collection[int]) -> list[Scene]:
-    if not months or not set(months) <= set(range(1, 13)):
+def _of_months(scenes: Sequence[Scene], given: Months) -> list[Scene]:
+    given = given.tolist() if isinstance(given, np.ndarray) else given
+    months = list(given) if isinstance(given, Iterable) else [given]
+    if not months or any(month not in range(1, 13) for month in months):
         raise InputError(f"The months are [{listing(months, most=12)}]. Give numbers from 1 to 12.")
     if undated := [scene.name for scene in scenes if not scene.date]:
         raise InputError(f"{listing(undated)}: plain rasters have no date. Leave the months out.")

@@ -1,7 +1,5 @@
 """The single step from scenes to NDVI."""
 
-from collections.abc import Collection
-
 from ecohealth.errors import InputError
 from ecohealth.progress import tell
 from ecohealth.raster.scenes.blocks import Method
@@ -9,6 +7,7 @@ from ecohealth.raster.scenes.cache import is_kept
 from ecohealth.raster.scenes.composite import Composite, write_ndvi
 from ecohealth.raster.scenes.find import described, find_scenes, plain_scene
 from ecohealth.raster.scenes.scene import Scene
+from ecohealth.raster.scenes.selection import Months
 from ecohealth.raster.source import PathText, RasterFile, RasterSource, expand
 from ecohealth.stopping import announce, signals_as_ctrl_c
 from ecohealth.tables.paths import as_path
@@ -20,7 +19,7 @@ def ndvi(
     *,
     output: PathText,
     method: Method = "maximum",
-    months: Collection[int] | None = None,
+    months: Months | None = None,
     red: RasterSource | None = None,
     nir: RasterSource | None = None,
     red_band: int | None = None,
