@@ -1,5 +1,7 @@
 """Red and near infrared from bands of one file, and plain bands that need a description."""
 
+import shutil
+
 import numpy as np
 import pytest
 import rasterio
@@ -108,3 +110,33 @@ def test_the_source_of_a_vrt_is_an_input(tmp_path):
     rasterio.shutil.copy(red, "r.vrt", driver="VRT")
     with pytest.raises(InputError, match="one of the inputs"):
         ecohealth.ndvi(red="r.vrt", nir=nir, output=red)
+
+
+@pytest.mark.parametrize(("fill", "tags"), [(32767, {}), (9999, {"missing_value": "9999"})])
+def test_plain_bands_have_the_fills_of_other_rasters(fill, tags):
+    stack(red=(500, fill), nir=(4500, fill))
+    with rasterio.open("stack.tif", "r+") as raster:
+        raster.update_tags(**tags)
+    command("stack.tif --red-band 4 --nir-band 8")
+    assert_ndvi("o.tif", [0.8, nan])
+
+
+def test_a_fill_does_not_make_reflectances_look_like_stored_numbers(tmp_path):
+    write(tmp_path / "r.tif", [0.05, 32767], dtype="float32")
+    write(tmp_path / "n.tif", [0.45, 32767], dtype="float32")
+    command("--red r.tif --nir n.tif --scale 0.0001 --offset -0.1")
+    assert_ndvi("o.tif", [0.8, nan])
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+def test_an_archive_stands_for_its_one_stack(tmp_path, kind):
+    stack()
+    (tmp_path / "in").mkdir()
+    shutil.move("stack.tif", "in")
+    one = shutil.make_archive("one", kind, "in")
+    assert_ndvi(ecohealth.ndvi(one, red_band=4, nir_band=8, output="o.tif").path, [0.8, 0.5])
+    shutil.copy("in/stack.tif", "in/other.tif")
+    with pytest.raises(InputError, match="holds several rasters"):
+        ecohealth.ndvi(
+            shutil.make_archive("two", kind, "in"), red_band=4, nir_band=8, output="o.tif"
+        )

@@ -60,7 +60,7 @@ def _read_band(band: Band, window: Window, usable: Bools) -> np.ndarray:
         values = dataset.read(index, window=window)
         if MaskFlags.per_dataset in dataset.mask_flag_enums[index - 1]:
             usable &= dataset.read_masks(index, window=window) > 0
-        for fill in {dataset.nodatavals[index - 1], band.member.nodata}:
+        for fill in {dataset.nodatavals[index - 1], band.member.nodata, *band.member.fills}:
             if fill is not None and band.lowest <= fill <= band.highest:
                 # Whole numbers compare faster, and one outside the type's range matches no cell.
                 usable &= values != (int(fill) if fill % 1 == 0 else fill)
@@ -77,6 +77,14 @@ def _clear(quality: Quality, part: Grid) -> Bools:
             (rows.min(), rows.max() + 1), (columns.min(), columns.max() + 1)
         )
         flags, nodata = dataset.read(1, window=window), dataset.nodata
+    clear = accepted(quality, flags, nodata)
+    for axis, places in enumerate((rows, columns)):
+        if (np.diff(places) != 1).any():
+            clear = clear.take(places - places.min(), axis=axis)
+    return clear
+
+
+def accepted(quality: Quality, flags: np.ndarray, nodata: float | None) -> Bools:
     # 0 means good to MODIS and in QA_RADSAT, whatever a converter has declared.
     nodata = nodata or None
     if flags.dtype.kind == "f":
@@ -87,9 +95,6 @@ def _clear(quality: Quality, part: Grid) -> Bools:
     clear = flags & np.uint16(quality.bits) == 0
     for code in {*quality.codes, *([int(nodata)] if nodata else [])}:
         clear &= flags != code
-    for axis, places in enumerate((rows, columns)):
-        if (np.diff(places) != 1).any():
-            clear = clear.take(places - places.min(), axis=axis)
     return clear
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from ecohealth.errors import InputError, Problems, listing
 from ecohealth.raster.scenes import landsat, modis, plain, sentinel
 from ecohealth.raster.scenes.members import (
+    RASTERS,
     Member,
     at_path,
     in_archive,
@@ -26,7 +27,6 @@ Reader = Callable[[str, Sequence[Member]], list[Scene]]
 Key = tuple[Reader, str]
 """A product's reader, and what the files of one of its scenes have in common."""
 
-RASTERS = (".tif", ".tiff", ".jp2", ".img")
 # Passing over these would leave a scene out of a composite unseen.
 UNFINISHED, OTHER_ARCHIVES = (".crdownload", ".part", ".partial"), (".rar", ".7z")
 EXPECTED = (
@@ -110,6 +110,8 @@ def described(source: RasterSource, **facts: Any) -> RasterFile:
 def _product_scene(members: tuple[Member, Member]) -> Scene | None:
     key = _key(members[0])
     if not key or key != _key(members[1]) or members[0].path == members[1].path:
+        return None
+    if any(member.inside for member in members):  # Packed alone, a band has no mask beside it.
         return None
     read, name = key
     scenes = read(name, _grouped([members[0].path], Problems())[key])

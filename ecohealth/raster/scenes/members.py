@@ -13,11 +13,12 @@ from rasterio.io import DatasetReader
 
 from ecohealth.archives import unpack
 from ecohealth.errors import InputError
-from ecohealth.raster.aliases import utf8_alias
+from ecohealth.raster.aliases import unpacked_copy, utf8_alias
 from ecohealth.raster.location import open_dataset
 from ecohealth.raster.opening import check_readable, faults_of
 from ecohealth.tables.paths import reading_of
 
+RASTERS = (".tif", ".tiff", ".jp2", ".img")
 ARCHIVES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".zip")
 METADATA = re.compile(r"(_MTL\.txt|(_MTL|MSIL..|metadata)\.xml|\.json)$", re.IGNORECASE)
 # A hundred times the largest metadata file of any product.
@@ -39,6 +40,10 @@ class Member:
     """As WKT, for a raster that declares none."""
     nodata: float | None = None
     """A stored value that means no data, besides any that the file declares."""
+    fills: tuple[float, ...] = ()
+    """More such values, for a raster of no known product."""
+    in_copy: bool = False
+    """Whether it is read, with its sidecars, from a copy of the archive that each process makes."""
 
     @property
     def index(self) -> int:
@@ -64,7 +69,8 @@ class Member:
     @contextmanager
     def open(self) -> Iterator[DatasetReader]:
         """The raster. Any fault in reading it becomes an InputError."""
-        name = str(self.address).replace(str(self.path), str(utf8_alias(self.path)))
+        way = unpacked_copy(self.path) if self.in_copy else utf8_alias(self.path)
+        name = str(self.address).replace(str(self.path), str(way))
         with faults_of(self, self.path), open_dataset(name) as dataset:
             yield dataset
 

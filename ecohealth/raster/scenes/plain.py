@@ -6,8 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ecohealth.errors import InputError
-from ecohealth.raster.scenes.members import Member, on_disk
+from ecohealth.errors import InputError, listing
+from ecohealth.raster.aliases import unpacked_copy
+from ecohealth.raster.fills import as_stored, tagged_fills
+from ecohealth.raster.opening import check_readable
+from ecohealth.raster.scenes.members import RASTERS, Member, at_path, is_archive, on_disk
 from ecohealth.raster.scenes.scene import Band, Scene
 from ecohealth.raster.scenes.survey import checked, sample
 from ecohealth.raster.source import RasterFile, expand
@@ -33,7 +36,9 @@ def member_of(source: RasterFile) -> Member:
         raise InputError(
             f"{source}: a band must be one file. Name the file, or join its tiles as a VRT."
         )
-    member = replace(on_disk(paths[0]), band=source.band, nodata=source.nodata)
+    member = on_disk(paths[0])
+    member = _only_raster(member) if is_archive(member.name) else member
+    member = replace(member, band=source.band, nodata=source.nodata)
     if source.variable:
         member = replace(member, address=f'NETCDF:"{member.address}":{source.variable}')
     if source.crs is not None:
@@ -43,8 +48,29 @@ def member_of(source: RasterFile) -> Member:
     return member
 
 
+def _only_raster(archive: Member) -> Member:
+    check_readable(archive.path)
+    folder = unpacked_copy(archive.path)
+    found = [one for one in at_path(folder) if one.name.lower().endswith((*RASTERS, ".dat", ".nc"))]
+    if len(found) != 1:
+        held = f"several rasters ({listing(one.name for one in found)})" if found else "no GeoTIFF"
+        raise InputError(f"{archive}: it holds {held}. Unpack it, and name the bands' own files.")
+    inside = found[0].path.relative_to(folder).as_posix()
+    return replace(archive, inside=inside, address=str(archive.path / inside), in_copy=True)
+
+
+def _with_fills(member: Member) -> Member:
+    """With those that its tags name, and those that files often hold without declaring them."""
+    from ecohealth.raster.continuous import FILLS  # It loads geopandas, which is slow.
+
+    with checked(member) as dataset:
+        dtype = np.dtype(dataset.dtypes[member.index - 1])
+        tagged = tagged_fills(dataset.tags() | dataset.tags(member.index), dtype)
+    return replace(member, fills=as_stored([*FILLS, *tagged], dtype))
+
+
 def read_scene(red: RasterFile, nir: RasterFile) -> Scene:
-    first, second = member_of(red), member_of(nir)
+    first, second = _with_fills(member_of(red)), _with_fills(member_of(nir))
     bands = (_band(first, red), _band(second, nir))
     if first.path.samefile(second.path) and (first.index, red.variable) == (
         second.index,

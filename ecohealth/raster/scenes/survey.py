@@ -167,8 +167,8 @@ def sample(member: Member) -> np.ma.MaskedArray:
     """An even sample of the stored numbers, of one shape for every raster."""
     with member.open() as dataset:
         values = dataset.read(member.index, out_shape=(SAMPLE_SIDE, SAMPLE_SIDE), masked=True)
-    if member.nodata is not None:
-        values = np.ma.masked_where(values.data == member.nodata, values)
+    for fill in {member.nodata, *member.fills} - {None}:
+        values = np.ma.masked_where(values.data == fill, values)
     return np.ma.masked_invalid(values)
 
 
