@@ -19,6 +19,8 @@ from ecohealth.vocabulary.text import Text, some
 # NDVI × 1,000, read as if it were × 10,000, stays under this. Even deserts pass it somewhere.
 MISSCALED_PEAK = 0.1
 MISSCALED_RATIO = 5
+# So many cells may be undeclared fills, and say nothing of the scale.
+STRAY_SHARE = 0.01
 # A maximum of this many times the scenes is clearly greener.
 SCENES_RATIO = 1.5
 
@@ -46,8 +48,8 @@ def in_shared_months(
 ) -> list[Date]:
     """The dates with the scenes of one season: the baseline's months, or else those that all have.
 
-    Each month weighs as much as it does in the baseline or the first year, however many scenes it
-    has. A year that states its `months` is left as it is.
+    Each month weighs as much as it does in the baseline or the first year, however many clear views
+    it has. A year that states its `months` is left as it is.
     """
     seasons = [date.greenness.months for date in dates if date.greenness]
     shared = set(baseline.months or set(range(1, 13)).intersection(*filter(None, seasons)))
@@ -57,7 +59,8 @@ def in_shared_months(
         green = date.greenness
         if green and green.scenes and green.months and not stated[date.year or 0].months:
             green = _of_months(green, shared, date.year)
-            counts = Counter(scene.date.month for scene in green.scenes if scene.date)
+            scenes = Counter(scene.date.month for scene in green.scenes if scene.date)
+            counts = {month: (green.month_views or scenes)[month] for month in scenes}
             mix = mix or counts
             date = replace(date, greenness=_weighted(green, mix, counts) if counts else green)
         found.append(date)
@@ -83,27 +86,47 @@ def _weighted(green: Greenness, mix: Mapping[int, int], counts: Mapping[int, int
     return replace(green, scenes=tuple(scenes), month_scenes=tuple(mix[m] for m in sorted(counts)))
 
 
-def check_ready_composites(dates: Sequence[Date], stated: Mapping[int, Rasters]) -> None:
+def check_ready_composites(
+    dates: Sequence[Date], stated: Mapping[int, Rasters], baseline: Basis
+) -> None:
     """Refuse composites of our own whose tags show that they cannot be compared."""
     ready = {
         date.year: date.greenness
         for date in dates
         if date.greenness and date.greenness.months and not stated[date.year or 0].composite
     }
+    for year, green in ready.items():
+        if green.laid and baseline.months and {*(green.months or ())} != {*baseline.months}:
+            raise _refusal(year, "the baseline", _other_months(green.months, baseline.months))
     for (year, one), (other_year, other) in combinations(ready.items(), 2):
+        # A baseline settles the months, and a year that states its own is followed.
+        is_settled = baseline.months or any(stated[y or 0].months for y in (year, other_year))
+        if not is_settled and (_lacks_months(one, other) or _lacks_months(other, one)):
+            raise _refusal(year, other_year, _other_months(one.months, other.months))
         if (one.laid or other.laid) and (fault := _unlike(one, other)):
-            raise InputError(
-                f"The NDVI of {year} and of {other_year} cannot be compared: {fault}. Name the "
-                "scenes themselves as `ndvi`, or make each again with `ecohealth ndvi --method "
-                "median` and the same `--months`. To use them as they are, state `composite` for "
-                "each year."
-            )
+            raise _refusal(year, other_year, fault)
+
+
+def _refusal(one: object, other: object, fault: str) -> InputError:
+    return InputError(
+        f"The NDVI of {one} and of {other} cannot be compared: {fault}. Name the scenes themselves "
+        "as `ndvi`, or make each again with `ecohealth ndvi --method median` and the same "
+        "`--months`, of those that all have. To use them as they are, state `composite` for each "
+        "year."
+    )
+
+
+def _lacks_months(green: Greenness, ready: Greenness) -> bool:
+    """Scenes can be left out to match a ready raster, and not the other way round."""
+    return bool(ready.laid and {*(ready.months or ())} - {*(green.months or ())})
+
+
+def _other_months(*seasons: Sequence[int] | None) -> str:
+    one, other = (listing(months or (), most=12) for months in seasons)
+    return f"one is of the months {one}, and the other of {other}"
 
 
 def _unlike(one: Greenness, other: Greenness) -> str | None:
-    months = [listing(green.months or (), most=12) for green in (one, other)]
-    if one.laid and other.laid and not {*(one.months or ())} & {*(other.months or ())}:
-        return f"one is of the months {months[0]}, and the other of {months[1]}"
     fewer, more = sorted([one.scene_count, other.scene_count])
     if "maximum" not in (one.method, other.method) or more == 1:
         return None
@@ -128,8 +151,9 @@ def check_scales(
     scale = dict(zip(saved.names, saved.scales, strict=True)).get("ndvi") if saved else None
     for year, (laid, values) in samples.items():
         is_scaled = laid.meaning.scale != 1
+        peak = np.quantile(abs(values), 1 - STRAY_SHARE, method="lower")
         # Unscaled values are suspect only if they vary as a real surface does.
-        if abs(values).max() > MISSCALED_PEAK * 1.001 or not (is_scaled or np.ptp(values)):
+        if peak > MISSCALED_PEAK * 1.001 or not (is_scaled or np.ptp(values)):
             continue
         others = dict(typical)
         if scale and scale.relative and is_scaled:
@@ -137,8 +161,8 @@ def check_scales(
         greenest = max(others, key=others.__getitem__)
         if others[greenest] > max(MISSCALED_RATIO * typical[str(year)], MISSCALED_PEAK):
             raise InputError(
-                f"{laid.raster.name}: at the scale {laid.meaning.scale:g}, its NDVI is nowhere "
-                f"over {abs(values).max():.2g}, and that of {greenest} is typically "
+                f"{laid.raster.name}: at the scale {laid.meaning.scale:g}, its NDVI is almost "
+                f"nowhere over {peak:.2g}, and that of {greenest} is typically "
                 f"{others[greenest]:.2g}. One of them has a wrong scale. Correct `ndvi_scale`: "
                 "0.001 is for NDVI × 1,000, and 0.0001 for NDVI × 10,000."
             )

@@ -1,7 +1,7 @@
 """Where a date's NDVI comes from: a raster that is ready, or scenes to be combined."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast, get_args
@@ -44,6 +44,8 @@ class Greenness:
     """How the scenes are combined or, if its tags tell, how a ready raster was."""
     months: tuple[int, ...] | None = None
     """Those of the scenes, likewise."""
+    month_views: Mapping[int, int] | None = None
+    """How many clear views of a place each month typically has, if the masks were looked at."""
     month_scenes: tuple[int, ...] | None = None
     """How many scenes each month stands for, if they were weighted to match another date's."""
     notices: tuple[Text, ...] = ()

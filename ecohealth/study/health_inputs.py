@@ -18,6 +18,7 @@ from ecohealth.grading.systems import PAPERS_SIX
 from ecohealth.limits import UNIT_YEARS
 from ecohealth.raster.landuse import open_landuse
 from ecohealth.spatial.neighbours import check_links
+from ecohealth.study.clear_months import in_clear_months
 from ecohealth.study.comparable_ndvi import check_ready_composites, check_scales, in_shared_months
 from ecohealth.study.dates import Date
 from ecohealth.study.faults import attempt, headed_by
@@ -188,7 +189,10 @@ def _dates(
     attempt(problems, check_scales, dates, samples, standard.saved)
     if not system.shared_months or not standard.grades("ndvi"):
         return dates
-    attempt(problems, check_ready_composites, dates, site.years)
+    for number, date in enumerate(dates):
+        if not site.years[date.year or 0].months:
+            dates[number] = attempt(problems, in_clear_months, date) or date
+    attempt(problems, check_ready_composites, dates, site.years, standard.implied)
     return in_shared_months(dates, site.years, standard.implied)
 
 

@@ -307,3 +307,10 @@ def test_no_slow_library_is_imported():
         [sys.executable, "-c", f"{code}print(*sys.modules)"], text=True
     )
     assert not {"pandas", "geopandas", "scipy", "numba"} & set(loaded.split())
+
+
+@pytest.mark.parametrize("months", [7, np.int64(7), np.array(7), np.array([6, 7]), {7}])
+def test_months_are_a_number_or_any_collection(ndvi, tmp_path, months):
+    for day in "20200701", "20200801":
+        landsat(tmp_path / "in", day=day)
+    assert [scene.date.month for scene in ndvi(tmp_path / "in", months=months).scenes] == [7]

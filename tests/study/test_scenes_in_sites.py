@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+import rasterio
 from made_up_rasters import add, edit, patchy, write_site
-from scenes.simulated import landsat
+from scenes.simulated import CLEAR, CLOUD, landsat, packed, write
 
 import ecohealth
 from ecohealth import InputError
@@ -142,3 +143,86 @@ def test_ready_maxima_of_unequal_numbers_of_scenes_are_refused(site):
     (problem,) = ecohealth.check(site)
     assert "maxima of 3 and of 15 scenes" in problem
     assert ecohealth.check(add(site, 'composite = "maximum"\n')) == []
+
+
+JULY = {"20000701": 25_000, "20200701": 25_000}
+WINTER_2020 = {"20200105": 12_000, "20200205": 12_000}
+
+
+def assert_all_july(result):
+    ndvi = result.units["ndvi"].tolist()
+    assert ndvi[:6] == ndvi_of(25_000) and ndvi[6:] == ndvi_of(25_000)
+
+
+def as_ready(site, *years):
+    for year in years:
+        pattern = f"scenes/*_{year}*"
+        ecohealth.ndvi(site.parent / pattern, output=site.with_name(f"{year}.tif"), method="median")
+        edit(site, pattern, f"{year}.tif")
+    return site
+
+
+@pytest.mark.parametrize("archive", [None, "zip", "gztar"])
+@pytest.mark.parametrize(
+    "unseen",
+    [
+        {"quality": CLOUD},
+        {"quality": np.where(np.arange(90) < 15, CLEAR, CLOUD)},
+        {"corner": (460_000, 2_800_000)},
+    ],
+)
+def test_a_month_that_hardly_shows_the_units_is_not_shared(site, unseen, archive):
+    for day in "20000105", "20000205":
+        folder = scene(site, 12_000, day=day, **unseen)
+        if archive:
+            packed(folder, archive)
+    result = ecohealth.assess(two_years(site, JULY | WINTER_2020))
+    assert_all_july(result)
+    assert result.model["basis"]["months"] == [7]
+    assert any("for 2000, since they are cloudy" in notice for notice in result.notices)
+
+
+def test_cloudy_scenes_add_nothing_to_a_month_s_weight(site):
+    for day in "20000710", "20000720":
+        scene(site, 25_000, day=day, quality=CLOUD)
+    result = ecohealth.assess(two_years(site, JULY | {"20000105": 12_000, "20200105": 12_000}))
+    assert result.units["ndvi"][:6].tolist() == result.units["ndvi"][6:].tolist()
+
+
+@pytest.mark.parametrize("ready", [(2000, 2020), (2020,)])
+def test_a_ready_composite_of_more_months_is_refused(site, ready):
+    for day in "20000105", "20000205":
+        scene(site, 12_000, day=day, quality=CLOUD)
+    (problem,) = ecohealth.check(as_ready(two_years(site, JULY | WINTER_2020), *ready))
+    assert "one is of the months 7, and the other of 1, 2" in problem
+    assert ecohealth.check(add(site, 'composite = "median"\n')) == []
+    edit(site, 'composite = "median"\n', "")
+    scenes, output = site.parent / "scenes/*_2020*", site.with_name("2020.tif")
+    ecohealth.ndvi(scenes, output=output, method="median", months=7)
+    assert_all_july(ecohealth.assess(site))
+
+
+def test_scenes_are_limited_to_a_ready_composite_s_months(site):
+    assert_all_july(ecohealth.assess(as_ready(two_years(site, JULY | WINTER_2020), 2000)))
+
+
+def test_a_ready_composite_must_have_the_baseline_s_months(site, tmp_path):
+    ecohealth.assess(two_years(site, JULY | WINTER_2020), output=tmp_path / "baseline")
+    (problem,) = ecohealth.check(
+        add(as_ready(site, 2020), '[grading]\nstandard = "baseline/model.json"')
+    )
+    assert "2020 and of the baseline cannot be compared" in problem
+
+
+@pytest.mark.parametrize(("earlier", "is_refused"), [(6000, True), (900, False)])
+def test_a_stray_cell_hides_no_wrong_scale_and_a_desert_passes(site, earlier, is_refused):
+    ripple = np.arange(LAND.size).reshape(LAND.shape) % 97
+    later = 600 + ripple
+    later[30, 40] = 9999
+    for year, values in (2000, earlier + ripple), (2020, later):
+        file = site.with_name(f"{year}.tif")
+        write(file, values, dtype="int16", corner=(450_000, 2_800_000), nodata=-3000)
+        with rasterio.open(file, "r+") as raster:
+            raster.scales = [0.0001]
+    edit(edit(two_years(site, {}), "scenes/*_2000*", "2000.tif"), "scenes/*_2020*", "2020.tif")
+    assert ["wrong scale" in problem for problem in ecohealth.check(site)] == [True] * is_refused

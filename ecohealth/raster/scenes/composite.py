@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,9 +18,10 @@ from ecohealth.progress import track
 from ecohealth.raster.aliases import utf8_alias
 from ecohealth.raster.grid import Grid, common_grid
 from ecohealth.raster.scenes.blocks import Block, Method, composite_block
+from ecohealth.raster.scenes.clear import shows_ground
 from ecohealth.raster.scenes.cog import CACHE_BYTES, TILE, write_cog, write_draft
 from ecohealth.raster.scenes.scene import Level, Scene
-from ecohealth.raster.scenes.selection import notices_on, select_scenes, sensors_of
+from ecohealth.raster.scenes.selection import Months, notices_on, select_scenes, sensors_of
 from ecohealth.raster.scenes.survey import Survey, calibrated, survey
 from ecohealth.raster.scenes.unpacking import unpacked
 from ecohealth.scratch import scratch_folder
@@ -55,7 +56,7 @@ def write_ndvi(
     output: Path,
     *,
     method: Method = "maximum",
-    months: Collection[int] | None = None,
+    months: Months | None = None,
     workers: Workers,
 ) -> Composite:
     """Write each cell's maximum, median or mean NDVI over its clear views, as a GeoTIFF."""
@@ -70,7 +71,7 @@ def write_ndvi(
         scratch = utf8_alias(folder)
         surveys, notices = _surveyed(unpacked(chosen, scratch, workers))
         _refuse_output(output, [file for one in surveys for file in one.files])
-        tags = _tags([one.scene for one in surveys], method)
+        tags = _tags(surveys, method)
         grid, places = common_grid(
             [one.grid for one in surveys], [one.scene.name for one in surveys]
         )
@@ -94,18 +95,28 @@ def write_ndvi(
     return Composite(output, chosen, sensor, level, valid_cells / grid.cells, notices)
 
 
-def _tags(scenes: Sequence[Scene], method: Method) -> dict[str, str]:
+def _tags(surveys: Sequence[Survey], method: Method) -> dict[str, str]:
     """How the composite was made, so that two years can be checked for being comparable."""
-    months = sorted({scene.date.month for scene in scenes if scene.date})
+    scenes = [one.scene for one in surveys]
     facts = {
         "NDVI_SENSOR": ", ".join(sensors_of(scenes)),
         "NDVI_LEVEL": scenes[0].level,
         "NDVI_METHOD": method,
         "NDVI_SCENES": str(len(scenes)),
         "NDVI_YEARS": ",".join(map(str, sorted({one.date.year for one in scenes if one.date}))),
-        "NDVI_MONTHS": ",".join(map(str, months)),
+        "NDVI_MONTHS": ",".join(map(str, _months_seen(surveys))),
     }
     return {name: fact for name, fact in facts.items() if fact}
+
+
+def _months_seen(surveys: Sequence[Survey]) -> list[int]:
+    """A month that is all cloud has no part in the composite."""
+    dated = [(one.scene.date.month, one) for one in surveys if one.scene.date]
+    months = sorted({month for month, _ in dated})
+    if len(months) < 2:
+        return months
+    seen = [m for m in months if any(shows_ground(one) for month, one in dated if month == m)]
+    return seen or months
 
 
 def _refuse_output(output: Path, inputs: Sequence[Path]) -> None:
