@@ -7,13 +7,11 @@ import numpy as np
 from ecohealth.arrays import Floats
 from ecohealth.errors import InputError
 from ecohealth.raster.advice import ADDED, NDVI, Advice
-from ecohealth.raster.fills import LARGEST
+from ecohealth.raster.fills import FILLS, LARGEST
 from ecohealth.raster.mosaic import Mosaic, open_mosaic
 from ecohealth.raster.source import RasterFile
 from ecohealth.raster.tile import QUANTILES, Tile
 
-# Fills that files often hold without declaring them.
-FILLS = (-9999, -99999, -999999, -32768, -32767, 32767, 65535, -(2**31), 2**31 - 1, 2**32 - 1)
 MODIS_NDVI_FILL = -3000
 # Stored numbers that may be fills or NDVI. The last is GIMMS's fill.
 SUSPECTS = (0, -1, -999, 9999, -5000)

@@ -1,4 +1,4 @@
-"""The stored numbers that a file declares to be no data."""
+"""The stored numbers that mean no data."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -7,6 +7,8 @@ import numpy as np
 
 from ecohealth.arrays import Floats
 
+# Fills that files often hold without declaring them.
+FILLS = (-9999, -99999, -999999, -32768, -32767, 32767, 65535, -(2**31), 2**31 - 1, 2**32 - 1)
 FILL_TAGS = ("_FillValue", "missing_value")
 # A product has few fills. More distinct numbers than this are data.
 MOST_FILLS = 16

@@ -15,7 +15,8 @@ from ecohealth.landscape.metrics import find_metrics, metric_by_unit, needs_inne
 from ecohealth.landscape.registry import Metric
 from ecohealth.raster.advice import ADDED
 from ecohealth.raster.averages import Surface
-from ecohealth.raster.continuous import FILLS, open_continuous, open_ndvi
+from ecohealth.raster.continuous import open_continuous, open_ndvi
+from ecohealth.raster.fills import FILLS
 from ecohealth.raster.mosaic import Mosaic, open_mosaic
 from ecohealth.raster.scan.classes import scan_classes
 from ecohealth.raster.scan.strips import Plan, plan_scan

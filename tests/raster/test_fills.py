@@ -250,3 +250,9 @@ def test_tiles_on_two_scales_with_data_only_in_their_corners(tmp_path, mean):
         write(tmp_path / f"tiles/{name}.tif", values, nodata=fill, transform=place)
     with pytest.raises(InputError, match="no one scale fits both"):
         mean(tmp_path / "tiles", scale=1e-4)
+
+
+def test_land_use_that_is_all_fill_is_pointed_out(tmp_path, caplog):
+    path = write(tmp_path / "a.tif", flat(0, 0, "uint8"), nodata=0)
+    assert ecohealth.indicators(path, legend="clcd")["coverage"].item() == 0
+    assert "a.tif has no data in any unit" in caplog.text

@@ -8,7 +8,7 @@ import numpy as np
 
 from ecohealth.errors import InputError, listing
 from ecohealth.raster.aliases import unpacked_copy
-from ecohealth.raster.fills import as_stored, tagged_fills
+from ecohealth.raster.fills import FILLS, as_stored, tagged_fills
 from ecohealth.raster.opening import check_readable
 from ecohealth.raster.scenes.members import RASTERS, Member, at_path, is_archive, on_disk
 from ecohealth.raster.scenes.scene import Band, Scene
@@ -61,8 +61,6 @@ def _only_raster(archive: Member) -> Member:
 
 def _with_fills(member: Member) -> Member:
     """With those that its tags name, and those that files often hold without declaring them."""
-    from ecohealth.raster.continuous import FILLS  # It loads geopandas, which is slow.
-
     with checked(member) as dataset:
         dtype = np.dtype(dataset.dtypes[member.index - 1])
         tagged = tagged_fills(dataset.tags() | dataset.tags(member.index), dtype)

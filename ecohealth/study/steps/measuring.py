@@ -76,6 +76,8 @@ def indicators(
     ):
         frame = date.measure(rules, workers).frame
     tell(notice.en for notice in date.notices)
+    if not frame["area_km2"].any():
+        tell([f"{date.raster.name} has no data in any unit. Check its nodata and valid range."])
     table = labels.assign(year=pd.array([year] * len(labels), dtype="Int64")).join(frame)
     table["system"] = rules.system.name
     return table.assign(data_origin=SIMULATED.en) if date.simulated else table
