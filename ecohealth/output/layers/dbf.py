@@ -14,6 +14,7 @@ _TEXT_BYTES, _USUAL_TEXT_BYTES = 254, 80
 # GDAL's widths for each type. It gives a larger integer the room that it needs.
 _NUMBER_BYTES = {"float64": 24, "int32": 11, "int64": 20}
 _NUMBERS_BELOW = 1e22  # A number has 24 characters, and no exponent.
+_MOST_ROOMY_ROWS = 5000
 _NEEDED = ("id", "name", "year", "data_origin")
 
 
@@ -35,9 +36,9 @@ class DbfColumn:
 def fit_table(layer: Layer) -> dict[str, DbfColumn]:
     """The fields that fit, by their full names. The length of a text array's type is its width."""
     columns = {field.name: _fit_column(layer.table[field.name]) for field in layer.fields}
-    # Text has room for edits, unless that would crowd out a field.
+    # Text has room for edits, unless that would crowd out a field or swell a large table.
     is_roomy = sum(column.width(_USUAL_TEXT_BYTES) for column in columns.values()) < RECORD_BYTES
-    least = _USUAL_TEXT_BYTES if is_roomy else 1
+    least = _USUAL_TEXT_BYTES if is_roomy and len(layer.table) <= _MOST_ROOMY_ROWS else 1
     kept: set[str] = set()
     used = 1  # The mark of a deleted record.
     for group in _by_importance(layer):
