@@ -54,3 +54,11 @@ def test_what_does_not_fit_is_named_and_stays_in_the_geopackage(tmp_path, years,
         assert {"id", "name", "origin", needed, needed.replace("grade", "index")} <= set(layer)
     whole = pyogrio.read_dataframe(tmp_path / "results.gpkg", layer="health_2020")
     assert whole.columns.str.startswith("extra").sum() == count
+
+
+@pytest.mark.parametrize(("side", "width"), [(2, 80), (72, 5)])
+def test_text_has_room_for_edits_only_in_a_small_table(tmp_path, side, width):
+    units = health(grid(side), years=[2020]).units.assign(name="Dali!")
+    write_layers(units, tmp_path, Theme(simulated=True))
+    header = (tmp_path / "shapefile/health_2020.dbf").read_bytes()
+    assert header[header.index(b"name\0") + 16] == width
