@@ -44,7 +44,7 @@ def indicators(output: Path, **chosen: Any) -> None:
     ndvi, units = _ndvi(chosen), _units(chosen)
     landuse = _land_use(chosen)
     inputs = [*landuse.patterns, *(ndvi.patterns if ndvi else ()), chosen["legend"]]
-    _drop_unset(chosen, "system", "natural")
+    chosen["natural"] = chosen["natural"] or None
     _write(
         lambda: ecohealth.indicators(landuse, ndvi=ndvi, units=units, **chosen),
         output,
@@ -106,7 +106,6 @@ def grade(table: Path, output: Path, **chosen: Any) -> None:
     """Grade a table of indicators. Its years are pooled."""
     from ecohealth.tables.paths import local_path
 
-    _drop_unset(chosen, "system")
     _write(
         lambda: ecohealth.grade(table, **chosen), output, [local_path(table), chosen["standard"]]
     )
@@ -200,13 +199,6 @@ def _refuse_idle(given: dict[str, Any], needed: str) -> None:
         if value is not None and value is not False:
             option = f"--{key.replace('_', '-')}"
             raise InputError(f"{option} goes with {needed}. Add that, or leave out {option}.")
-
-
-def _drop_unset(chosen: dict[str, Any], *keys: str) -> None:
-    """So that the function's own default holds."""
-    for key in keys:
-        if not chosen[key]:
-            del chosen[key]
 
 
 def _write(make: Callable[[], "pd.DataFrame"], output: Path, inputs: Iterable[Any]) -> None:

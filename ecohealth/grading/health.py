@@ -89,12 +89,13 @@ def fit_model(
     check_options(declared, standard, procedure, seed, basis, min_coverage)
     read = partial(take_readings, table, min_coverage=min_coverage, vital_class=basis.vital_class)
     weights = declared_weights(declared)
-    lacking = _lacking(table, read(declared), weights)
+    readings = read(declared)
+    lacking = _lacking(table, readings, weights)
     indicators = [one for one in declared if one.name not in lacking]
     if lacking:
         weights = weights[[one.name not in lacking for one in declared]]
         weights = weights / weights.sum()
-    readings = read(indicators)
+        readings = read(indicators)
     scales = _derive_scales(readings, standard, scaled)
     check_scaling(readings, scales, standard, scaled)
     basis = _complete_basis(basis, table, system, indicators, standard, scaled)

@@ -1,10 +1,9 @@
 """Which of a run's changes are shown."""
 
-from itertools import pairwise
-
 import pandas as pd
 
 from ecohealth.grading.change import Change, Period
+from ecohealth.grading.tables import year_to_year
 from ecohealth.output.handover import Handover, graded_years
 
 
@@ -17,8 +16,10 @@ def whole_period(handover: Handover) -> Period | None:
 
 def shown_changes(handover: Handover) -> dict[Period, Change]:
     """From each year to the next, and then over the whole period."""
-    periods = [*pairwise(graded_years(handover)), *filter(None, [whole_period(handover)])]
-    return {period: handover.changes[period] for period in periods if period in handover.changes}
+    shown = dict(year_to_year(handover.units, handover.changes))
+    if period := whole_period(handover):
+        shown[period] = handover.changes[period]
+    return shown
 
 
 def whole_change(handover: Handover) -> pd.DataFrame | None:

@@ -171,3 +171,7 @@ def common_grid(grids: Sequence[Grid], names: Sequence[str]) -> tuple[Grid, list
     raise InputError(
         f"These lie too far apart to be combined: {listing(names)}. Give those of one region only."
     )
+
+
+def is_on_earth(crs: CRS | None) -> bool:
+    return bool(crs and (crs.is_projected or crs.is_geographic))

@@ -3,7 +3,7 @@
 import warnings
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +26,7 @@ from ecohealth.raster.fills import (
     tagged_flags,
     tagged_range,
 )
-from ecohealth.raster.grid import Grid, extent
+from ecohealth.raster.grid import Grid, extent, is_on_earth
 from ecohealth.raster.location import Location
 from ecohealth.raster.opening import check_readable, check_whole, faults_of, hdf4_refusal, is_hdf4
 from ecohealth.raster.source import RasterFile
@@ -156,17 +156,19 @@ def _sample(dataset: DatasetReader, tile: Tile) -> Floats:
         return tuple(size * share // SAMPLE_SIDE * SAMPLE_SIDE)
 
     diagonal = dict.fromkeys(corner(sixths / 6) for sixths in (1, 3, 5))
-    lattice = dict.fromkeys(map(corner, product(np.linspace(0, 1, 8), repeat=2)))
-    parts: list[Floats] = []
-    for left, top in diagonal | lattice:
-        if len(parts) >= len(diagonal) and sum(map(len, parts)) >= QUANTILES:
+    lattice = map(corner, product(np.linspace(0, 1, 8), repeat=2))
+    parts: dict[tuple[int, int], Floats] = {}
+    for left, top in chain(diagonal, lattice):
+        if len(parts) >= len(diagonal) and sum(map(len, parts.values())) >= QUANTILES:
             break
+        if (left, top) in parts:
+            continue
         window = Window(int(left), int(top), SAMPLE_SIDE, SAMPLE_SIDE).intersection(tile.grid.whole)
         values = np.empty((window.height, window.width))
         tile.read(dataset, window, values)
         shown = dataset.read_masks(tile.band, window=window) > 0 if tile.masked else True
-        parts.append(values[shown & (abs(values) < LARGEST) & ~np.isin(values, tile.fills)])
-    return np.concatenate(parts)
+        parts[left, top] = values[shown & (abs(values) < LARGEST) & ~np.isin(values, tile.fills)]
+    return np.concatenate([*parts.values()])
 
 
 def _files(dataset: DatasetReader, location: Location) -> tuple[Path, ...]:
@@ -216,7 +218,7 @@ def _grid(dataset: DatasetReader, name: str, declared: str | int | None, advice:
             "Put its world file (.tfw) beside it, or export it again as a GeoTIFF."
         )
     # A declaration fills a gap, and must not move a raster that knows its place.
-    if declared is not None and not (_is_possible(grid) and _is_on_earth(grid.crs)):
+    if declared is not None and not (_is_possible(grid) and is_on_earth(grid.crs)):
         grid = replace(grid, crs=CRS.from_wkt(parse_crs(declared).to_wkt()))
     if not dataset.crs and not (grid.crs and grid.crs.is_geographic) and longitude_axis(dataset):
         in_degrees = replace(grid, crs=CRS.from_epsg(4326))
@@ -238,7 +240,3 @@ def _is_possible(grid: Grid) -> bool:
         return bool(grid.crs)
     _, bottom, _, top = grid.bounds
     return bool(max(-bottom, top) <= 90 + abs(grid.transform.e))
-
-
-def _is_on_earth(crs: CRS) -> bool:
-    return crs.is_geographic or crs.is_projected

@@ -16,7 +16,7 @@ from ecohealth.vector.datasets import Dataset, layer_files
 _AWKWARD = re.compile("[!;\ud800-\udfff]")
 
 
-def scratch_folder(stack: ExitStack) -> Path:
+def temporary_folder(stack: ExitStack) -> Path:
     return Path(stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
 
 
@@ -31,7 +31,7 @@ def openable(dataset: Dataset, stack: ExitStack) -> Dataset:
     awkward = _AWKWARD.search(str(path.parent).replace(";", "") + path.name)
     if not (foreign or definitions or awkward):
         return dataset
-    copy = scratch_folder(stack) / _AWKWARD.sub("_", path.name)
+    copy = temporary_folder(stack) / _AWKWARD.sub("_", path.name)
     if path.is_dir():
         shutil.copytree(path, copy, ignore=shutil.ignore_patterns("*.lock"))
         return Dataset(copy, dataset.label)

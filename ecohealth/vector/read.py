@@ -21,7 +21,7 @@ from ecohealth.tables.filters import conditions
 from ecohealth.tables.paths import local_path, reading_of
 from ecohealth.tables.read import frame_table
 from ecohealth.tables.table import Table
-from ecohealth.vector.copies import openable, scratch_folder
+from ecohealth.vector.copies import openable, temporary_folder
 from ecohealth.vector.crs import settled_crs
 from ecohealth.vector.datasets import (
     ARCHIVES,
@@ -96,7 +96,7 @@ def _datasets(path: Path, stack: ExitStack) -> list[Dataset]:
             f"{path}: this format is not read. Use a shapefile, GeoPackage, GeoJSON, file "
             "geodatabase, KML, KMZ or FlatGeobuf, or a zip archive of one."
         )
-    into = scratch_folder(stack) / "contents"
+    into = temporary_folder(stack) / "contents"
     unpack(path, into)
     if any(into.glob("*.gdbtable")):  # A geodatabase, zipped from inside its folder.
         return [Dataset(into.rename(into.with_suffix(".gdb")), str(path))]

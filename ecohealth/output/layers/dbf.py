@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ecohealth.output.layers.fields import Field
-from ecohealth.output.layers.layout import Layer
+from ecohealth.output.layers.layout import MOST_FIELDS, Layer
 
-MOST_FIELDS = 255
 RECORD_BYTES = 4000
 _TEXT_BYTES, _USUAL_TEXT_BYTES = 254, 80
 # GDAL's widths for each type. It gives a larger integer the room that it needs.

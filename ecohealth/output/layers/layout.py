@@ -21,7 +21,7 @@ from ecohealth.vocabulary.terms import CLUSTERS, GROUPS, NO_DATA
 from ecohealth.vocabulary.text import Language, Text
 from ecohealth.vocabulary.values import GRADES
 
-_MOST_FIELDS = 255  # In a shapefile that ArcGIS can open.
+MOST_FIELDS = 255  # In a shapefile that ArcGIS can open.
 _SAME_EVERY_YEAR = ("id", "name", "system", "data_origin")
 _ONLY_BY_YEAR = (
     "year",
@@ -134,7 +134,7 @@ def _wide_fields(
     first = [styled[0], "index", *styled[1:], "partial", f"{styled[0]}_label"]
     first += [f"{styled[0]}_colour", "score", *GROUPS, "vor"]
     yearly.sort(key=lambda c: first.index(c.name) if c.name in first else len(first))
-    yearly = yearly[: max(1, (_MOST_FIELDS - len(once) - len(changes)) // len(years))]
+    yearly = yearly[: max(1, (MOST_FIELDS - len(once) - len(changes)) // len(years))]
     dated = [(column, year) for column in yearly for year in years]
     return name_fields([*((c, None) for c in once), *dated, *((c, None) for c in changes)])
 

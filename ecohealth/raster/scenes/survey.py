@@ -12,7 +12,7 @@ from rasterio.errors import NotGeoreferencedWarning
 from rasterio.io import DatasetReader
 
 from ecohealth.errors import InputError, Problems, listing
-from ecohealth.raster.grid import Grid
+from ecohealth.raster.grid import Grid, is_on_earth
 from ecohealth.raster.location import band_names
 from ecohealth.raster.opening import check_readable, check_whole
 from ecohealth.raster.scenes import sentinel
@@ -85,7 +85,7 @@ def checked(member: Member) -> Iterator[DatasetReader]:
                 f"{member}: it has no cell size and position. Put its world file (.tfw) beside "
                 "it, or download it again."
             )
-        if not _is_on_earth(grid.crs):
+        if not is_on_earth(grid.crs):
             raise InputError(
                 f"{member}: it has no CRS. Download it again, or give the bands to "
                 "`ecohealth ndvi` as --red and --nir with their true CRS, such as --crs EPSG:32648."
@@ -124,13 +124,9 @@ def check_band(dataset: DatasetReader, member: Member) -> None:
 def _grid_of(dataset: DatasetReader, member: Member) -> Grid:
     grid = Grid(dataset.crs, dataset.transform, dataset.width, dataset.height)
     # A declaration fills a gap, and must not move a raster that knows its place.
-    if member.crs and (not _is_on_earth(grid.crs) or _is_past_the_globe(grid)):
+    if member.crs and (not is_on_earth(grid.crs) or _is_past_the_globe(grid)):
         return replace(grid, crs=CRS.from_wkt(member.crs))
     return grid
-
-
-def _is_on_earth(crs: CRS | None) -> bool:
-    return bool(crs and (crs.is_projected or crs.is_geographic))
 
 
 def _is_past_the_globe(grid: Grid) -> bool:
