@@ -43,22 +43,19 @@ def run_tests(scores: Mapping[str, Floats]) -> pd.DataFrame:
 
 
 def kruskal_wallis(samples: Sequence[Floats]) -> tuple[float, float]:
-    """H, corrected for ties, and its p from the χ² distribution. All tied gives 0 and 1.
+    """H, corrected for ties, and its p from the χ² distribution. Equal scores give 0 and 1.
 
     >>> h, p = kruskal_wallis([np.arange(10), np.arange(10, 20)])
     >>> round(h, 2), round(p, 4)
     (14.29, 0.0002)
     """
-    from scipy.special import chdtrc
+    from scipy.stats import kruskal  # Imported here, because the import is slow.
 
-    _, places, counts = np.unique(np.concatenate(samples), return_inverse=True, return_counts=True)
-    if len(counts) == 1:
+    if np.ptp(np.concatenate(samples)) == 0:
         return 0.0, 1.0
-    ranks = (np.cumsum(counts) - (counts + len(places)) / 2)[places]  # Less their mean.
-    sizes = np.array([len(sample) for sample in samples])
-    sums = np.add.reduceat(ranks, np.cumsum(sizes) - sizes)
-    h = (len(ranks) - 1) * np.sum(sums**2 / sizes) / np.sum(ranks**2)
-    return float(h), float(chdtrc(len(samples) - 1, h))
+    h, p = kruskal(*samples)
+    # Where the mean ranks are equal, rounding can take H below 0, and scipy's p is then NaN.
+    return (float(h), float(p)) if h > 1e-9 else (0.0, 1.0)
 
 
 def holm(p: Floats) -> Floats:

@@ -34,6 +34,11 @@ def test_tied_scores_give_scipys_statistic(samples):
     assert kruskal_wallis(samples) == pytest.approx(expected, abs=1e-6)
 
 
+@pytest.mark.parametrize(("size", "groups"), [(33, 2), (22, 3), (35, 3)])
+def test_groups_with_the_same_scores_do_not_differ(size, groups):
+    assert kruskal_wallis([np.arange(size)] * groups) == (0, 1)
+
+
 def test_tables_worked_by_hand():
     scores = {
         "young": np.arange(30, 40) / 10,
