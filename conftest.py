@@ -1,4 +1,7 @@
-"""What the examples in the metrics' docstrings call."""
+"""Set-up for the examples in docstrings."""
+
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -28,3 +31,17 @@ def on(formula, *rows):
 @pytest.fixture(autouse=True, scope="session")
 def _tiny_rasters(doctest_namespace):
     doctest_namespace["on"] = on
+
+
+@pytest.fixture(autouse=True)
+def _example_folder(request):
+    """Run each docstring in a new folder that holds copies of `data` and `sites`.
+
+    An example can then read them by relative path, and what it writes stays out of the checkout.
+    """
+    if not isinstance(request.node, pytest.DoctestItem):
+        return
+    folder = request.getfixturevalue("tmp_path")
+    for name in "data", "sites":
+        shutil.copytree(Path(__file__).parent / name, folder / name)
+    request.getfixturevalue("monkeypatch").chdir(folder)
