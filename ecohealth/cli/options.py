@@ -49,7 +49,7 @@ sheet = click.option("--sheet", metavar="NAME", help="The table's sheet, in a wo
 name = click.option("--name", metavar="FIELD", help="The field that labels the units.")
 layer_file = together(
     click.option("--layer", metavar="NAME", help="The layer, in a file that holds several."),
-    click.option("--encoding", metavar="NAME", help="Of a shapefile that declares none."),
+    click.option("--encoding", metavar="NAME", help="The layer's encoding, such as gb18030."),
     click.option(
         "--where",
         multiple=True,

@@ -100,6 +100,7 @@ def ndvi(scenes: tuple[Path, ...], months: str | None, **chosen: Any) -> None:
 @click.option("--vital-class", type=options.LAND_CLASS, help="If it was not forest.")
 @options.system
 @options.sheet
+@click.option("--encoding", metavar="NAME", help="The table's encoding, such as gb18030.")
 @options.seed
 @options.output("OUT.csv", "The table to write.")
 def grade(table: Path, output: Path, **chosen: Any) -> None:
@@ -117,6 +118,7 @@ def grade(table: Path, output: Path, **chosen: Any) -> None:
 @click.option("--column", required=True, metavar="NAME", help="The values to test.")
 @click.option("--table", type=options.PATH, metavar="FILE", help="Take the column from here.")
 @options.sheet
+@click.option("--table-encoding", metavar="NAME", help="The table's encoding, such as gb18030.")
 @options.name
 @options.layer_file
 @options.layer_crs

@@ -41,7 +41,8 @@ class KeyedTable:
 
 def open_table(site: HealthSite, section: TableFile) -> KeyedTable:
     guesses = [section.id] if section.id else [*filter(None, [site.units.id]), "id"]
-    table = read_table(section.path, sheet=section.sheet, expect=[*guesses, "year", *_named(site)])
+    expect = [*guesses, "year", *_named(site)]
+    table = read_table(section.path, sheet=section.sheet, encoding=section.encoding, expect=expect)
     table = stack_years(table, _named(site), sorted(site.years))
     return KeyedTable(table, table.find(next(filter(table.has, guesses), guesses[0])))
 

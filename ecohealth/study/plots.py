@@ -45,7 +45,14 @@ def read_plots(section: Quadrats, columns: Sequence[str]) -> Plots:
         notices += layer.notices
     else:
         expected = [section.id, section.group, *columns]
-        table = read_table(section.path, sheet=section.sheet, expect=expected).where(section.where)
+        key = "table_encoding" if section.shapes else "encoding"
+        table = read_table(
+            section.path,
+            sheet=section.sheet,
+            encoding=getattr(section, key),
+            encoding_option=f"`{key}`",
+            expect=expected,
+        ).where(section.where)
         notices += table.notices
     problems = Problems()
     with problems.gather():
@@ -81,12 +88,14 @@ def read_plots(section: Quadrats, columns: Sequence[str]) -> Plots:
 
 def _refuse_idle_keys(section: Quadrats, is_layer: bool) -> None:
     has_layer = is_layer or section.shapes
-    idle = ["sheet"] * is_layer + ["layer", "encoding", "dissolve"] * (not has_layer)
+    idle = ["sheet"] * is_layer + ["layer", "dissolve"] * (not has_layer)
     faults = [
         f"{section.path}: `{key}` is for a {'workbook' if is_layer else 'GIS layer'}. Remove it."
         for key in idle
         if getattr(section, key)
     ]
+    if section.table_encoding and (is_layer or not section.shapes):
+        faults.append("`table_encoding` is for a table with `shapes`. Use `encoding` instead.")
     if not (has_layer or section.x):
         faults += [
             f"`{key}` needs the quadrats' places. Give `x`, `y` and `crs`, or remove it."

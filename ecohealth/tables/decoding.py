@@ -14,7 +14,16 @@ _FOREIGN = re.compile("[^\0-\x7f]+")
 _SAMPLE = 1000
 
 
-def decode(data: bytes, source: object) -> str:
+def decode(
+    data: bytes, source: object, encoding: str | None = None, option: str = "`encoding`"
+) -> str:
+    if encoding is not None:
+        try:
+            return data.decode(encoding).removeprefix("\ufeff")
+        except (LookupError, ValueError) as error:
+            raise InputError(
+                f'{source}: its text is not in "{encoding}". Correct or remove {option}.'
+            ) from error
     # The library's own ranking is made for prose: it reads one 昆明 or − among many numbers as
     # Windows-1252. So it only says which encodings fit.
     # Not preemptive: `encoding = "gb18030"` in a site file speaks of a shapefile, not of itself.

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from ecohealth.errors import InputError
 from ecohealth.limits import TABLE_BYTES, TABLE_CELLS
-from ecohealth.tables.decoding import decode
 from ecohealth.tables.sheet import HEAD_ROWS, Row, Sheet, most_names_found
 
 # A tie goes to the earlier: commas also stand inside numbers and names.
@@ -18,8 +17,7 @@ DELIMITERS = "\t;|,，"
 _HEAD_CHARACTERS = 2**20
 
 
-def read_delimited(path: Path, expect: Sequence[str]) -> Sheet:
-    text = decode(path.read_bytes(), path)
+def read_delimited(text: str, path: Path, expect: Sequence[str]) -> Sheet:
     csv.field_size_limit(TABLE_BYTES.most)  # A column of WKT passes the default.
     delimiter = _delimiter(text[:_HEAD_CHARACTERS], expect)
     TABLE_CELLS.enforce(text.count(delimiter) + text.count("\n"), path)

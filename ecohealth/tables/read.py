@@ -9,6 +9,7 @@ import pandas as pd
 from ecohealth.errors import InputError
 from ecohealth.limits import TABLE_BYTES
 from ecohealth.tables.cells import as_text
+from ecohealth.tables.decoding import decode
 from ecohealth.tables.delimited import read_delimited
 from ecohealth.tables.layout import decimal_marks_in, table_in
 from ecohealth.tables.paths import as_path, local_path, reading_of
@@ -21,10 +22,13 @@ def read_table(
     source: PathLike[str] | str | pd.DataFrame,
     *,
     sheet: str | None = None,
+    encoding: str | None = None,
     expect: Sequence[str] = (),
+    encoding_option: str = "`encoding`",
 ) -> Table:
     """`expect` names columns that help to find the sheet and the header row; none is required.
 
+    `encoding_option` is how messages name the option with which the user gives `encoding`.
     A file's kind is told by its content, since exports often have the wrong extension.
     """
     if isinstance(source, pd.DataFrame):
@@ -37,6 +41,10 @@ def read_table(
         with path.open("rb") as file:
             start = file.read(512)
         if start.startswith((XLSX, XLS)):
+            if encoding is not None:
+                raise InputError(
+                    f"{path}: it is a workbook, which needs no encoding. Remove {encoding_option}."
+                )
             return table_in(read_workbook(path, sheet, expect), expect)
         if (
             start.lstrip(b"\xef\xbb\xbf \r\n")
@@ -49,7 +57,8 @@ def read_table(
             )
         if sheet is not None:
             raise InputError(f'{path}: it is plain text, with no sheet "{sheet}". Remove `sheet`.')
-        return table_in(read_delimited(path, expect), expect)
+        text = decode(path.read_bytes(), path, encoding, encoding_option)
+        return table_in(read_delimited(text, path, expect), expect)
 
 
 def frame_table(frame: pd.DataFrame, source: str) -> Table:

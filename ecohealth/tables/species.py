@@ -65,11 +65,13 @@ def read_abundances(
     species: str | None = None,
     abundance: str | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     ignore: Sequence[str] = (),
 ) -> Abundances:
     """The layout is told by where the quadrats' ids stand. `ignore` names what is no species."""
     quadrats = list(quadrats)
-    table = read_table(source, sheet=sheet, expect=[n for n in (id, species, abundance) if n])
+    expect = [name for name in (id, species, abundance) if name]
+    table = read_table(source, sheet=sheet, encoding=encoding, expect=expect)
     known = set(map(loose_id, quadrats))
     id = _id_column(table, known, id)
     notices = list(table.notices)

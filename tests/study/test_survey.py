@@ -143,7 +143,7 @@ def test_faults_in_a_survey_name_the_file_and_the_cause(site, survey, change, me
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("size_m = 10", 'encoding = "gb18030"', "`encoding` is for a GIS layer"),
+        ("size_m = 10", 'layer = "plots"', "`layer` is for a GIS layer"),
         ('x = "lon"\ny = "lat"\ncrs = "EPSG:4326"', "", "`size_m` needs the quadrats' places"),
         ('ndvi = "data/ndvi.tif"', "[indicators.ndvi]\ndegraded = 0", 'no column "ndvi"'),
         ("degraded = 17", 'degraded = "dry"', "water_capacity.degraded is 'dry'"),

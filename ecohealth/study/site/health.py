@@ -78,6 +78,8 @@ class TableFile(Section):
     """The column of names, where there are no boundaries. By default `name`, if there is one."""
     sheet: str | None = None
     """In a workbook."""
+    encoding: str | None = None
+    """The encoding of a CSV file, such as `"gb18030"`. By default it is detected."""
 
 
 class IndicatorEntry(Labelled):

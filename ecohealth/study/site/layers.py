@@ -23,7 +23,7 @@ class LayerKeys(Section):
     layer: str | None = None
     """In a file that holds several."""
     encoding: str | None = None
-    """Of a shapefile that declares none, such as `"gb18030"`."""
+    """The encoding of the file's text, such as `"gb18030"`. By default it is detected."""
     crs: str | None = None
     """Of coordinates that declare none, such as `"EPSG:4326"`."""
     where: Annotated[dict[str, Any], AfterValidator(_well_formed)] = {}

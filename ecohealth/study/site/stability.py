@@ -29,6 +29,8 @@ class Quadrats(LayerKeys):
     shapes: LayerValue | None = None
     """Or a GIS layer of the quadrats, with the same `id` column. To filter its rows, give a table
     such as `{ path = "plots.shp", where = { kind = "plot" } }`."""
+    table_encoding: str | None = None
+    """The encoding of the CSV file when `shapes` is given, since `encoding` is then the layer's."""
     size_m: Length | None = None
     """The side of a quadrat. Points then become squares."""
     context_m: Length = 300
@@ -52,6 +54,8 @@ class Species(Section):
     """A CSV file or a workbook."""
     sheet: str | None = None
     """In a workbook."""
+    encoding: str | None = None
+    """The encoding of a CSV file, such as `"gb18030"`. By default it is detected."""
     id: str | None = None
     """The column of quadrats, if it is not found by itself."""
     species: str | None = None

@@ -87,6 +87,7 @@ def clusters(
     layer: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    table_encoding: str | None = None,
     neighbours: Rule = "queen",
     k: int = 4,
     distance_m: float | None = None,
@@ -105,8 +106,14 @@ def clusters(
     shapes, values = _read_layer(file, id=id, name=name, column=column if table is None else None)
     if table is None and sheet is not None:
         raise InputError("`sheet` goes with `table`. Name the workbook, or leave it out.")
+    option = "`table_encoding` (--table-encoding)"
+    if table is None and table_encoding is not None:
+        raise InputError(f"{option} goes with `table`. Name the table, or leave it out.")
     if table is not None:
-        values = read_table(table, sheet=sheet, expect=[id or "id", "id", "year", column])
+        expect = [id or "id", "id", "year", column]
+        values = read_table(
+            table, sheet=sheet, encoding=table_encoding, encoding_option=option, expect=expect
+        )
     values = stack_years(values, [column])
     found = unit_years(shapes.frame[["id", "name"]], years_in(values))
     if id is None and table is None:  # One unit, which has a row for each year.

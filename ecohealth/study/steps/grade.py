@@ -47,6 +47,7 @@ def grade(
     scaled: bool = False,
     vital_class: str | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
     """Grade each row of a table of indicators. Its years, if it has any, are pooled.
@@ -61,7 +62,8 @@ def grade(
     named = "that was given" if isinstance(standard, Mapping) else standard
     saved = chosen if isinstance(chosen, HealthModel) else None
     names = saved.names if saved else list(BUILT_IN)
-    read = stack_years(read_table(table, sheet=sheet, expect=[id, "year", *names]), names)
+    read = read_table(table, sheet=sheet, encoding=encoding, expect=[id, "year", *names])
+    read = stack_years(read, names)
     demands = standard_demands(named, saved.system if saved else None) | table_demands([read])
     graded_as = choose_system(system, demands, suggested=system_of_columns([read]))
     indicators = saved.indicators if saved else graded_as.indicators(vital_class or "forest")
