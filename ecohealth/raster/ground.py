@@ -10,7 +10,7 @@ from geopandas import GeoSeries
 from ecohealth.arrays import Floats
 from ecohealth.errors import InputError
 from ecohealth.raster.grid import Grid
-from ecohealth.vector.projection import area_scale
+from ecohealth.vector.crs import area_scale
 
 # A row's cell area, cell height, and cell width along its upper and its lower edge, in metres.
 ROW_SIZE = np.dtype(

@@ -6,7 +6,7 @@ from geopandas import GeoSeries
 
 from ecohealth.errors import InputError
 from ecohealth.raster.grid import Grid
-from ecohealth.vector.projection import area_scale
+from ecohealth.vector.crs import area_scale
 
 LEAST_CELLS_ACROSS = 2
 # So that 60 m passes on a 30 m raster whose map is not quite true to scale.

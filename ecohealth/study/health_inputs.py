@@ -35,7 +35,7 @@ from ecohealth.study.site.health import HealthSite, IndicatorEntry
 from ecohealth.study.site_rasters import open_site_date
 from ecohealth.study.territory import Territory, read_territory, territory_of_table, unit_years
 from ecohealth.study.variables import Columns, Quantity, Sources
-from ecohealth.tables.join import years_in
+from ecohealth.tables.years import years_in
 from ecohealth.vocabulary.terms import HEALTH_GRADES
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import Workers

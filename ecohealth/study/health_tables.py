@@ -16,7 +16,7 @@ from ecohealth.study.variables import Columns
 from ecohealth.tables.join import Match, match_rows
 from ecohealth.tables.read import read_table
 from ecohealth.tables.table import Table
-from ecohealth.tables.years_across import stack_years
+from ecohealth.tables.years import stack_years
 from ecohealth.vocabulary.text import Text
 
 AS_COVERAGE = Text(

@@ -19,9 +19,9 @@ from ecohealth.study.dates import Rules
 from ecohealth.study.grid_size import check_grid_size
 from ecohealth.study.site.health import Units
 from ecohealth.tables.table import Table
+from ecohealth.vector.crs import local_equal_area, map_crs, metres_per_unit
 from ecohealth.vector.datasets import layer_files
 from ecohealth.vector.grid import make_grid
-from ecohealth.vector.projection import local_equal_area, map_crs, metres_per_unit
 from ecohealth.vector.units import WHOLE, read_units
 from ecohealth.vocabulary.text import Remarks, Text
 

@@ -1,8 +1,11 @@
-"""What one cell means as text, as an id, as a column's name or as a year."""
+"""The raw cells of a file, and what a cell means as text, id, column name or year."""
 
 import re
 import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date, datetime, time
+from typing import Any
 
 
 class Percent(float):
@@ -104,3 +107,32 @@ def as_year(cell: object) -> int | None:
     if not found or re.fullmatch(r"\d{4}[-/.](1[3-9]|[2-9]\d)", text):
         return None
     return int(re.sub(r"\D", "", found["alone"] or found["first"] or found["last"]))
+
+
+Row = Sequence[Any]
+Block = tuple[range, range]
+"""The rows and the columns of a merged cell."""
+
+HEAD_ROWS = 100
+"""How far down the header may stand."""
+
+
+@dataclass(frozen=True)
+class RawTable:
+    source: str
+    rows: list[Row]
+    """Blank rows too, so that a row's place is its number in a spreadsheet."""
+    delimiter: str = ""
+    """Empty for a worksheet."""
+    merged: Sequence[Block] = ()
+
+
+def names_found(row: Row, expect: Sequence[str]) -> int:
+    """How many of the expected columns the row names."""
+    if not expect:
+        return 0
+    return len({*map(folded, row), *map(bare, row)} & set(map(folded, expect)))
+
+
+def most_names_found(rows: list[Row], expect: Sequence[str]) -> int:
+    return max((names_found(row, expect) for row in rows[:HEAD_ROWS]), default=0)

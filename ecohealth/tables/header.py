@@ -6,9 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ecohealth.errors import InputError
-from ecohealth.tables.cells import as_text, as_year, bare, folded, unmarked
-from ecohealth.tables.numbers import is_missing, is_number
-from ecohealth.tables.sheet import Row, Sheet, names_found
+from ecohealth.tables.cells import (
+    RawTable,
+    Row,
+    as_text,
+    as_year,
+    bare,
+    folded,
+    names_found,
+    unmarked,
+)
+from ecohealth.tables.number_parser import is_missing, is_number
 from ecohealth.tables.table import YEAR_NAMES
 
 MOST_TIERS = 8
@@ -25,7 +33,7 @@ class Header:
     """Empty for a column that has none."""
 
 
-def read_header(sheet: Sheet, main: int, below: Sequence[int], expect: Sequence[str]) -> Header:
+def read_header(sheet: RawTable, main: int, below: Sequence[int], expect: Sequence[str]) -> Header:
     """`main` is the row that was found as the header, and `below` are the filled rows under it."""
     rows = sheet.rows
     tiers = _tiers_from(main, rows, below, expect)
@@ -105,7 +113,7 @@ def _is_lower_tier(row: Row, tiers: list[Row], body: list[Row], expect: Sequence
     return whole and distinct and (translated or divided)
 
 
-def _is_upper_tier(sheet: Sheet, tiers: list[int]) -> bool:
+def _is_upper_tier(sheet: RawTable, tiers: list[int]) -> bool:
     """Only a header that lacks something is completed from above, where a title may stand too."""
     above = _words(sheet.rows[tiers[0] - 1])
     if not any(above[1:]):
@@ -122,7 +130,7 @@ def _is_upper_tier(sheet: Sheet, tiers: list[int]) -> bool:
     return lacking or only_years or repeated or len(set(named)) < len(named)
 
 
-def _headings(sheet: Sheet, tiers: list[int]) -> list[tuple[str, ...]]:
+def _headings(sheet: RawTable, tiers: list[int]) -> list[tuple[str, ...]]:
     """Each column's word in each tier. A heading belongs to all the columns that it spans."""
     width = max(len(sheet.rows[at]) for at in tiers)
     words = [_words(sheet.rows[at], width) for at in tiers]

@@ -10,7 +10,8 @@ import pandas as pd
 from ecohealth.arrays import Ints
 from ecohealth.errors import InputError, listing
 from ecohealth.tables.cells import loose_id
-from ecohealth.tables.table import YEAR_NAMES, Table
+from ecohealth.tables.table import Table
+from ecohealth.tables.years import year_column
 from ecohealth.vocabulary.text import Text, some
 
 RESPELT = Text(
@@ -36,17 +37,6 @@ class Match:
     def take(self, values: pd.Series) -> pd.Series:
         """A column of the table in the order of the keys, missing where a key has no row."""
         return values.reset_index(drop=True).reindex(self.positions).reset_index(drop=True)
-
-
-def year_column(table: Table) -> str | None:
-    return next((table.find(name) for name in YEAR_NAMES if table.has(name)), None)
-
-
-def years_in(table: Table) -> list[int | None]:
-    """In order. A table that states no year is of one unknown year."""
-    column = year_column(table)
-    years = sorted(table.years(column).dropna().unique()) if column else []
-    return [*map(int, years)] or [None]
 
 
 def match_rows(table: Table, keys: pd.DataFrame, *, id: str) -> Match:

@@ -9,10 +9,9 @@ import numpy as np
 
 from ecohealth.errors import InputError, listing
 from ecohealth.limits import TABLE_CELLS
-from ecohealth.tables.cells import as_text, bare
+from ecohealth.tables.cells import HEAD_ROWS, RawTable, Row, as_text, bare, names_found
 from ecohealth.tables.header import read_header
-from ecohealth.tables.numbers import ASSUMED_POINT, decimal_marks, is_number, reading
-from ecohealth.tables.sheet import HEAD_ROWS, Row, Sheet, names_found
+from ecohealth.tables.number_parser import ASSUMED_POINT, decimal_marks, is_number, reading
 from ecohealth.tables.table import Table
 from ecohealth.vocabulary.text import Text, some
 
@@ -43,7 +42,7 @@ SHORT = Text(
 )
 
 
-def table_in(sheet: Sheet, expect: Sequence[str]) -> Table:
+def table_in(sheet: RawTable, expect: Sequence[str]) -> Table:
     rows = sheet.rows
     used = [at for at, row in enumerate(rows) if any(map(as_text, row))]
     if not used:
@@ -152,7 +151,7 @@ def _footnotes(rows: list[Row], body: list[int], notes: set[int]) -> set[int]:
     return set()
 
 
-def _check_widths(sheet: Sheet, header: Row, body: list[int]) -> list[Text]:
+def _check_widths(sheet: RawTable, header: Row, body: list[int]) -> list[Text]:
     """A cell too many or too few may have moved all that follow it into the wrong column."""
     named = _filled(header)[-1] + 1
     uneven = [at for at in body if len(sheet.rows[at]) != len(header)]

@@ -1,21 +1,26 @@
 """The one reader for CSV files, workbooks and frames."""
 
+import csv
+import io
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from ecohealth.errors import InputError
-from ecohealth.limits import TABLE_BYTES
-from ecohealth.tables.cells import as_text
+from ecohealth.limits import TABLE_BYTES, TABLE_CELLS
+from ecohealth.tables.cells import HEAD_ROWS, RawTable, Row, as_text, most_names_found
 from ecohealth.tables.decoding import decode
-from ecohealth.tables.delimited import read_delimited
 from ecohealth.tables.layout import decimal_marks_in, table_in
 from ecohealth.tables.paths import as_path, local_path, reading_of
 from ecohealth.tables.table import Table
 from ecohealth.tables.workbook import XLS, XLSX, read_workbook
-from ecohealth.tables.years_across import PLACEHOLDER
+from ecohealth.tables.years import PLACEHOLDER
 
 
 def read_table(
@@ -80,3 +85,49 @@ def _cells(values: pd.Series) -> np.ndarray:
         # Dates, booleans and a layer's lists are read as the text that a CSV file would hold.
         cells[:] = [cell if type(cell) in (int, float) else as_text(cell) for cell in cells]
     return cells
+
+
+# A tie goes to the earlier: commas also stand inside numbers and names.
+DELIMITERS = "\t;|,，"
+_HEAD_CHARACTERS = 2**20
+
+
+def read_delimited(text: str, path: Path, expect: Sequence[str]) -> RawTable:
+    csv.field_size_limit(TABLE_BYTES.most)  # A column of WKT passes the default.
+    delimiter = _delimiter(text[:_HEAD_CHARACTERS], expect)
+    TABLE_CELLS.enforce(text.count(delimiter) + text.count("\n"), path)
+    # StringIO would hold four bytes for each character.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
+    del text
+    rows: list[Row] = []
+    try:
+        # Tuples of strings are soon let go by the garbage collector, where lists are rescanned.
+        rows.extend(
+            map(tuple, csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
+        )
+    except csv.Error as error:
+        raise InputError(
+            f'{path}: row {len(rows) + 1} has a quotation mark (") that does not close at the end '
+            "of its cell. Remove it, or save the table again from a spreadsheet."
+        ) from error
+    return RawTable(str(path), rows, delimiter)
+
+
+def _delimiter(head: str, expect: Sequence[str]) -> str:
+    """The one that lays bare the expected names, and cuts the most rows to one width."""
+
+    def merit(delimiter: str) -> tuple[int, int]:
+        rows: list[Row] = []
+        lines = io.StringIO(head, newline="")
+        with suppress(csv.Error):
+            rows += islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), HEAD_ROWS)
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        return most_names_found(rows, expect), max(widths.values(), default=0)
+
+    best = max(DELIMITERS, key=merit)
+    names, even_rows = merit(best)
+    # Spaces part the columns only where nothing else does, for they also stand inside names.
+    spaced_names, spaced_rows = merit(" ")
+    if spaced_names > names and spaced_rows > even_rows:
+        return " "
+    return " " if not (names or even_rows) and spaced_rows >= head.count("\n") > 1 else best

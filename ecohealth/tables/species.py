@@ -12,7 +12,7 @@ from ecohealth.errors import InputError, listing
 from ecohealth.tables.cells import as_id, bare, folded, loose_id
 from ecohealth.tables.join import respell, unmatched
 from ecohealth.tables.layout import SUMMARIES, is_summary
-from ecohealth.tables.numbers import is_number
+from ecohealth.tables.number_parser import is_number
 from ecohealth.tables.read import read_table
 from ecohealth.tables.table import YEAR_NAMES, Table
 from ecohealth.vocabulary.text import Text, some

@@ -1,21 +1,24 @@
 """Reads one sheet of an xlsx or xls workbook, with its cells as the sheet shows them."""
 
 import io
+import posixpath
+import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
+from io import BytesIO
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
+from zipfile import ZipFile
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ecohealth.errors import InputError, listing, suggestion
-from ecohealth.limits import TABLE_BYTES
-from ecohealth.tables.cells import as_text, folded
-from ecohealth.tables.formats import shown, xlsx_formats
-from ecohealth.tables.sheet import Block, Row, Sheet, most_names_found
+from ecohealth.limits import TABLE_BYTES, TABLE_CELLS
+from ecohealth.tables.cells import Block, Percent, RawTable, Row, as_text, folded, most_names_found
 
 XLSX, XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 """The first bytes of each kind."""
@@ -25,10 +28,10 @@ XLSX, XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 class _Tab:
     name: str
     visible: bool
-    read: Callable[[], Sheet]
+    read: Callable[[], RawTable]
 
 
-def read_workbook(path: Path, sheet: str | None, expect: Sequence[str]) -> Sheet:
+def read_workbook(path: Path, sheet: str | None, expect: Sequence[str]) -> RawTable:
     data = path.read_bytes()
     with _damage(path):
         tabs = _xlsx_tabs(data, path) if data.startswith(XLSX) else _xls_tabs(data)
@@ -90,7 +93,7 @@ def _xlsx_tabs(data: bytes, path: Path) -> list[_Tab]:
         raise InputError(f"{path}: it is not an xlsx workbook. Save the table as xlsx or CSV.")
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
 
-    def read(name: str) -> Sheet:
+    def read(name: str) -> RawTable:
         formats, unsaved = xlsx_formats(bundle, name, path)
         try:
             sheet = book.get_sheet_by_name(name, load_merged_cells=True)
@@ -129,7 +132,7 @@ def _xls_tabs(data: bytes) -> list[_Tab]:
             return bool(cell.value)
         return "" if cell.ctype == xlrd.XL_CELL_ERROR else shown(cell.value, formats[cell.xf_index])
 
-    def read(sheet: Any) -> Sheet:
+    def read(sheet: Any) -> RawTable:
         rows = [[value(cell) for cell in row] for row in sheet.get_rows()]
         blocks = [(range(*ends[:2]), range(*ends[2:])) for ends in sheet.merged_cells]
         return _finished(sheet.name, rows, blocks)
@@ -137,7 +140,7 @@ def _xls_tabs(data: bytes) -> list[_Tab]:
     return [_Tab(tab.name, not tab.visibility, partial(read, tab)) for tab in book.sheets()]
 
 
-def _finished(name: str, rows: list[list[Any]], merged: list[Block]) -> Sheet:
+def _finished(name: str, rows: list[list[Any]], merged: list[Block]) -> RawTable:
     """A cell merged down several rows, such as a belt's name, belongs to each of them."""
     for down, across in merged:
         for row in rows[down.start + 1 : down.stop]:
@@ -148,4 +151,104 @@ def _finished(name: str, rows: list[list[Any]], merged: list[Block]) -> Sheet:
         [str(c).upper() if type(c) is bool else c for c in row] if bool in map(type, row) else row
         for row in rows
     ]
-    return Sheet(name, plain, merged=merged)
+    return RawTable(name, plain, merged=merged)
+
+
+_BUILT_IN = {"9": "0%", "10": "0.00%"}
+_UNSAVED = re.compile(rb"f>\s*(<(\w+:)?v\s*/>|<(\w+:)?v></(\w+:)?v>)?\s*</(\w+:)?c>")
+# References that can span a rectangle over the limit.
+_FAR = re.compile(rb' r=["\'](?:[A-Za-z]{3}|[A-Za-z]+\d{7})')
+_WIDE, _LONG = re.compile(rb' r=["\'][A-Za-z]{2}'), re.compile(rb' r=["\'][A-Za-z]+\d{6}')
+
+
+def shown(value: object, code: str) -> object:
+    """
+    >>> shown(0.07, "0.0%"), shown(53.0, "000"), shown(12.5, '0.0"%"')
+    (7.0, '053', 12.5)
+    """
+    if type(value) is not float:
+        return value
+    if _is_percent(code):
+        return Percent(f"{value * 100:.15g}")
+    return f"{value:0{len(code)}.0f}" if _is_padded(code) and value.is_integer() else value
+
+
+@lru_cache
+def _is_percent(code: str) -> bool:
+    return "%" in re.sub(r'"[^"]*"|[\\_*].|\[[^\]]*\]', "", code)
+
+
+def _is_padded(code: str) -> bool:
+    return len(code) > 1 and not code.strip("0")
+
+
+def xlsx_formats(
+    bundle: ZipFile, sheet: str, path: Path
+) -> tuple[dict[tuple[int, int], str], list[str]]:
+    """The cells under such a format, by row and column, and the formulas with no saved result.
+
+    calamine reports neither. It also lays out the whole rectangle up to the farthest cell, so
+    the size is checked here. Most sheets give no cause for this slower pass.
+    """
+    styles = _telling_styles(bundle)
+    xml = bundle.read(_part(bundle, sheet))
+    large = _FAR.search(xml) or (_WIDE.search(xml) and _LONG.search(xml))
+    formats: dict[tuple[int, int], str] = {}
+    unsaved: list[str] = []
+    if styles or large or _UNSAVED.search(xml):
+        height = width = 0
+        for row, column, cell in _cells(xml):
+            value = cell.findtext("{*}v")
+            if value or cell.find("{*}is") is not None:
+                height, width = max(height, row + 1), max(width, column + 1)
+                if code := styles.get(cell.get("s", "0")):
+                    formats[row, column] = code
+            elif cell.find("{*}f") is not None and cell.get("t") != "str":
+                unsaved.append(cell.get("r", f"row {row + 1}"))
+        TABLE_CELLS.enforce(height * width, path)
+    return formats, unsaved
+
+
+def _telling_styles(bundle: ZipFile) -> dict[str, str]:
+    if "xl/styles.xml" not in bundle.namelist():
+        return {}
+    root = ElementTree.fromstring(bundle.read("xl/styles.xml"))
+    codes = _BUILT_IN | {
+        own.attrib["numFmtId"]: own.get("formatCode", "") for own in root.findall("{*}numFmts/*")
+    }
+    used = (codes.get(style.get("numFmtId", ""), "") for style in root.findall("{*}cellXfs/*"))
+    return {str(at): code for at, code in enumerate(used) if _is_percent(code) or _is_padded(code)}
+
+
+def _part(bundle: ZipFile, sheet: str) -> str:
+    """The name of the sheet's file in the archive."""
+    tabs = ElementTree.fromstring(bundle.read("xl/workbook.xml")).findall("{*}sheets/*")
+    tab = next(tab for tab in tabs if tab.get("name") == sheet)
+    link = next(value for key, value in tab.attrib.items() if key.endswith("}id"))
+    links = ElementTree.fromstring(bundle.read("xl/_rels/workbook.xml.rels"))
+    target = next(one.attrib["Target"] for one in links if one.get("Id") == link)
+    return posixpath.normpath(posixpath.join("/xl", target)).lstrip("/")
+
+
+def _cells(xml: bytes) -> Iterator[tuple[int, int, ElementTree.Element]]:
+    """A row or a cell that gives no reference follows the one before it."""
+    row = -1
+    for _, element in ElementTree.iterparse(BytesIO(xml)):
+        if element.tag.endswith("}row"):
+            row, column = int(element.get("r", row + 2)) - 1, -1
+            for cell in element:
+                row, column = _place(cell.attrib["r"]) if "r" in cell.attrib else (row, column + 1)
+                yield row, column, cell
+            element.clear()
+
+
+def _place(reference: str) -> tuple[int, int]:
+    """
+    >>> _place("AA3")
+    (2, 26)
+    """
+    letters = reference.rstrip("0123456789")
+    column = 0
+    for letter in letters.upper():
+        column = 26 * column + ord(letter) - ord("A") + 1
+    return int(reference[len(letters) :]) - 1, column - 1

@@ -10,7 +10,7 @@ from geopandas import GeoDataFrame, GeoSeries
 from ecohealth.arrays import Ints
 from ecohealth.errors import InputError
 from ecohealth.limits import UNITS
-from ecohealth.vector.projection import metres_per_unit
+from ecohealth.vector.crs import metres_per_unit
 from ecohealth.vector.shapes import polygons_of, repair
 
 TOUCH_SHARE = 1e-9
@@ -20,7 +20,7 @@ _QUARTERS = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class GridCells:
     cells: GeoDataFrame
     """`id`, `name` and whole squares, from north to south and west to east."""
     outlines: GeoSeries
@@ -40,7 +40,7 @@ class _Lattice:
 
 def make_grid(
     boundary: GeoSeries, size_m: float, *, crs: pyproj.CRS, origin: tuple[float, float] = (0, 0)
-) -> Grid:
+) -> GridCells:
     """The cells that overlap the boundary, on the lattice through `origin` in a projected CRS.
 
     An id counts cells from the origin, as `E12N340` or `W1S3`, whatever the boundary.
@@ -71,7 +71,7 @@ def make_grid(
         for x, y in corners[order].tolist()
     ]
     cells = GeoDataFrame({"id": ids, "name": ids}, geometry=squares[order], crs=crs)
-    return Grid(cells, GeoSeries(outlines[order], crs=crs))
+    return GridCells(cells, GeoSeries(outlines[order], crs=crs))
 
 
 def _region(boundary: GeoSeries, crs: pyproj.CRS) -> shapely.Geometry:

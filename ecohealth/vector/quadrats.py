@@ -13,10 +13,9 @@ from pyproj.crs import GeographicCRS
 from ecohealth.arrays import Bools, Floats
 from ecohealth.errors import InputError
 from ecohealth.tables.cells import as_text, bare
-from ecohealth.tables.numbers import is_number
+from ecohealth.tables.number_parser import is_number
 from ecohealth.tables.table import Table
-from ecohealth.vector.crs import CrsLike, parse_crs, zone_fault
-from ecohealth.vector.projection import local_equal_area, metres_per_unit
+from ecohealth.vector.crs import CrsLike, local_equal_area, metres_per_unit, parse_crs, zone_fault
 
 MARGIN_DEGREES = 12
 """How far outside its stated area a CRS is still used: one UTM zone often serves a province."""

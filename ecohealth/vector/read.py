@@ -17,11 +17,9 @@ from ecohealth.archives import unpack
 from ecohealth.errors import InputError, listing, suggestion
 from ecohealth.limits import UNITS
 from ecohealth.tables.cells import folded
-from ecohealth.tables.filters import conditions
 from ecohealth.tables.paths import local_path, reading_of
 from ecohealth.tables.read import frame_table
-from ecohealth.tables.table import Table
-from ecohealth.vector.copies import openable, temporary_folder
+from ecohealth.tables.table import Table, conditions
 from ecohealth.vector.crs import settled_crs
 from ecohealth.vector.datasets import (
     ARCHIVES,
@@ -30,6 +28,8 @@ from ecohealth.vector.datasets import (
     is_dataset,
     layer_files,
     main_file,
+    openable,
+    temporary_folder,
 )
 from ecohealth.vector.encoding import RAW, codec, decoded
 from ecohealth.vector.source import LayerFile, LayerSource, as_layer_file

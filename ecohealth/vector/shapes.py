@@ -5,7 +5,7 @@ import pyproj
 import shapely
 
 from ecohealth.arrays import Bools
-from ecohealth.vector.projection import metres_per_unit
+from ecohealth.vector.crs import metres_per_unit
 
 GAP_M = 1.0
 """A crack between polygons that is narrower than this is an error of drawing."""

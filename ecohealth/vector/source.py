@@ -10,8 +10,8 @@ from geopandas import GeoDataFrame, GeoSeries
 from pandas import DataFrame
 
 from ecohealth.errors import InputError
-from ecohealth.tables.filters import Filters
 from ecohealth.tables.paths import as_path, local_path, reading_of
+from ecohealth.tables.table import Filters
 from ecohealth.vector.crs import CrsLike, SharedCrs
 from ecohealth.vector.datasets import layer_files
 

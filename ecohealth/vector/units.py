@@ -13,9 +13,8 @@ from geopandas import GeoDataFrame
 from ecohealth.arrays import Bools, Ints
 from ecohealth.errors import InputError, listing
 from ecohealth.tables.cells import as_id, as_text
-from ecohealth.tables.filters import exclusion
-from ecohealth.tables.join import year_column
-from ecohealth.tables.table import Table
+from ecohealth.tables.table import Table, exclusion
+from ecohealth.tables.years import year_column
 from ecohealth.vector.read import fields_of, read_layer
 from ecohealth.vector.shapes import merge, repair
 from ecohealth.vector.source import LayerFile, LayerSource, as_layer_file

@@ -3,7 +3,7 @@ import pytest
 from geopandas import GeoSeries
 from shapely import Point, box
 
-from ecohealth.vector.projection import area_scale, local_equal_area, metres_per_unit
+from ecohealth.vector.crs import area_scale, local_equal_area, metres_per_unit
 
 ELLIPSOID = pyproj.Geod(ellps="WGS84")
 

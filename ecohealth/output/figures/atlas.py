@@ -18,7 +18,7 @@ from ecohealth.output.figures.plate import Plate, are_cells
 from ecohealth.output.figures.style import whole_names
 from ecohealth.output.figures.symbols import MARKERS
 from ecohealth.output.handover import are_drawable, has_shapes
-from ecohealth.vector.projection import map_crs
+from ecohealth.vector.crs import map_crs
 from ecohealth.vocabulary.text import Text
 
 MOST_NAMED = 400

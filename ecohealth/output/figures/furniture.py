@@ -25,7 +25,7 @@ from ecohealth.output.figures.style import (
     strong,
     text_width,
 )
-from ecohealth.vector.projection import WORLD, metres_per_unit
+from ecohealth.vector.crs import WORLD, metres_per_unit
 
 _PARTS = (1, 2, 5, 10, 15, 20, 30)
 _STEPS_ARCSEC = [part * unit for unit in (1, 60, 3600) for part in _PARTS] + [60 * 3600]

@@ -27,7 +27,7 @@ from ecohealth.output.figures.page import (
 from ecohealth.output.figures.plate import Plate
 from ecohealth.output.figures.style import INK, Look
 from ecohealth.output.figures.symbols import MARKERS
-from ecohealth.vector.projection import WORLD
+from ecohealth.vector.crs import WORLD
 from ecohealth.vocabulary.columns import describe
 from ecohealth.vocabulary.text import Text
 from ecohealth.vocabulary.wording import PARTIAL

@@ -7,7 +7,7 @@ from geopandas import GeoSeries
 
 from ecohealth.arrays import Floats
 from ecohealth.output.report.packing import Packed, pack_numbers
-from ecohealth.vector.projection import map_crs, metres_per_unit
+from ecohealth.vector.crs import map_crs, metres_per_unit
 
 STEPS = 2**18
 """Along the longer side of the map."""

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator
 
 from ecohealth.errors import InputError
 from ecohealth.study.site.values import Section, SitePath
-from ecohealth.tables.filters import conditions
+from ecohealth.tables.table import conditions
 from ecohealth.vector.source import LayerFile
 
 

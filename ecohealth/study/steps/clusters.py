@@ -22,11 +22,11 @@ from ecohealth.study.relate import relate
 from ecohealth.study.site.shared import Spatial
 from ecohealth.study.steps.origin import with_origin
 from ecohealth.study.territory import unit_years, with_shapes
-from ecohealth.tables.join import Match, match_rows, year_column, years_in
+from ecohealth.tables.join import Match, match_rows
 from ecohealth.tables.paths import as_path
 from ecohealth.tables.read import read_table
 from ecohealth.tables.table import Table
-from ecohealth.tables.years_across import PLACEHOLDER, stack_years
+from ecohealth.tables.years import PLACEHOLDER, stack_years, year_column, years_in
 from ecohealth.vector.read import fields_of, read_layer
 from ecohealth.vector.source import LayerFile, LayerSource, as_layer_file
 from ecohealth.vector.units import Units, dissolve_rows, ids_in, require_unique, units_of

@@ -28,11 +28,10 @@ from ecohealth.study.system_choice import (
     system_of_columns,
     table_demands,
 )
-from ecohealth.tables.join import year_column
 from ecohealth.tables.paths import as_path
 from ecohealth.tables.read import read_table
 from ecohealth.tables.table import Table
-from ecohealth.tables.years_across import stack_years
+from ecohealth.tables.years import stack_years, year_column
 from ecohealth.vocabulary.terms import LAND_CLASSES
 from ecohealth.vocabulary.text import note_column
 from ecohealth.vocabulary.wording import RELATIVE_GRADES

@@ -1,4 +1,4 @@
-"""Turns a table with a column for each year into one with a row for each year."""
+"""The years of a table, which are either in one column or in the names of several columns."""
 
 import re
 from collections.abc import Sequence
@@ -8,8 +8,7 @@ import numpy as np
 
 from ecohealth.errors import InputError
 from ecohealth.tables.cells import bare, folded, unmarked
-from ecohealth.tables.join import year_column
-from ecohealth.tables.table import Table
+from ecohealth.tables.table import YEAR_NAMES, Table
 from ecohealth.vocabulary.text import Text, some
 
 PLACEHOLDER = "{year}"
@@ -20,6 +19,17 @@ LACKING = Text(
     '{source}: "{name}" has no column for {years}, and is empty there.',
     "{source}：“{name}”没有 {years} 年的列，相应年份按缺失处理。",
 )
+
+
+def year_column(table: Table) -> str | None:
+    return next((table.find(name) for name in YEAR_NAMES if table.has(name)), None)
+
+
+def years_in(table: Table) -> list[int | None]:
+    """In order. A table that states no year is of one unknown year."""
+    column = year_column(table)
+    years = sorted(table.years(column).dropna().unique()) if column else []
+    return [*map(int, years)] or [None]
 
 
 def stack_years(table: Table, names: Sequence[str], years: Sequence[int] = ()) -> Table:
