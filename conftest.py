@@ -8,9 +8,9 @@ import pytest
 
 from ecohealth.landscape.levels import Landscapes
 from ecohealth.landscape.metrics import METRICS
-from ecohealth.raster.memory import wrap_array
-from ecohealth.raster.scan.classes import scan_classes
-from ecohealth.raster.scan.strips import plan_scan
+from ecohealth.raster.virtual import wrap_array
+from ecohealth.scan.classes import scan_classes
+from ecohealth.scan.strips import overlay_units
 from ecohealth.workers import start_workers
 
 
@@ -19,7 +19,7 @@ def on(formula, *rows):
     codes = [[ord(letter) for letter in row] for row in rows]
     raster = wrap_array(np.array(codes, np.uint8), cell_size_m=100, blanks=(ord("."),))
     with start_workers(threads=1) as workers:
-        units = Landscapes(scan_classes(plan_scan(raster, None), workers, inner_cells=True)[0])
+        units = Landscapes(scan_classes(overlay_units(raster, None), workers, inner_cells=True)[0])
     values = {}
     for level, names in (units.classes, map(chr, units.sums.code)), (units, ["landscape"]):
         for metric in METRICS.values():

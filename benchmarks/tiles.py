@@ -13,8 +13,8 @@ from affine import Affine
 from rasterio.windows import subdivide
 
 from ecohealth.raster.mosaic import open_mosaic
-from ecohealth.raster.scan.strips import STRIP_ROWS
 from ecohealth.raster.source import RasterFile
+from ecohealth.scan.strips import STRIP_ROWS
 
 
 def steps(folder: str) -> dict[str, float]:

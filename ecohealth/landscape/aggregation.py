@@ -5,7 +5,7 @@ import numpy as np
 from ecohealth.arrays import Floats
 from ecohealth.landscape.levels import Classes, Landscapes, Level, entropy_terms, like_sides
 from ecohealth.landscape.registry import BOTH, CLASS, LANDSCAPE, PERCENT, metric
-from ecohealth.raster.sums import least_perimeter
+from ecohealth.scan.sums import least_perimeter
 from ecohealth.vocabulary.text import Text
 
 

@@ -17,7 +17,7 @@ from ecohealth.landscape.registry import (
     PERCENT,
     metric,
 )
-from ecohealth.raster.sums import least_perimeter
+from ecohealth.scan.sums import least_perimeter
 from ecohealth.vocabulary.text import Text
 
 

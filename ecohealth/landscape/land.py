@@ -10,7 +10,7 @@ import pandas as pd
 from ecohealth.arrays import Floats
 from ecohealth.landscape.levels import Classes, Landscapes
 from ecohealth.landscape.metrics import of_class
-from ecohealth.raster.sums import Sums
+from ecohealth.scan.sums import Sums
 from ecohealth.vocabulary.terms import LAND_CLASSES
 
 KM2_M2 = 1e6

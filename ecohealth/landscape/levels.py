@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ecohealth.arrays import Floats, Ints
-from ecohealth.raster.sums import Sums, total_into
+from ecohealth.scan.sums import Sums, total_into
 
 
 @dataclass(frozen=True)

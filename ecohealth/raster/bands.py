@@ -1,25 +1,30 @@
 """Which band of a file is meant, and whether it is of the year that is asked for."""
 
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date
+
 from rasterio.enums import ColorInterp
 from rasterio.io import DatasetReader
 
 from ecohealth.errors import InputError, listing
-from ecohealth.raster.advice import LAND_USE, Advice
+from ecohealth.raster.damage import single_coordinates
 from ecohealth.raster.location import Location, band_names
-from ecohealth.raster.opening import single_coordinates
-from ecohealth.raster.source import HeldFixed, RasterFile
-from ecohealth.raster.years import Years, tagged_years, worded, years_of
+from ecohealth.raster.source import LAND_USE, HeldFixed, RasterFile, Role
+
+Years = frozenset[int]
 
 
 def choose_band(
-    dataset: DatasetReader, location: Location, source: RasterFile, year: int | None, advice: Advice
+    dataset: DatasetReader, location: Location, source: RasterFile, year: int | None, role: Role
 ) -> tuple[int, Years]:
     """The band's number, and its years if the file states any."""
     name = str(location)
     if source.band is not None and source.band not in dataset.indexes:
         raise InputError(
             f"{name} has no band {source.band}. Give a number from 1 to {dataset.count} as "
-            f"{advice.key('band')}."
+            f"{role.key('band')}."
         )
     single = single_coordinates(dataset, location.file)
     names, tags = band_names(dataset), dataset.tags() | single
@@ -39,7 +44,7 @@ def choose_band(
         if years[band] and of_year and year not in years[band] and not on_purpose:
             raise InputError(
                 f"{name}: band {band} is of {worded(years[band])}, and band {of_year[0]} is of "
-                f"{year}. Give {advice.key('band', of_year[0])}."
+                f"{year}. Give {role.key('band', of_year[0])}."
             )
     elif len(of_year) == 1:
         band = of_year[0]
@@ -49,7 +54,7 @@ def choose_band(
             raise InputError(
                 f"{name}: by its band name, time axis or tags it is of {worded(years[band])}, not "
                 f"of {year}. Name a raster of {year}. To use this one all the same, give "
-                f"{advice.key('band', band)}."
+                f"{role.key('band', band)}."
             )
     else:
         labels = {n: names[n - 1] or (worded(years[n]) if years[n] else "") for n in years}
@@ -60,8 +65,117 @@ def choose_band(
         by_year = ", or give the year (`year`, or --year)" if dated and not year else ""
         picture = " A coloured picture of a map cannot be measured: use the raster of its codes."
         raise InputError(
-            f"{name} has {counted}: {bands}.{lacking} Name one with {advice.key('band')}"
-            f"{by_year if advice.option_prefix else ''}."
-            f"{picture if advice == LAND_USE and not dated else ''}"
+            f"{name} has {counted}: {bands}.{lacking} Name one with {role.key('band')}"
+            f"{by_year if role.option_prefix else ''}."
+            f"{picture if role == LAND_USE and not dated else ''}"
         )
     return band, years[band]
+
+
+# Scenes of neighbouring years fill the gaps of a cloudy one.
+MOST_YEARS_APART = 4
+# A year alone, or before a month, a day of the year, or a date and time. Not a size or a version.
+_YEAR = re.compile(
+    r"(?<![\d×*])(?<!\d\.)(?<!cgcs)(?<!cgcs[ _])(?<![^a-z]v)(?<![\d ]x)(?<!\bx )"
+    r"(19[6-9]\d|20\d\d|2100)"
+    r"(?:(?:0[1-9]|1[0-2])(?:[0-3]\d(?:\d{4}|\d{6})?)?|[0-3]\d\d)?"
+    r"(?!\d| ?(?:[kmc]?m|ft|nm)(?![a-z]|\d\d)|米)",
+    re.IGNORECASE,
+)
+_PERIOD = re.compile(r"(?<!\d)(\d{4}) ?(?:[-–_~至]|to) ?(\d{4})(?!\d)")
+_SINCE = re.compile(r"([a-z]+?)s? +since +(-?\d+)(?:-(\d+)(?:-(\d+))?)?(?:[ t]+(\d+):(\d+))?")
+_PER_DAY = {
+    **dict.fromkeys(["day", "d"], 1),
+    **dict.fromkeys(["hour", "hr", "h"], 24),
+    **dict.fromkeys(["minute", "min"], 1440),
+    **dict.fromkeys(["second", "sec", "s"], 86_400),
+    **{"week": 1 / 7, "millisecond": 864e5, "microsecond": 864e8, "nanosecond": 864e11},
+}
+_MONTHS_IN = {"month": 1, "year": 12, "yr": 12}
+_DAYS_IN_YEAR = {"360_day": 360, "noleap": 365, "365_day": 365, "all_leap": 366, "366_day": 366}
+_NOT_TIME = re.compile("lev|depth|height|alt|elev|pres|wave|^z$", re.IGNORECASE)
+_TIME = re.compile("time|year|date|^t$", re.IGNORECASE)
+_DATE_UNITS = re.compile("^$|^1$|^a$|^yr|year|yyyy|%y|年|unknown")
+# Tags that tell when the ground was seen. Others, as TIFFTAG_DATETIME, tell when a file was made.
+_DATE_TAGS = re.compile(
+    r"(nc_global#)?(year|(map|data|product|reference)_?year|acquisition_?(date_?time|date|time|year)"
+    r"|date_?acquired|sensing_?(date|time)|range(beginning|ending)date"
+    r"|(time_coverage|time|date)_(start|end)|(start|end)_?(date|time|datetime|year))|date|time",
+    re.IGNORECASE,
+)
+
+
+def years_of(name: str, band_tags: Mapping[str, str], file_tags: Mapping[str, str]) -> Years:
+    """From a band's place on a time axis, or else its name, or else its tags."""
+    name = name or band_tags.get("NETCDF_VARNAME", "")
+    return _on_axis(band_tags, file_tags) or years_in(name) or tagged_years(band_tags)
+
+
+def tagged_years(tags: Mapping[str, str]) -> Years:
+    """From the earliest to the latest that the tags name."""
+    if made_from := years_in(tags.get("NDVI_YEARS", "")):
+        return frozenset(
+            range(max(made_from) - MOST_YEARS_APART, min(made_from) + MOST_YEARS_APART + 1)
+        ).union(made_from)
+    years = years_in(" ; ".join(text for tag, text in tags.items() if _DATE_TAGS.fullmatch(tag)))
+    return years and frozenset(range(min(years), max(years) + 1))
+
+
+def years_in(text: str) -> Years:
+    """
+    >>> [sorted(years_in(text)) for text in ("y2020", "A2010193", "2000-2002", "NDVI 2000m")]
+    [[2020], [2010], [2000, 2001, 2002], []]
+    """
+    years = {int(year) for year in _YEAR.findall(text)}
+    for first, last in (map(int, period) for period in _PERIOD.findall(text)):
+        if last in years and first >= 1800:
+            years.update(range(first, last))
+    return frozenset(years)
+
+
+def worded(years: Years) -> str:
+    return str(min(years)) if len(years) == 1 else f"{min(years)} to {max(years)}"
+
+
+def _on_axis(band_tags: Mapping[str, str], file_tags: Mapping[str, str]) -> Years:
+    for tag, place in band_tags.items():
+        axis = tag.removeprefix("NETCDF_DIM_")
+        units = file_tags.get(f"{axis}#units", "").strip().lower()
+        # R calls any axis z, with the units "unknown".
+        if axis == tag or (_NOT_TIME.search(axis) and (axis, units) != ("z", "unknown")):
+            continue
+        calendar = file_tags.get(f"{axis}#calendar", "standard").lower()
+        with suppress(ValueError, OverflowError, KeyError):
+            if since := _SINCE.match(units):
+                return frozenset([_year_after(float(place), since, calendar)])
+            # A count of days must not be taken for a year.
+            is_count = {units, units.removesuffix("s")} & {*_PER_DAY, "month"}
+            is_date = _DATE_UNITS.search(units) or (_TIME.search(axis) and not is_count)
+            if is_date and (years := years_in(str(int(float(place))))):
+                return years
+    return frozenset()
+
+
+def _year_after(count: float, since: re.Match[str], calendar: str) -> int:
+    """In any calendar of the CF conventions."""
+    unit, year = since[1], int(since[2])
+    month, day = (int(part or 1) or 1 for part in since.group(3, 4))
+    if unit in _MONTHS_IN:
+        return year + int((month - 1 + count * _MONTHS_IN[unit]) // 12)
+    days = count / _PER_DAY[unit] + int(since[5] or 0) / 24 + int(since[6] or 0) / 1440
+    if length := _DAYS_IN_YEAR.get(calendar):
+        passed = 30 * (month - 1) + day - 1 if length == 360 else _passed(month, day, length == 366)
+        return year + int((passed + days) // length)
+    if calendar == "proleptic_gregorian" or (calendar != "julian" and year > 1582):
+        # The calendar repeats after 400 years, and Python's has no year 0.
+        return date.fromordinal(int(date(year + 400, month, day).toordinal() + days)).year - 400
+    # The standard calendar is the Julian one before 1582, which began two days earlier.
+    days += (year - 1) * 365 + (year - 1) // 4 + _passed(month, day, year % 4 == 0)
+    if calendar == "julian":
+        return (4 * int(days) + 3) // 1461 + 1
+    return date.fromordinal(int(days) - 1).year
+
+
+def _passed(month: int, day: int, is_leap: bool) -> int:
+    """The days of the year before this one."""
+    return date(2000 if is_leap else 2001, month, day).timetuple().tm_yday - 1

@@ -6,10 +6,9 @@ import numpy as np
 
 from ecohealth.arrays import Floats
 from ecohealth.errors import InputError
-from ecohealth.raster.advice import ADDED, NDVI, Advice
 from ecohealth.raster.fills import FILLS, LARGEST
 from ecohealth.raster.mosaic import Mosaic, open_mosaic
-from ecohealth.raster.source import RasterFile
+from ecohealth.raster.source import ADDED, NDVI, RasterFile, Role
 from ecohealth.raster.tile import QUANTILES, Tile
 
 MODIS_NDVI_FILL = -3000
@@ -32,7 +31,7 @@ class Continuous:
     offset: float
     valid: tuple[float, float]
     """After scaling."""
-    advice: Advice = ADDED
+    role: Role = ADDED
     is_ndvi: bool = False
     zero_may_be_fill: bool = False
 
@@ -59,9 +58,9 @@ class Continuous:
 
     @property
     def scale_remedy(self) -> str:
-        other = " `ndvi_scale` is the same as `scale`." if self.advice == NDVI else ""
+        other = " `ndvi_scale` is the same as `scale`." if self.role == NDVI else ""
         return (
-            f"Give its {self.advice.key('scale')} and any {self.advice.key('offset')}: "
+            f"Give its {self.role.key('scale')} and any {self.role.key('offset')}: "
             f"0.0001 for NDVI × 10,000, or 0.004 and -0.1 for SPOT VEGETATION's bytes.{other}"
         )
 
@@ -77,7 +76,7 @@ class Continuous:
                 raise InputError(
                     f"{self.raster.name}: {count / counts.sum():.0%} of its cells hold exactly "
                     f"{suspect}, and it declares no nodata. If that means no data, give "
-                    f"{self.advice.key('nodata', suspect)}. If it is a real NDVI, give -9999 there."
+                    f"{self.role.key('nodata', suspect)}. If it is a real NDVI, give -9999 there."
                 )
 
     def _check_scale(self, sample: Floats) -> None:
@@ -100,10 +99,10 @@ def open_continuous(
     *,
     year: int | None = None,
     valid: tuple[float, float] | None = None,
-    advice: Advice = ADDED,
+    role: Role = ADDED,
 ) -> Continuous:
     raster = open_mosaic(
-        source, year=year, blanks=FILLS, advice=advice, sampled=True, most_shared=MOST_SHARED
+        source, year=year, blanks=FILLS, role=role, sampled=True, most_shared=MOST_SHARED
     )
     tile = raster.tiles[0]
     scale = tile.scale if source.scale is None else source.scale
@@ -111,7 +110,7 @@ def open_continuous(
     if not (np.isfinite([scale, offset]).all() and scale):
         raise InputError(
             f"{source}: the scale is {scale} and the offset {offset}. Give the true "
-            f"{advice.key('scale')} and {advice.key('offset')}."
+            f"{role.key('scale')} and {role.key('offset')}."
         )
     if source.nodata is not None and source.nodata % 1 > 0 and tile.dtype.kind != "f":
         # Whole numbers hold no fraction, so it is the fill after scaling.
@@ -124,11 +123,11 @@ def open_continuous(
         [tile for tile, cells in samples if np.median(abs(cells)) > 100 and not (cells % 1).any()],
     )
     valid = valid or (-np.inf, np.inf)
-    return Continuous(raster=raster, scale=scale, offset=offset, valid=valid, advice=advice)
+    return Continuous(raster=raster, scale=scale, offset=offset, valid=valid, role=role)
 
 
-def open_ndvi(source: RasterFile, *, year: int | None = None, advice: Advice = NDVI) -> Continuous:
-    ndvi = open_continuous(source, year=year, valid=(-1, 1), advice=advice)
+def open_ndvi(source: RasterFile, *, year: int | None = None, role: Role = NDVI) -> Continuous:
+    ndvi = open_continuous(source, year=year, valid=(-1, 1), role=role)
     tiles = ndvi.raster.tiles
     ndvi = replace(ndvi, is_ndvi=True, zero_may_be_fill=not ndvi.raster.declares_nodata)
     if source.scale is None and tiles[0].scale > 1:

@@ -13,14 +13,13 @@ from rasterio.windows import Window, intersect
 
 from ecohealth.arrays import Bools
 from ecohealth.errors import InputError, Problems
-from ecohealth.raster.advice import ADDED, Advice
+from ecohealth.raster.damage import faults_of
 from ecohealth.raster.fills import as_stored
 from ecohealth.raster.grid import Grid, common_grid, within
-from ecohealth.raster.opening import faults_of
-from ecohealth.raster.source import RasterFile
-from ecohealth.raster.stacks import refuse_stacked, refuse_unlike
+from ecohealth.raster.location import tile_locations
+from ecohealth.raster.source import ADDED, RasterFile, Role
 from ecohealth.raster.tile import Tile, inspect_tile
-from ecohealth.raster.tile_files import tile_locations
+from ecohealth.raster.tile_checks import refuse_stacked, refuse_unlike
 from ecohealth.raster.warp import lookups
 
 MOST_FAULTY_TILES = 20
@@ -173,7 +172,7 @@ def open_mosaic(
     *,
     year: int | None = None,
     blanks: Collection[float] = (),
-    advice: Advice = ADDED,
+    role: Role = ADDED,
     sampled: bool = False,
     most_shared: float = MOST_SHARED,
 ) -> Mosaic:
@@ -188,7 +187,7 @@ def open_mosaic(
     for location in tile_locations(source):
         if len(problems.found) < MOST_FAULTY_TILES:
             with problems.gather():
-                tiles.append(inspect_tile(location, source, advice, year=year, sampled=sampled))
+                tiles.append(inspect_tile(location, source, role, year=year, sampled=sampled))
     problems.raise_any()
     refuse_unlike(tiles, any_year=source.band is not None)
     grid, _ = common_grid([tile.grid for tile in tiles], [tile.address for tile in tiles])

@@ -15,9 +15,8 @@ from rasterio.windows import Window
 
 from ecohealth.arrays import Floats
 from ecohealth.errors import InputError, listing, suggestion
-from ecohealth.raster.advice import LAND_USE, NDVI, Advice
-from ecohealth.raster.axes import longitude_axis, refuse_swapped_axes
-from ecohealth.raster.bands import choose_band
+from ecohealth.raster.bands import Years, choose_band
+from ecohealth.raster.damage import check_readable, check_whole, faults_of, hdf4_refusal, is_hdf4
 from ecohealth.raster.fills import (
     LARGEST,
     as_stored,
@@ -28,9 +27,8 @@ from ecohealth.raster.fills import (
 )
 from ecohealth.raster.grid import Grid, extent, is_on_earth
 from ecohealth.raster.location import Location
-from ecohealth.raster.opening import check_readable, check_whole, faults_of, hdf4_refusal, is_hdf4
-from ecohealth.raster.source import RasterFile
-from ecohealth.raster.years import Years
+from ecohealth.raster.netcdf import longitude_axis, refuse_swapped_axes
+from ecohealth.raster.source import LAND_USE, NDVI, RasterFile, Role
 from ecohealth.vector.crs import parse_crs
 
 # In any CRS's units.
@@ -74,7 +72,7 @@ class Tile:
 
 
 def inspect_tile(
-    location: Location, source: RasterFile, advice: Advice, *, year: int | None, sampled: bool
+    location: Location, source: RasterFile, role: Role, *, year: int | None, sampled: bool
 ) -> Tile:
     """Read a file's header, and refuse one that cannot be measured."""
     if is_hdf4(location.path):
@@ -82,15 +80,15 @@ def inspect_tile(
     with faults_of(location, location.path), warnings.catch_warnings(), ExitStack() as stack:
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
         dataset = stack.enter_context(location.open())
-        if variable := _variable(dataset, location, source.variable, advice):
+        if variable := _variable(dataset, location, source.variable, role):
             location = replace(location, variable=variable)
             dataset = stack.enter_context(location.open())
         files = _files(dataset, location)
-        band, years = choose_band(dataset, location, source, year, advice)
+        band, years = choose_band(dataset, location, source, year, role)
         refuse_swapped_axes(dataset, location)
-        grid = _grid(dataset, str(location), source.crs, advice)
+        grid = _grid(dataset, str(location), source.crs, role)
         check_whole(dataset, band, location.file)
-        tile = _described(dataset, band, years, grid, location, files, advice)
+        tile = _described(dataset, band, years, grid, location, files, role)
         if not sampled and not tile.valid:
             return tile
         sample = _sample(dataset, tile)
@@ -113,7 +111,7 @@ def _described(
     grid: Grid,
     location: Location,
     files: tuple[Path, ...],
-    advice: Advice,
+    role: Role,
 ) -> Tile:
     dtype, nodata = np.dtype(dataset.dtypes[band - 1]), dataset.nodatavals[band - 1]
     tags, is_netcdf = dataset.tags() | dataset.tags(band), dataset.driver == "netCDF"
@@ -123,9 +121,9 @@ def _described(
     valid, fills = tagged_range(tags, dtype), tagged_fills(tags, dtype)
     if not is_netcdf:
         # Other formats inherit these tags, and scaling or new codes make them untrue.
-        valid = None if dtype.kind == "f" or advice == LAND_USE else valid
+        valid = None if dtype.kind == "f" or role == LAND_USE else valid
         fills = [fill for fill in fills if fill or nodata is None]
-    if advice == NDVI:  # In other rasters, flags may be the classes.
+    if role == NDVI:  # In other rasters, flags may be the classes.
         fills += tagged_flags(tags, dtype)
     masked = MaskFlags.per_dataset in dataset.mask_flag_enums[band - 1]
     # GDAL reports a nodata value for every NetCDF variable.
@@ -183,14 +181,14 @@ def _files(dataset: DatasetReader, location: Location) -> tuple[Path, ...]:
 
 
 def _variable(
-    dataset: DatasetReader, location: Location, variable: str | None, advice: Advice
+    dataset: DatasetReader, location: Location, variable: str | None, role: Role
 ) -> str | None:
     """For `Location.variable`, unless the open dataset is the one that is meant."""
     own = dataset.tags(1).get("NETCDF_VARNAME") if dataset.count else None
     if dataset.count and variable in (None, own):
         return None
     inner = {name.rpartition(":")[2].lstrip("/"): name for name in dataset.subdatasets}
-    known, key = [own] if own else list(inner), advice.key("variable")
+    known, key = [own] if own else list(inner), role.key("variable")
     if not known:
         remedy = f"Leave out {key}, or check the file." if variable else "Name a raster."
         raise InputError(f"{location} has no variables. {remedy}")
@@ -205,7 +203,7 @@ def _variable(
     return inner[variable].replace(location.gdal_name, "{}")
 
 
-def _grid(dataset: DatasetReader, name: str, declared: str | int | None, advice: Advice) -> Grid:
+def _grid(dataset: DatasetReader, name: str, declared: str | int | None, role: Role) -> Grid:
     transform = dataset.transform
     earthly = (np.abs(transform[:6]) < FARTHEST).all() and abs(
         transform.determinant
@@ -226,7 +224,7 @@ def _grid(dataset: DatasetReader, name: str, declared: str | int | None, advice:
     if not _is_possible(grid):
         fault = "which cannot be degrees" if grid.crs else "and has no CRS"
         example = 4326 if max(map(abs, grid.bounds)) <= 361 and not grid.crs else 32648
-        key = advice.key("crs", f'"EPSG:{example}"')
+        key = role.key("crs", f'"EPSG:{example}"')
         raise InputError(
             f"{name} spans {extent(grid.bounds)}, {fault}. Declare its true CRS, as in {key}."
         )

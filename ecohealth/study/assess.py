@@ -9,8 +9,8 @@ from ecohealth.output.handover import Handover
 from ecohealth.output.staging import check_destination
 from ecohealth.output.swap import held
 from ecohealth.progress import stage, tell
-from ecohealth.raster.scenes.cache import remove_stale
 from ecohealth.raster.source import PathText
+from ecohealth.scenes.cache import remove_stale
 from ecohealth.study.dates import Date, with_composites
 from ecohealth.study.destination import keep_other_site, site_id
 from ecohealth.study.health import assess_health, grade_measures

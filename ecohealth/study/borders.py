@@ -8,10 +8,10 @@ import shapely
 
 from ecohealth.arrays import Bools, Floats
 from ecohealth.grading.standard import LEAST_POOL
-from ecohealth.raster.averages import Surface, UnitMeans
-from ecohealth.raster.collar import touch_collar
-from ecohealth.raster.landuse import LandUse
-from ecohealth.raster.scan.strips import plan_scan
+from ecohealth.scan.landuse import LandUse
+from ecohealth.scan.strips import overlay_units
+from ecohealth.scan.surfaces import Surface, UnitMeans
+from ecohealth.scan.thumbnail import touch_outer_nodata
 from ecohealth.study.dates import Date, Measured, Rules
 from ecohealth.study.territory import Territory
 from ecohealth.workers import Workers
@@ -42,7 +42,7 @@ class Borders:
         self.mapped = np.ones(len(territory.labels))
         if scans and scans[0].preview and not rules.bounded:
             first = scans[0].coverage
-            on_coast = touch_collar(scans[0].preview, dates[0].landuse.plan) & (first > 0)
+            on_coast = touch_outer_nodata(scans[0].preview, dates[0].landuse.overlay) & (first > 0)
             self.mapped[on_coast] = first[on_coast]
         self.scans = [replace(scan, coverage=self._of_mapped(scan.coverage)) for scan in scans]
 
@@ -50,8 +50,10 @@ class Borders:
         coverage = means.coverage.copy()
         doubtful = self.overhang & (coverage > 0) & (coverage < self.rules.min_ndvi_coverage)
         if doubtful.any():
-            plan = plan_scan(surface.raster, self.territory.parts_inside(doubtful))
-            found = replace(surface, plan=plan).means(self.workers, label=label, is_typical=False)
+            overlay = overlay_units(surface.raster, self.territory.parts_inside(doubtful))
+            found = replace(surface, overlay=overlay).means(
+                self.workers, label=label, is_typical=False
+            )
             coverage[doubtful] = found.coverage[:-1]
         return replace(means, coverage=self._of_mapped(coverage))
 
@@ -60,7 +62,7 @@ class Borders:
         scans, outlines = self.scans, self.territory.outlines
         if not scans or not self.territory.grid_m or outlines is None:
             return np.ones(len(self.mapped), bool)
-        cell_m2 = dates[0].landuse.plan.cell_size_m ** 2
+        cell_m2 = dates[0].landuse.overlay.cell_size_m ** 2
         square = shapely.area(self.territory.shapes)
         is_tiny = shapely.area(outlines) / square * self.territory.grid_m**2 < cell_m2
         is_sliver = np.all([s.has_no_cell | (is_tiny & (s.coverage == 0)) for s in scans], axis=0)
@@ -78,11 +80,11 @@ class Borders:
         return whole
 
     def _land_inside(self, date: Date, scan: Measured) -> Measured:
-        doubtful = self.overhang & (scan.coverage < 1) & date.landuse.plan.outlines.on_raster
+        doubtful = self.overhang & (scan.coverage < 1) & date.landuse.overlay.outlines.on_raster
         if not doubtful.any():
             return scan
-        plan = plan_scan(date.raster, self.territory.parts_inside(doubtful))
-        part = replace(date, landuse=LandUse(plan, date.landuse.legend))
+        overlay = overlay_units(date.raster, self.territory.parts_inside(doubtful))
+        part = replace(date, landuse=LandUse(overlay, date.landuse.legend))
         found = part.measure(self.rules, self.workers, with_ndvi=False)
         coverage, has_no_cell = scan.coverage.copy(), scan.has_no_cell.copy()
         has_no_cell[doubtful] = empty = found.has_no_cell[:-1]

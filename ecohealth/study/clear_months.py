@@ -9,7 +9,7 @@ from geopandas import GeoSeries
 
 from ecohealth.arrays import Bools, Floats
 from ecohealth.progress import track
-from ecohealth.raster.scenes.clear import POINTS, SPREAD, clear_at
+from ecohealth.scenes.clouds import POINTS, SPREAD, clear_at
 from ecohealth.study.dates import Date
 from ecohealth.vocabulary.text import Text, some
 

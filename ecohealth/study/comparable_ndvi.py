@@ -10,7 +10,7 @@ import numpy as np
 from ecohealth.errors import InputError, listing
 from ecohealth.grading.basis import Basis
 from ecohealth.grading.model import HealthModel
-from ecohealth.raster.averages import UnitMeans
+from ecohealth.scan.surfaces import UnitMeans
 from ecohealth.study.dates import Date
 from ecohealth.study.greenness import Greenness
 from ecohealth.study.site.shared import Rasters

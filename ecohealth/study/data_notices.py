@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ecohealth.grading.basis import CELL_SIZE_TOLERANCE
 from ecohealth.grading.model import HealthModel
-from ecohealth.raster.averages import Surface
+from ecohealth.scan.surfaces import Surface
 from ecohealth.study.dates import Date
 from ecohealth.study.health_inputs import HealthInputs
 from ecohealth.vocabulary.text import Text, some
@@ -62,7 +62,7 @@ def data_notices(inputs: HealthInputs, dates: Sequence[Date], model: HealthModel
             yield NO_NDVI.format(year=date.year)
         else:
             by_source.setdefault(surface.source, []).append(date.year)
-            sizes[date.year] = surface.plan.cell_size_m
+            sizes[date.year] = surface.overlay.cell_size_m
     if sizes and max(sizes.values()) > (1 + CELL_SIZE_TOLERANCE) * min(sizes.values()):
         which = "; ".join(f"{year}: {size:,.0f} m" for year, size in sizes.items())
         yield CHANGED.format(what=Text("NDVI's cell size", "NDVI 像元大小"), which=which)

@@ -18,14 +18,14 @@ from ecohealth.grading.indicators import BUILT_IN, measure
 from ecohealth.grading.systems import EIGHT, System
 from ecohealth.landscape.land import KM2_M2, Land
 from ecohealth.landscape.levels import Landscapes
-from ecohealth.raster.averages import Surface, UnitMeans
-from ecohealth.raster.landuse import LandUse, open_landuse
 from ecohealth.raster.legends import UNKNOWN_LEGEND, Legend
 from ecohealth.raster.mosaic import Mosaic
 from ecohealth.raster.preview import Preview
-from ecohealth.raster.scan.means import Averager
-from ecohealth.raster.scan.strips import plan_scan
 from ecohealth.raster.source import RasterFile
+from ecohealth.scan.landuse import LandUse, open_landuse
+from ecohealth.scan.means import Averager
+from ecohealth.scan.strips import overlay_units
+from ecohealth.scan.surfaces import Surface, UnitMeans
 from ecohealth.study.greenness import Greenness
 from ecohealth.vocabulary.text import Remarks, Text
 from ecohealth.workers import Workers
@@ -121,7 +121,7 @@ class Date:
 
     def basis(self, rules: Rules) -> Basis:
         basis = Basis(
-            cell_size_m=round(self.landuse.plan.cell_size_m, 6),
+            cell_size_m=round(self.landuse.overlay.cell_size_m, 6),
             neighbours=rules.neighbours,
             coefficients=rules.coefficients,
             vital_class=rules.vital_class,
@@ -152,7 +152,7 @@ class Date:
         problems, ndvi = Problems(), None
         if self.landuse.legend is not UNKNOWN_LEGEND:
             with problems.gather():
-                LandUse(self.landuse.plan.sampled(), self.landuse.legend).scan(workers)
+                LandUse(self.landuse.overlay.sampled(), self.landuse.legend).scan(workers)
         if self.greenness and self.greenness.laid:
             with problems.gather():
                 ndvi = self.greenness.laid.probe(workers, label="NDVI")
@@ -170,10 +170,10 @@ class Date:
     ) -> Measured:
         """NDVI on the land use's own grid is taken in the same pass."""
         of_year = f" {self.year}" if self.year else ""
-        plan, ndvi = self.landuse.plan, self.ndvi(rules) if with_ndvi else None
+        overlay, ndvi = self.landuse.overlay, self.ndvi(rules) if with_ndvi else None
         averager = None
-        if ndvi and plan.runs_like(ndvi.plan):
-            averager = Averager(plan, [ndvi.layer_on(plan.raster.grid)])
+        if ndvi and overlay.runs_like(ndvi.overlay):
+            averager = Averager(overlay, [ndvi.layer_on(overlay.raster.grid)])
         sums, picture = self.landuse.scan(
             workers,
             merged=rules.natural,
@@ -193,7 +193,7 @@ class Date:
             rules=rules,
             landscapes=landscapes,
             coverage=landscapes["cells"] / np.maximum(sums.centres, 1),
-            has_no_cell=(sums.centres == 0) & plan.outlines.on_raster,
+            has_no_cell=(sums.centres == 0) & overlay.outlines.on_raster,
             ndvi=means,
             preview=picture,
         )
@@ -211,7 +211,7 @@ def open_date(
     return Date(
         year=year,
         raster=raster,
-        landuse=LandUse(plan_scan(raster, shapes), legend),
+        landuse=LandUse(overlay_units(raster, shapes), legend),
         greenness=greenness,
     )
 

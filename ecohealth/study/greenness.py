@@ -11,16 +11,14 @@ from geopandas import GeoSeries
 from rasterio.warp import transform_bounds
 
 from ecohealth.errors import InputError, listing
-from ecohealth.raster.averages import Surface
 from ecohealth.raster.continuous import open_ndvi
 from ecohealth.raster.preview import Preview
-from ecohealth.raster.scenes.blocks import Method
-from ecohealth.raster.scenes.cache import cached_ndvi
-from ecohealth.raster.scenes.find import find_scenes, holds_scenes
-from ecohealth.raster.scenes.scene import Scene
-from ecohealth.raster.scenes.selection import select_scenes, sensors_of
-from ecohealth.raster.scenes.survey import survey
 from ecohealth.raster.source import RasterFile, expand
+from ecohealth.scan.surfaces import Surface
+from ecohealth.scenes.cache import cached_ndvi
+from ecohealth.scenes.find import find_scenes, holds_scenes
+from ecohealth.scenes.headers import read_headers
+from ecohealth.scenes.scene import Method, Scene, select_scenes, sensors_of
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import Workers
 
@@ -134,7 +132,7 @@ def _refuse_other_places(scenes: tuple[Scene, ...], shapes: GeoSeries, source: R
     if not all(member.address for scene in scenes for member in scene.rasters):
         return
     for scene in scenes:
-        grid = survey(scene).grid
+        grid = read_headers(scene).grid
         left, bottom, right, top = grid.bounds
         west, south, east, north = transform_bounds(shapes.crs, grid.crs, *shapes.total_bounds)
         # A frame that wraps around the globe, or leaves the scene's map, proves nothing.

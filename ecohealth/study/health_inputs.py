@@ -16,7 +16,7 @@ from ecohealth.grading.readings import from_shares, numbers, whole_areas
 from ecohealth.grading.standard import LEAST_POOL, too_few_unit_years
 from ecohealth.grading.systems import PAPERS_SIX
 from ecohealth.limits import UNIT_YEARS
-from ecohealth.raster.landuse import open_landuse
+from ecohealth.scan.landuse import open_landuse
 from ecohealth.spatial.neighbours import check_links
 from ecohealth.study.clear_months import in_clear_months
 from ecohealth.study.comparable_ndvi import check_ready_composites, check_scales, in_shared_months

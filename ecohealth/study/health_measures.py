@@ -10,9 +10,9 @@ from ecohealth.arrays import Bools
 from ecohealth.grading.change import Shared, periods_of
 from ecohealth.grading.indicators import BUILT_IN
 from ecohealth.grading.readings import from_shares
-from ecohealth.raster.averages import PairedMeans, Surface, UnitMeans, means_over_time
 from ecohealth.raster.preview import Preview
-from ecohealth.raster.scan.means import Pair
+from ecohealth.scan.means import Pair
+from ecohealth.scan.surfaces import PairedMeans, Surface, UnitMeans, means_over_time
 from ecohealth.study.borders import Borders
 from ecohealth.study.comparable_ndvi import check_scales
 from ecohealth.study.dates import Date, Measured

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ecohealth.grading.readings import from_shares
-from ecohealth.raster.scan.means import Pair
+from ecohealth.scan.means import Pair
 from ecohealth.study.dates import Date, Measured
 from ecohealth.study.health_inputs import HealthInputs
 from ecohealth.study.variables import need_inner_cells

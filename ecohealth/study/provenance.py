@@ -48,16 +48,18 @@ def input_files(
         yield from (named(Text("Table", "数据表"), [table.path]) for table in inputs.site.table)
     for date in dates:
         year, legend = date.year or "", date.landuse.legend.name
-        cells = _cells(date.raster, date.landuse.plan.cell_size_m)
+        cells = _cells(date.raster, date.landuse.overlay.cell_size_m)
         detail = Text("{cells}; legend {legend}", "{cells}；分类体系 {legend}")
         role = Text("Land use {year}", "土地利用 {year}").format(year=year)
         yield named(role, date.raster.main_files, detail.format(cells=cells, legend=legend))
         if (green := date.greenness) and green.laid:
-            raster, plan = green.laid.raster, green.laid.plan
+            raster, overlay = green.laid.raster, green.laid.overlay
             about = [verbatim(words) for words in (green.sensor, green.level) if words]
             files = [scene.files[0] for scene in green.scenes] or raster.main_files
             yield named(
-                verbatim(f"NDVI {year}"), files, series([_cells(raster, plan.cell_size_m), *about])
+                verbatim(f"NDVI {year}"),
+                files,
+                series([_cells(raster, overlay.cell_size_m), *about]),
             )
     yield from (named(verbatim(one.name), one.files) for one in inputs.quantities if one.files)
 
@@ -104,6 +106,6 @@ def _grid(date: Date) -> dict[str, object]:
         "transform": list(grid.transform[:6]),
         "width": grid.width,
         "height": grid.height,
-        "cell_size_m": date.landuse.plan.cell_size_m,
+        "cell_size_m": date.landuse.overlay.cell_size_m,
         "warped_tiles": [Path(one.tile.address).name for one in date.raster.placed if one.warped],
     }

@@ -13,8 +13,8 @@ from geopandas import GeoDataFrame, GeoSeries
 from ecohealth.arrays import Bools, Floats
 from ecohealth.errors import InputError
 from ecohealth.landscape.land import KM2_M2
+from ecohealth.raster.cell_sizes import footprint, is_true_to_scale
 from ecohealth.raster.grid import Grid
-from ecohealth.raster.ground import footprint, is_true_to_scale
 from ecohealth.study.dates import Rules
 from ecohealth.study.grid_size import check_grid_size
 from ecohealth.study.site.health import Units

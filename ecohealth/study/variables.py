@@ -13,14 +13,13 @@ from ecohealth.errors import InputError, Problems, listing, suggestion
 from ecohealth.landscape.levels import Classes, Landscapes
 from ecohealth.landscape.metrics import find_metrics, metric_by_unit, needs_inner_cells
 from ecohealth.landscape.registry import Metric
-from ecohealth.raster.advice import ADDED
-from ecohealth.raster.averages import Surface
 from ecohealth.raster.continuous import open_continuous, open_ndvi
 from ecohealth.raster.fills import FILLS
 from ecohealth.raster.mosaic import Mosaic, open_mosaic
-from ecohealth.raster.scan.classes import scan_classes
-from ecohealth.raster.scan.strips import Plan, plan_scan
-from ecohealth.raster.source import RasterFile
+from ecohealth.raster.source import ADDED, RasterFile
+from ecohealth.scan.classes import scan_classes
+from ecohealth.scan.strips import Overlay, overlay_units
+from ecohealth.scan.surfaces import Surface
 from ecohealth.study.dates import Measured
 from ecohealth.study.site.shared import Variable
 from ecohealth.tables.join import Match
@@ -74,10 +73,10 @@ class Columns:
 @dataclass(frozen=True)
 class _Classes:
     raster: Mosaic
-    plan: Plan
+    overlay: Overlay
 
     def commonest(self, workers: Workers, label: str, least_coverage: float) -> Floats:
-        sums, _ = scan_classes(self.plan, workers, label=label)
+        sums, _ = scan_classes(self.overlay, workers, label=label)
         commonest = np.full(len(sums.centres), np.nan)
         by_area = np.argsort(sums.tallies["area"], kind="stable")
         commonest[sums.unit[by_area]] = sums.code[by_area]
@@ -187,9 +186,9 @@ class Sources:
     ) -> Surface | _Classes:
         if categorical:
             raster = open_mosaic(source, year=year, blanks=FILLS)
-            return _Classes(raster, plan_scan(raster, self.shapes))
+            return _Classes(raster, overlay_units(raster, self.shapes))
         if name == "ndvi" and not entry.valid_range:
-            meaning = open_ndvi(source, year=year, advice=ADDED)
+            meaning = open_ndvi(source, year=year, role=ADDED)
         else:
             meaning = open_continuous(source, year=year, valid=entry.valid_range)
         surface = Surface.under(meaning, self.shapes)

@@ -16,7 +16,7 @@ from made_up_rasters import CORNER, FOREST, GRASSLAND, UTM, WATER, blocks, patch
 from scipy import ndimage
 
 import ecohealth
-from ecohealth.raster.scan import strips
+from ecohealth.scan import strips
 
 FOUR = ["connectivity", "interior", "vital_connectivity", "vital_interior"]
 

@@ -8,8 +8,8 @@ from made_up_rasters import CORNER, blocks, patchy, units_from, write
 
 import ecohealth
 from ecohealth import InputError
-from ecohealth.raster.scan.spans import SPAN
-from ecohealth.raster.scan.thumbnail import pick
+from ecohealth.scan.spans import SPAN
+from ecohealth.scan.thumbnail import pick
 
 NDVI = np.random.default_rng(0).integers(-1500, 9500, (40, 40))
 HOLES = np.random.default_rng(1).random((40, 40)) < 0.2

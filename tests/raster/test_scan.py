@@ -13,20 +13,22 @@ from naive_metrics import OUTSIDE, naive_metrics
 import ecohealth
 from ecohealth.landscape.levels import Landscapes
 from ecohealth.landscape.metrics import find_metrics, metrics_table
-from ecohealth.raster.ground import Ground
-from ecohealth.raster.memory import wrap_array
+from ecohealth.raster.cell_sizes import CellSizes
 from ecohealth.raster.mosaic import open_mosaic
-from ecohealth.raster.scan import strips
-from ecohealth.raster.scan.classes import scan_classes
-from ecohealth.raster.scan.strips import plan_scan
+from ecohealth.raster.virtual import wrap_array
+from ecohealth.scan import strips
+from ecohealth.scan.classes import scan_classes
+from ecohealth.scan.strips import overlay_units
 from ecohealth.workers import start_workers
 
 
 def scanned(raster, units=None, *, strip_rows=None, threads=2, neighbours=8):
     """Each unit's metrics, in the form of `naive_metrics`."""
-    plan = plan_scan(raster, None if units is None else units.geometry, strip_rows=strip_rows)
+    overlay = overlay_units(
+        raster, None if units is None else units.geometry, strip_rows=strip_rows
+    )
     with start_workers(threads=threads) as workers:
-        sums, _ = scan_classes(plan, workers, neighbours=neighbours, inner_cells=True)
+        sums, _ = scan_classes(overlay, workers, neighbours=neighbours, inner_cells=True)
     ids = pd.Series(range(len(sums.centres)))
     found = [{} for _ in ids]
     table = metrics_table(Landscapes(sums), find_metrics([]), ids=ids)
@@ -89,15 +91,15 @@ def test_the_scan_equals_the_naive_version(
 @pytest.mark.parametrize("strip_rows", [2, 5, 512])
 def test_rows_of_different_sizes_equal_the_naive_version(monkeypatch, strip_rows):
     values, widths, heights = patchy((23, 19)), np.linspace(40, 20, 24), np.linspace(29, 31, 23)
-    measure = strips.measure_ground
+    measure = strips.measure_cells
 
     def tapering(grid, centroids):
         rows = measure(grid, centroids).rows
         rows["upper"], rows["lower"], rows["height"] = widths[:-1], widths[1:], heights
         rows["area"] = (widths[:-1] + widths[1:]) / 2 * heights
-        return Ground(rows, np.array([1.5]))
+        return CellSizes(rows, np.array([1.5]))
 
-    monkeypatch.setattr(strips, "measure_ground", tapering)
+    monkeypatch.setattr(strips, "measure_cells", tapering)
     (found,), _ = scanned(wrap_array(values, cell_size_m=1), strip_rows=strip_rows)
     assert_same(found, naive_metrics(values, width=1.5 * widths, height=1.5 * heights))
 

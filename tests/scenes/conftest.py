@@ -1,7 +1,7 @@
 import pytest
 
-from ecohealth.raster.scenes.composite import write_ndvi
-from ecohealth.raster.scenes.find import find_scenes
+from ecohealth.scenes.composite import write_ndvi
+from ecohealth.scenes.find import find_scenes
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from scenes.simulated import assert_ndvi, landsat, only, packed, random_landsat
 
 import ecohealth
 from ecohealth import InputError, progress
-from ecohealth.raster.scenes import cache
-from ecohealth.raster.scenes.find import find_scenes
+from ecohealth.scenes import cache
+from ecohealth.scenes.find import find_scenes
 
 
 @pytest.fixture

@@ -25,7 +25,7 @@ from scenes.simulated import (
 )
 
 from ecohealth.errors import InputError
-from ecohealth.raster.scenes import composite as compositing
+from ecohealth.scenes import composite as compositing
 from ecohealth.workers import start_workers
 
 NAIVE = {"maximum": np.ma.max, "median": np.ma.median, "mean": np.ma.mean}
@@ -193,7 +193,7 @@ def test_the_tags_count_the_scenes_used_and_list_their_months(ndvi, tmp_path):
 
 def test_the_next_composite_removes_what_a_killed_one_left(ndvi, tmp_path):
     folder, output = landsat(tmp_path), tmp_path / "out" / "ndvi.tif"
-    code = "import os, sys, ecohealth, ecohealth.raster.scenes.composite as composite\n"
+    code = "import os, sys, ecohealth, ecohealth.scenes.composite as composite\n"
     code += "composite.write_cog = lambda *_, **__: os._exit(9)\n"
     code += "ecohealth.ndvi(sys.argv[1], output=sys.argv[2])"
     assert subprocess.run([sys.executable, "-c", code, folder, output]).returncode == 9
@@ -302,7 +302,7 @@ def test_a_cluster_gives_the_numbers_of_threads(ndvi, tmp_path, monkeypatch):
 
 
 def test_no_slow_library_is_imported():
-    code = "import sys, ecohealth.raster.scenes.cache, ecohealth.raster.scenes.find\n"
+    code = "import sys, ecohealth.scenes.cache, ecohealth.scenes.find\n"
     loaded = subprocess.check_output(
         [sys.executable, "-c", f"{code}print(*sys.modules)"], text=True
     )

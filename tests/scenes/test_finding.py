@@ -19,8 +19,8 @@ from scenes.simulated import (
 )
 
 from ecohealth.errors import InputError
-from ecohealth.raster.scenes.composite import write_ndvi
-from ecohealth.raster.scenes.find import find_scenes, holds_scenes
+from ecohealth.scenes.composite import write_ndvi
+from ecohealth.scenes.find import find_scenes, holds_scenes
 
 ODD = "云南 [2020], {a} 100% #1 & 'b'!"
 

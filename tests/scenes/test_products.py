@@ -17,8 +17,8 @@ from scenes.simulated import (
 )
 
 from ecohealth.errors import InputError
-from ecohealth.raster.scenes.composite import write_ndvi
-from ecohealth.raster.scenes.find import plain_scene
+from ecohealth.scenes.composite import write_ndvi
+from ecohealth.scenes.find import plain_scene
 
 MOD13 = "MOD13Q1.A2020193.h27v06.061"
 

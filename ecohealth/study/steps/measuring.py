@@ -13,14 +13,14 @@ from ecohealth.landscape.levels import Landscapes
 from ecohealth.landscape.metrics import find_metrics, metrics_table, needs_inner_cells
 from ecohealth.landscape.resilience import coefficients_of
 from ecohealth.progress import tell
-from ecohealth.raster.ground import footprint
-from ecohealth.raster.landuse import LandUse, open_landuse
+from ecohealth.raster.cell_sizes import footprint
 from ecohealth.raster.legends import LegendSource, load_legend
-from ecohealth.raster.memory import ArrayRaster, wrap_array
 from ecohealth.raster.mosaic import Mosaic
-from ecohealth.raster.scan.classes import scan_classes
-from ecohealth.raster.scan.strips import plan_scan
 from ecohealth.raster.source import RasterSource, as_raster_file
+from ecohealth.raster.virtual import ArrayRaster, wrap_array
+from ecohealth.scan.classes import scan_classes
+from ecohealth.scan.landuse import LandUse, open_landuse
+from ecohealth.scan.strips import overlay_units
 from ecohealth.study.dates import Rules, open_date, with_composites
 from ecohealth.study.faults import one_of
 from ecohealth.study.greenness import open_greenness
@@ -118,15 +118,15 @@ def metrics(
         source = as_raster_file(landuse)
         source = replace(source, nodata=source.nodata if nodata is None else nodata)
         raster = open_landuse(source, grouping, year=year)
-    plan = plan_scan(raster, shapes)
+    overlay = overlay_units(raster, shapes)
     options: dict[str, Any] = {"neighbours": neighbours, "inner_cells": needs_inner_cells(chosen)}
     with start_workers(threads=threads, scheduler=scheduler) as workers:
         if grouping:
-            grouped = LandUse(plan, grouping)
+            grouped = LandUse(overlay, grouping)
             sums, _ = grouped.scan(workers, **options)
             tell(notice.en for notice in grouped.notices)
         else:
-            sums, _ = scan_classes(plan, workers, **options)
+            sums, _ = scan_classes(overlay, workers, **options)
     names = list(LAND_CLASSES) if grouping else None
     table = metrics_table(Landscapes(sums), chosen, ids=labels["id"], class_names=names)
     return table.assign(data_origin=SIMULATED.en) if raster.simulated else table

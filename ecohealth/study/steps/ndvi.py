@@ -2,13 +2,11 @@
 
 from ecohealth.errors import InputError
 from ecohealth.progress import tell
-from ecohealth.raster.scenes.blocks import Method
-from ecohealth.raster.scenes.cache import is_kept
-from ecohealth.raster.scenes.composite import Composite, write_ndvi
-from ecohealth.raster.scenes.find import described, find_scenes, plain_scene
-from ecohealth.raster.scenes.scene import Scene
-from ecohealth.raster.scenes.selection import Months
 from ecohealth.raster.source import PathText, RasterFile, RasterSource, expand
+from ecohealth.scenes.cache import is_kept
+from ecohealth.scenes.composite import Composite, write_ndvi
+from ecohealth.scenes.find import described, find_scenes, plain_scene
+from ecohealth.scenes.scene import Method, Months, Scene
 from ecohealth.stopping import announce, signals_as_ctrl_c
 from ecohealth.tables.paths import as_path
 from ecohealth.workers import start_workers

@@ -1,0 +1,123 @@
+"""Red and near-infrared rasters of no known product."""
+
+import math
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from ecohealth.errors import InputError, listing
+from ecohealth.raster.aliases import unpacked_copy
+from ecohealth.raster.damage import check_readable
+from ecohealth.raster.fills import FILLS, as_stored, tagged_fills
+from ecohealth.raster.source import RasterFile, expand
+from ecohealth.scenes.files import RASTERS, SceneFile, at_path, is_archive, on_disk
+from ecohealth.scenes.headers import checked, sample
+from ecohealth.scenes.scene import Band, Scene
+
+PRODUCT_NAME = re.compile(
+    r"L[COTEM]0\d_|SR_B\d|S2[A-D]_|T\d\d[A-Z]{3}_\d{8}|(?<![A-Z0-9])B(?:04|08|8A)(?![A-Z0-9])",
+    re.IGNORECASE,
+)
+# Landsat 8 and 9 store a reflectance of 0 as 5,000, and Level-2 as 7,273. No other red is so high.
+LANDSAT_ZERO = 5000
+# Larger numbers are an undeclared fill.
+HIGHEST = 65534
+REMEDY = (
+    "Give the scene's folder instead, or give --scale and --offset: 0.0000275 and -0.2 for Landsat "
+    "Level-2, 0.0001 and -0.1 for Sentinel-2 from baseline 04.00, or --offset 0 for none."
+)
+
+
+def member_of(source: RasterFile) -> SceneFile:
+    """The one raster that the description names."""
+    paths = expand(source.patterns)
+    if len(paths) != 1 or paths[0].is_dir():
+        raise InputError(
+            f"{source}: a band must be one file. Name the file, or join its tiles as a VRT."
+        )
+    member = on_disk(paths[0])
+    member = _only_raster(member) if is_archive(member.name) else member
+    member = replace(member, band=source.band, nodata=source.nodata)
+    if source.variable:
+        member = replace(member, address=f'NETCDF:"{member.address}":{source.variable}')
+    if source.crs is not None:
+        from ecohealth.vector.crs import parse_crs  # It loads geopandas, which is slow.
+
+        member = replace(member, crs=parse_crs(source.crs).to_wkt())
+    return member
+
+
+def _only_raster(archive: SceneFile) -> SceneFile:
+    check_readable(archive.path)
+    folder = unpacked_copy(archive.path)
+    found = [one for one in at_path(folder) if one.name.lower().endswith((*RASTERS, ".dat", ".nc"))]
+    if len(found) != 1:
+        held = f"several rasters ({listing(one.name for one in found)})" if found else "no GeoTIFF"
+        raise InputError(f"{archive}: it holds {held}. Unpack it, and name the bands' own files.")
+    inside = found[0].path.relative_to(folder).as_posix()
+    return replace(archive, inside=inside, address=str(archive.path / inside), in_copy=True)
+
+
+def _with_fills(member: SceneFile) -> SceneFile:
+    """With those that its tags name, and those that files often hold without declaring them."""
+    with checked(member) as dataset:
+        dtype = np.dtype(dataset.dtypes[member.index - 1])
+        tagged = tagged_fills(dataset.tags() | dataset.tags(member.index), dtype)
+    return replace(member, fills=as_stored([*FILLS, *tagged], dtype))
+
+
+def read_scene(red: RasterFile, nir: RasterFile) -> Scene:
+    first, second = _with_fills(member_of(red)), _with_fills(member_of(nir))
+    bands = (_band(first, red), _band(second, nir))
+    if first.path.samefile(second.path) and (first.index, red.variable) == (
+        second.index,
+        nir.variable,
+    ):
+        raise InputError(
+            f"{first} is given as both red and near infrared. Give two rasters, or two bands of "
+            "one with --red-band and --nir-band."
+        )
+    if (red.scale is None) != (nir.scale is None) and not is_tagged(second if red.scale else first):
+        raise InputError(f"Only one of {first} and {second} is given a scale. Give both one.")
+    if (red.offset is None) != (nir.offset is None):
+        raise InputError(f"Only one of {first} and {second} is given an offset. Give both one.")
+    if red.offset is None:
+        _refuse_lost_offset(first, second)
+    names = (f"{one.name} band {one.band}" if one.band else one.name for one in (first, second))
+    return Scene(" and ".join(names), None, None, None, bands)
+
+
+def _band(member: SceneFile, source: RasterFile) -> Band:
+    scale, offset = source.scale, source.offset
+    if scale is not None and not 0 < scale < math.inf:
+        raise InputError(f"The scale is {scale}. Give a number above 0, such as 0.0001.")
+    if offset and (scale is None or not math.isfinite(offset)):
+        raise InputError(f"The offset is {offset}. Give it in reflectance, and give a scale too.")
+    tagged_scale, tagged_offset = _tags(member)
+    scaling = (scale or tagged_scale, tagged_offset if offset is None else offset)
+    return Band(member, *scaling, lowest=-HIGHEST, highest=HIGHEST)
+
+
+def is_tagged(member: SceneFile) -> bool:
+    return _tags(member) != (1, 0)
+
+
+def _tags(member: SceneFile) -> tuple[float, float]:
+    with checked(member) as dataset:
+        return dataset.scales[member.index - 1], dataset.offsets[member.index - 1]
+
+
+def _refuse_lost_offset(red: SceneFile, nir: SceneFile) -> None:
+    if is_tagged(red) != is_tagged(nir):
+        raise InputError(f"Only one of {red} and {nir} has a scale tag. {REMEDY}")
+    if is_tagged(red):
+        return
+    values = sample(red).compressed()
+    stored = values[(values > 2) & (values <= HIGHEST)]
+    named = PRODUCT_NAME.search(red.name)
+    if stored.size and (named or np.quantile(stored, 0.01) > LANDSAT_ZERO):
+        raise InputError(
+            f"{red}: by its {'name' if named else 'values'} this is a Landsat or Sentinel-2 band, "
+            f"whose numbers have an offset that the file does not declare. {REMEDY}"
+        )
