@@ -41,7 +41,7 @@ def province(folder: Path) -> None:
     for year in 2000, 2020:
         paint = partial(landscape.land_use, side=SIDE, year=year)
         landscape.write_raster(folder / f"landuse{year}.tif", PROVINCE, paint)
-    paint = partial(landscape.greenness, side=SIDE)
+    paint = partial(landscape.scaled_ndvi, side=SIDE)
     landscape.write_raster(folder / "ndvi.tif", PROVINCE, paint, scale=1e-4, predictor=2)
     for count in 16, 1400:
         landscape.districts(PROVINCE, count).to_file(folder / f"units{count}.gpkg")

@@ -1,12 +1,18 @@
 """A Takagi–Sugeno fuzzy network: Gaussian memberships, product firing and linear consequents."""
 
+import warnings
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 from ecohealth.arrays import Floats
 
 RULES = 12
+RIDGE = 0.001
+LEAST_VARIANCE = 0.01
+# From following the examples closely to all but ignoring them.
+RIDGES = 10.0 ** np.arange(-5, 4)
 
 Rows = tuple[tuple[float, ...], ...]
 
@@ -58,3 +64,66 @@ class FuzzyNetwork:
 def with_constant(inputs: Floats) -> Floats:
     """The terms of a consequent: 1, and then the inputs."""
     return np.ascontiguousarray(np.column_stack([np.ones(len(inputs)), inputs]))
+
+
+def train_hybrid(inputs: Floats, targets: Floats, *, seed: int) -> FuzzyNetwork:
+    """Fit inputs that run from about 0 to 1. A linear target is met exactly, for any seed."""
+    clusters = _clusters(inputs, seed)
+    linear = np.linalg.lstsq(with_constant(inputs), targets)[0]
+    network = FuzzyNetwork.of(
+        np.array([cluster.mean(axis=0) for cluster in clusters]),
+        4 * np.maximum([cluster.var(axis=0) for cluster in clusters], LEAST_VARIANCE),
+        np.tile(linear, (len(clusters), 1)),
+    )
+    terms = _terms(network, inputs)
+    penalised = terms.T @ terms + RIDGE * np.eye(terms.shape[1])
+    change = np.linalg.solve(penalised, terms.T @ (targets - network.predict(inputs)))
+    return _changed(network, change.reshape(len(clusters), -1))
+
+
+def adapt(network: FuzzyNetwork, inputs: Floats, targets: Floats) -> FuzzyNetwork:
+    """Move the consequents toward a few, perhaps noisy, examples, as far as those warrant.
+
+    The change has a linear part that all rules share and a part of each rule's own. Each has its
+    ridge, and the pair with the greatest marginal likelihood is used.
+    """
+    shared = with_constant(inputs)
+    terms = np.column_stack([shared, _terms(network, inputs)])
+    residuals = targets - network.predict(inputs)
+    gram, moments = terms.T @ terms, terms.T @ residuals
+    sizes = shared.shape[1], terms.shape[1] - shared.shape[1]
+
+    def solve(pair: tuple[float, float]) -> tuple[float, Floats]:
+        ridges = np.repeat(pair, sizes)
+        penalised = gram + np.diag(ridges)
+        change = np.linalg.solve(penalised, moments)
+        misfit = max(residuals @ residuals - moments @ change, np.finfo(float).tiny)
+        freedom = np.linalg.slogdet(penalised)[1] - np.log(ridges).sum()
+        return len(targets) * np.log(misfit) + freedom, change
+
+    _, change = min(map(solve, product(RIDGES[2::2], RIDGES)), key=lambda solved: solved[0])
+    parts = change.reshape(-1, shared.shape[1])
+    return _changed(network, parts[0] + parts[1:])
+
+
+def _clusters(inputs: Floats, seed: int) -> list[Floats]:
+    """The rows of each k-means++ cluster. There are fewer than RULES where few rows differ."""
+    from scipy.cluster.vq import kmeans2
+
+    count = min(RULES, len(np.unique(inputs, axis=0)))
+    # It warns of a cluster that ends up empty, which here simply makes no rule.
+    with warnings.catch_warnings(action="ignore"):
+        _, labels = kmeans2(inputs, count, minit="++", rng=np.random.default_rng(seed))
+    return [inputs[labels == label] for label in np.unique(labels)]
+
+
+def _terms(network: FuzzyNetwork, inputs: Floats) -> Floats:
+    """What each consequent is multiplied by, rule after rule."""
+    terms = network.firing(inputs)[:, :, None] * with_constant(inputs)[:, None, :]
+    return terms.reshape(len(inputs), -1)
+
+
+def _changed(network: FuzzyNetwork, change: Floats) -> FuzzyNetwork:
+    return FuzzyNetwork.of(
+        np.array(network.centres), np.array(network.widths), np.array(network.consequents) + change
+    )

@@ -7,16 +7,17 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ecohealth.ann.genetic import Evolution, evolve
-from ecohealth.ann.marquardt import Objective, train
 from ecohealth.ann.measures import Errors, measure_errors
 from ecohealth.ann.network import (
     HIDDEN,
     Network,
+    Objective,
     Samples,
     fill_genes,
     gene_count,
     layers,
     residuals,
+    train,
 )
 from ecohealth.arrays import Floats
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from ecohealth.ann.fuzzy_hybrid import adapt
+from ecohealth.ann.fuzzy import adapt
 from ecohealth.arrays import Floats, Ints
 from ecohealth.stability import tables
 from ecohealth.stability.checks import check_quadrats, check_survey, groups_of

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ecohealth.ann.fuzzy import FuzzyNetwork
-from ecohealth.ann.fuzzy_hybrid import adapt
+from ecohealth.ann.fuzzy import FuzzyNetwork, adapt
 from ecohealth.ann.measures import measure_errors
 from ecohealth.arrays import Floats
 from ecohealth.stability.shortfalls import as_score, formula

@@ -5,8 +5,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 import pandas as pd
 
-from ecohealth.ann.fuzzy import FuzzyNetwork
-from ecohealth.ann.fuzzy_hybrid import train_hybrid
+from ecohealth.ann.fuzzy import FuzzyNetwork, train_hybrid
 from ecohealth.ann.measures import Errors, measure_errors
 from ecohealth.arrays import Floats
 from ecohealth.stability.model import Training, network_inputs

@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from ecohealth.ann import fuzzy_descent
-from ecohealth.ann.fuzzy import RULES, FuzzyNetwork
+from ecohealth.ann.fuzzy import RULES, FuzzyNetwork, adapt, train_hybrid
 from ecohealth.ann.fuzzy_descent import train_by_descent
-from ecohealth.ann.fuzzy_hybrid import adapt, train_hybrid
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -3,8 +3,16 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from ecohealth.ann.marquardt import PATIENCE, Objective, descend, train
-from ecohealth.ann.network import Samples, fill_genes, gene_count, residuals
+from ecohealth.ann.network import (
+    PATIENCE,
+    Objective,
+    Samples,
+    descend,
+    fill_genes,
+    gene_count,
+    residuals,
+    train,
+)
 
 X = np.linspace(-1, 1, 60)[:, None]
 SIZE = gene_count(1)
