@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
+import pandas as pd
 import pyproj
 import shapely
 from geopandas import GeoSeries
@@ -60,24 +61,31 @@ def find_neighbours(
     if len(shapes) < 2:
         heads = tails = np.empty(0, int)
     elif rule in ("nearest", "distance"):
-        heads, tails = _near(_centres_m(shapes), k, distance_m)
+        heads, tails = _near(_centres_m(shapes.to_numpy(), shapes.crs), k, distance_m)
     else:
         heads, tails = _touching(shapes, rook=rule == "rook")
         if 2 * np.count_nonzero(np.bincount(heads)) < len(shapes):
-            heads, tails = _near(_centres_m(shapes), k, None)
+            heads, tails = _near(_centres_m(shapes.to_numpy(), shapes.crs), k, None)
             rule, notices = "nearest", (SCATTERED.format(k=min(k, len(shapes) - 1)),)
     ones = np.ones(len(heads), np.int32)
     links = sparse.csr_array((ones, (present[heads], present[tails])), shape=(size, size))
     return Neighbours(links, rule, notices)
 
 
-def check_links(shapes: GeoSeries | None, k: int, distance_m: float | None) -> None:
-    """Refuse a `k` or a `distance_m` that gives too many links, without finding them."""
-    if shapes is None:
+def check_links(shapes: GeoSeries | None, rule: Rule, k: int, distance_m: float | None) -> None:
+    """Raise InputError if the rule would give too many links. It does not build the links."""
+    if shapes is None or len(shapes) * (len(shapes) - 1) <= LINKS.most:
         return
-    shapes = shapes[shapely.get_num_coordinates(shapes.to_numpy()) > 0]
-    if len(shapes) * (len(shapes) - 1) > LINKS.most:
-        _enforce_limit(_centres_m(shapes), k, distance_m)
+    geometries = shapes.to_numpy()
+    geometries = geometries[shapely.get_num_coordinates(geometries) > 0]
+    if rule in ("nearest", "distance"):
+        _enforce_limit(_centres_m(geometries, shapes.crs), k, distance_m)
+        return
+    # Copies of one shape all touch each other, and scattered units take their k nearest.
+    copies = pd.DataFrame(shapely.bounds(geometries)).value_counts().to_numpy()
+    count = len(geometries)
+    LINKS.enforce(np.sum(copies * (copies - 1)), f'The rule "{rule}" among {count:,} units')
+    LINKS.enforce(count * min(k, count - 1), f"k = {k} among {count:,} units")
 
 
 def _check(rule: Rule, k: int, distance_m: float | None) -> None:
@@ -124,10 +132,9 @@ def _metres_per_unit(crs: pyproj.CRS | None) -> float:
     return factor * EARTH_RADIUS_M if crs.is_geographic else factor
 
 
-def _centres_m(shapes: GeoSeries) -> Floats:
+def _centres_m(geometries: np.ndarray, crs: pyproj.CRS | None) -> Floats:
     """Centroids on the map if it is true to scale within 1%, and otherwise on the globe."""
-    crs = shapes.crs
-    centres = shapely.get_coordinates(shapely.centroid(shapes.to_numpy()))
+    centres = shapely.get_coordinates(shapely.centroid(geometries))
     if crs is None or crs.geodetic_crs is None:
         return centres * _metres_per_unit(crs)
     lon, lat = pyproj.Transformer.from_crs(crs, 4326, always_xy=True).transform(*centres.T)

@@ -105,7 +105,8 @@ def open_health(site: HealthSite, problems: Problems, sampler: Workers | None) -
     if territory is None or len(tables) < len(site.table):
         raise InputError(*problems.found)
 
-    attempt(problems, check_links, territory.shapes, site.spatial.k, site.spatial.distance_m)
+    rule = site.spatial.neighbours or "queen"
+    attempt(problems, check_links, territory.shapes, rule, site.spatial.k, site.spatial.distance_m)
     years: list[int | None] = [*sorted(site.years)]
     years = years or attempt(problems, years_in, tables[0].table) or [None]
     keys = unit_years(territory.labels, years)

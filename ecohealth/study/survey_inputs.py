@@ -97,7 +97,8 @@ def open_survey(site: StabilitySite, problems: Problems, sampler: Workers | None
     if plots is None:
         raise InputError(*problems.found)
 
-    attempt(problems, check_links, plots.shapes, site.spatial.k, site.spatial.distance_m)
+    rule = site.spatial.neighbours or "nearest"
+    attempt(problems, check_links, plots.shapes, rule, site.spatial.k, site.spatial.distance_m)
     columns = Columns([(plots.table, Match(np.arange(len(plots.table)), ()))])
     sources = Sources(
         columns=columns,

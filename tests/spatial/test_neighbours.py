@@ -113,9 +113,20 @@ def test_too_many_links_are_refused():
 )
 def test_the_links_of_a_large_grid_are_refused_unseen(find, spacing, rule, options, links):
     points = gpd.GeoSeries(shapely.points(*np.mgrid[:300, :380].reshape(2, -1) * spacing))
-    options = options | ({"rule": rule} if find is find_neighbours else {})
     with pytest.raises(InputError, match=rf"114,000 units: {links} pairs .* GB of memory"):
-        find(points, **options)
+        find(points, rule=rule, **options)
+
+
+@pytest.mark.parametrize("rule", ["queen", "rook"])
+def test_the_check_of_a_border_rule_builds_no_tree(rule, monkeypatch):
+    monkeypatch.delattr("scipy.spatial.KDTree")
+    x, y = np.mgrid[:100, :80].reshape(2, -1)
+    cells = gpd.GeoSeries(shapely.box(x, y, x + 1, y + 1))
+    check_links(cells, rule, 4, None)
+    with pytest.raises(InputError, match="k = 7000 among 8,000 units: 56,000,000 pairs"):
+        check_links(cells, rule, 7000, None)
+    with pytest.raises(InputError, match=r"63,992,000 pairs .* in one place"):
+        check_links(gpd.GeoSeries([box(0, 0, 1, 1)] * 8000), rule, 4, None)
 
 
 def slices(thinnest):
