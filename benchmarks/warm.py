@@ -82,10 +82,10 @@ def lisa(path: str) -> dict[str, float]:
 
 
 def trainings(site: str) -> dict[str, float]:
-    from ecohealth.grading.health import fit_model as fit_health
-    from ecohealth.grading.systems import SYSTEMS
-    from ecohealth.stability.assessment import fit_model
-    from ecohealth.stability.model import StabilityModel
+    from ecohealth.health.grading.grades import fit_model as fit_health
+    from ecohealth.model.systems import SYSTEMS
+    from ecohealth.stability.scoring.model import StabilityModel
+    from ecohealth.stability.scoring.scores import fit_model
 
     result = ecohealth.assess(site)
     indicators = StabilityModel.from_document(result.model, site).indicators

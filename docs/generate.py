@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import ecohealth
+from ecohealth.health import site as health
 from ecohealth.landscape.levels import Classes, Landscapes
 from ecohealth.landscape.metrics import METRICS
-from ecohealth.study.site import health, shared, stability, values
+from ecohealth.stability import site as stability
+from ecohealth.study.site import shared, values
 
 DOCS = Path(__file__).parent
 GENERATED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)

@@ -4,17 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ecohealth.api.assess import assess, check
+    from ecohealth.api.clusters import Clusters, clusters
+    from ecohealth.api.drawing import plot, write_map
+    from ecohealth.api.grade import grade
+    from ecohealth.api.measuring import indicators, metrics
+    from ecohealth.api.ndvi import ndvi
+    from ecohealth.api.result import Result
+    from ecohealth.api.start import init
     from ecohealth.errors import InputError
+    from ecohealth.health.reproduction import reproduce
     from ecohealth.raster.source import RasterFile
-    from ecohealth.study.assess import assess, check
-    from ecohealth.study.reproduction import reproduce
-    from ecohealth.study.result import Result
-    from ecohealth.study.start import init
-    from ecohealth.study.steps.clusters import Clusters, clusters
-    from ecohealth.study.steps.drawing import plot, write_map
-    from ecohealth.study.steps.grade import grade
-    from ecohealth.study.steps.measuring import indicators, metrics
-    from ecohealth.study.steps.ndvi import ndvi
     from ecohealth.vector.source import LayerFile
 
 __version__ = "2.0.0"
@@ -41,15 +41,15 @@ __all__ = [
 _HOMES = {
     "errors": ["InputError"],
     "raster.source": ["RasterFile"],
-    "study.assess": ["assess", "check"],
-    "study.reproduction": ["reproduce"],
-    "study.result": ["Result"],
-    "study.start": ["init"],
-    "study.steps.clusters": ["Clusters", "clusters"],
-    "study.steps.drawing": ["plot", "write_map"],
-    "study.steps.grade": ["grade"],
-    "study.steps.measuring": ["indicators", "metrics"],
-    "study.steps.ndvi": ["ndvi"],
+    "api.assess": ["assess", "check"],
+    "health.reproduction": ["reproduce"],
+    "api.result": ["Result"],
+    "api.start": ["init"],
+    "api.clusters": ["Clusters", "clusters"],
+    "api.drawing": ["plot", "write_map"],
+    "api.grade": ["grade"],
+    "api.measuring": ["indicators", "metrics"],
+    "api.ndvi": ["ndvi"],
     "vector.source": ["LayerFile"],
 }
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ecohealth.grading.change import Change
-from ecohealth.grading.systems import EIGHT
+from ecohealth.health.grading.change import Change
+from ecohealth.model.systems import EIGHT
 from ecohealth.output.handover import Handover, InputFile
 from ecohealth.vocabulary.column import Column
 from ecohealth.vocabulary.effects import EFFECTS

@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ecohealth.grading.change import compare_years
-from ecohealth.grading.health import fit_model, grade_units
-from ecohealth.grading.systems import EIGHT
-from ecohealth.grading.tables import grading_tables
-from ecohealth.landscape.resilience import coefficients_of, weighted_shares
+from ecohealth.health.grading.change import compare_years
+from ecohealth.health.grading.grades import fit_model, grade_units
+from ecohealth.health.grading.tables import grading_tables
+from ecohealth.model.land import coefficients_of, weighted_shares
+from ecohealth.model.systems import EIGHT
 from ecohealth.vocabulary.terms import LAND_CLASSES
 
 NAMES = list(EIGHT.names)

@@ -40,9 +40,9 @@ def check(site: Path) -> None:
 @options.workers
 def run(site: Path, output: Path | None, **chosen: Any) -> None:
     """Run a site's whole assessment: grades, clusters, maps, layers and the report."""
+    from ecohealth.api.assess import assess_into
+    from ecohealth.api.destination import default_folder
     from ecohealth.cli.summaries import show_result
-    from ecohealth.study.assess import assess_into
-    from ecohealth.study.destination import default_folder
 
     folder = output or default_folder(site)
     result = assess_into(site, folder, keep_other_sites=output is None, **chosen)

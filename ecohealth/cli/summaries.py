@@ -6,9 +6,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ecohealth.api.result import Result
 from ecohealth.cli.terminal import plain, show
 from ecohealth.output.display import are_partial
-from ecohealth.study.result import Result
 from ecohealth.vocabulary.terms import HEALTH_GRADES, SIMULATED
 
 MOST_UNITS = 30

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from ecohealth.grading.change import Change, Period
-from ecohealth.grading.tables import year_to_year
+from ecohealth.health.grading.change import Change, Period
+from ecohealth.health.grading.tables import year_to_year
 from ecohealth.output.handover import Handover, graded_years
 
 

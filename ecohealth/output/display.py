@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ecohealth.arrays import Bools
-from ecohealth.grading.indicators import BUILT_IN, built_in
+from ecohealth.model.indicators import BUILT_IN, built_in
+from ecohealth.model.palette import grade_colours, ink_on
 from ecohealth.output.csv_file import without_geometry
 from ecohealth.output.handover import Handover
-from ecohealth.output.palette import grade_colours, ink_on
 from ecohealth.vocabulary.column import Column
 from ecohealth.vocabulary.columns import describe
 from ecohealth.vocabulary.shared_columns import SHARE

@@ -10,7 +10,7 @@ import shapely
 from geopandas import GeoDataFrame, GeoSeries
 
 from ecohealth.arrays import Bools
-from ecohealth.grading.change import Change, Period
+from ecohealth.health.grading.change import Change, Period
 from ecohealth.raster.preview import Preview
 from ecohealth.vocabulary.column import Column
 from ecohealth.vocabulary.text import Language, Text

@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 
 from ecohealth.arrays import Bools, Floats
-from ecohealth.output import breaks, palette
+from ecohealth.model import palette
+from ecohealth.output import breaks
 from ecohealth.output.display import measured_columns
 from ecohealth.output.handover import Handover
 from ecohealth.vocabulary.health_columns import SHARE_CHANGES

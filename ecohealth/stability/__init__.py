@@ -1,1 +1,1 @@
-"""Stability of planted belts: resampling, shortfalls, scores and group tests."""
+"""The stability assessment: from a survey of quadrats to scored groups."""

@@ -1,171 +1,111 @@
-"""The stability assessment of Fu and Li (2023): fit a model to a survey, and score quadrats."""
+"""The stability assessment of Fu and Li, step by step: measure, train, score, compare, relate."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
-import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
+import shapely
+from geopandas import GeoSeries
 
-from ecohealth.ann.fuzzy import adapt
-from ecohealth.arrays import Floats, Ints
-from ecohealth.stability import tables
-from ecohealth.stability.checks import check_quadrats, check_survey, groups_of
-from ecohealth.stability.groups import compare_groups
-from ecohealth.stability.indicators import SurveyIndicator, numbers_in, values_of
-from ecohealth.stability.learning import Examples, cross_validate
-from ecohealth.stability.model import StabilityModel, Training
-from ecohealth.stability.notices import quadrat_remarks, survey_notices
-from ecohealth.stability.sampling import DISTRIBUTIONS, bootstrap, draw_samples, observed_moments
-from ecohealth.stability.shortfalls import Yardstick
-from ecohealth.stability.training import Candidate, errors_table, train_candidates, training_notices
-from ecohealth.vocabulary.text import Remarks, Text
+from ecohealth.health.units import with_shapes
+from ecohealth.model.systems import EIGHT
+from ecohealth.output.handover import Handover
+from ecohealth.progress import stage
+from ecohealth.stability.inputs import SurveyInputs
+from ecohealth.stability.scoring.scores import Fit, fit_model, score_survey
+from ecohealth.study.quantities import need_inner_cells
+from ecohealth.study.relate import relate
+from ecohealth.study.settings import describe_stability
+from ecohealth.study.site.shared import LEAST_COVERAGE
+from ecohealth.study.year_rasters import Date
+from ecohealth.vocabulary.text import Remarks, Text, note_column
+from ecohealth.workers import Workers
 
-__all__ = ["Fit", "Scores", "check_survey", "fit_model", "score_survey"]
-
-# A smaller shortfall is the rounding of the reference's mean.
-LEAST_SHORTFALL = 1e-9
-
-
-@dataclass(frozen=True)
-class Fit:
-    model: StabilityModel
-    tables: Mapping[str, pd.DataFrame]
-    """moments, draws, errors and scores; trainings and learning where they were asked for."""
-    notices: tuple[Text, ...]
+LITTLE_LANDUSE = Text(
+    "land use covers under {least:.0%} of the square around it",
+    "周边方形范围内土地利用数据覆盖率低于 {least:.0%}",
+).format(least=LEAST_COVERAGE)
 
 
-@dataclass(frozen=True)
-class Scores:
-    frame: pd.DataFrame
-    """score, grade and weakest, on the survey's index."""
-    tables: Mapping[str, pd.DataFrame]
-    """groups, tests, shortfalls, group_shortfalls and reference."""
-    remarks: Remarks
-    notices: tuple[Text, ...]
+def assess_stability(inputs: SurveyInputs, dates: Sequence[Date], workers: Workers) -> Handover:
+    """`dates` are those of `inputs`, with any scenes combined."""
+    site, shapes = inputs.site, inputs.plots.shapes
+
+    # 1. Take each quadrat's indicators, from the survey and from any rasters.
+    survey, remarks = _measure(inputs, dates, workers)
+    inputs.check(survey)
+
+    with stage("Scoring"):
+        # 2. Bootstrap, draw Monte Carlo samples, label them, and train the fuzzy network.
+        fit = _fit(inputs, survey)
+        # 3. Score the quadrats, and test the groups against each other.
+        scores = score_survey(survey, fit.model)
+    units = survey.join(scores.frame)
+
+    # 4. Relate the scores across space.
+    related = relate(units, "score", shapes, site.spatial, site.seed, workers, rule="nearest")
+    units = units.join(related.local)
+
+    units["note"] = note_column({**scores.remarks, **remarks}, len(units), site.language)
+    settings, run = describe_stability(inputs, fit.model, related)
+    handover = Handover(
+        kind="stability",
+        name=site.name,
+        units=with_shapes(units, shapes),
+        tables={**scores.tables, **fit.tables, **related.tables},
+        indicators=fit.model.indicators,
+        reference=fit.model.reference,
+        notices=(*scores.notices, *fit.notices, *inputs.notices, *related.notices),
+        settings=settings,
+        model=fit.model.to_document(),
+        run=run,
+    )
+    return _with_previews(handover, dates[0], shapes, workers) if dates else handover
 
 
-def fit_model(
-    survey: pd.DataFrame,
-    *,
-    indicators: Sequence[SurveyIndicator],
-    reference: str,
-    training: Training = "hybrid",
-    compare_trainings: bool = False,
-    seed: int = 0,
-    own_scores: pd.Series | None = None,
-) -> Fit:
-    """Bootstrap, draw, label and train. The model keeps the best network of the uniform samples.
+def _measure(
+    inputs: SurveyInputs, dates: Sequence[Date], workers: Workers
+) -> tuple[pd.DataFrame, Remarks]:
+    """The survey has the scored indicators, then any others of the eight."""
+    inner_cells, least = need_inner_cells(inputs.quantities), inputs.rules.min_ndvi_coverage
+    scans = [date.measure(inputs.rules, workers, inner_cells=inner_cells) for date in dates]
+    columns = {name: one.values(scans, workers, least) for name, one in inputs.added.items()}
+    remarks = {}
+    if scans:
+        frame = scans[0].frame
+        sparse = remarks[LITTLE_LANDUSE] = (frame["coverage"] < LEAST_COVERAGE).to_numpy()
+        columns = {name: frame[name] for name in EIGHT.names} | columns
+        of_land = [name for name in EIGHT.names if name != "ndvi" and name not in inputs.added]
+        of_land += [name for name, one in inputs.added.items() if one.metric]
+        columns |= {name: columns[name].mask(sparse) for name in of_land}
+    order = dict.fromkeys([*(indicator.name for indicator in inputs.indicators), *columns])
+    return inputs.plots.labels.assign(**{name: columns[name] for name in order}), remarks
 
-    `survey` has `id`, `group` and a column for each indicator. `own_scores`, on the same index,
-    holds the user's judgement of some quadrats, from 1 (stable) to 5.
-    """
-    check_survey(
+
+def _fit(inputs: SurveyInputs, survey: pd.DataFrame) -> Fit:
+    if inputs.saved:
+        return Fit(inputs.saved, {}, ())
+    site = inputs.site
+    fit = fit_model(
         survey,
-        indicators=indicators,
-        reference=reference,
-        own_scores=own_scores,
-        training=training,
-        seed=seed,
+        indicators=inputs.indicators,
+        reference=site.quadrats.reference or "",
+        training=site.grading.training,
+        compare_trainings=site.grading.compare_trainings,
+        seed=site.seed,
+        own_scores=inputs.own_scores,
     )
-    values, groups = values_of(survey, indicators), groups_of(survey)
-    means, sds = zip(*map(observed_moments, values[groups == reference].T), strict=True)
-    yardstick = Yardstick(indicators, means)
-    members = _members(groups, values, yardstick.labels(values))
+    return replace(fit, model=replace(fit.model, basis=inputs.basis))
 
-    generator = np.random.default_rng(seed)
-    names = [indicator.name for indicator in indicators]
-    moments = bootstrap({group: values[rows] for group, rows in members.items()}, names, generator)
-    draws = {kind: draw_samples(moments, indicators, kind, generator) for kind in DISTRIBUTIONS}
-    other: Training = "published" if training == "hybrid" else "hybrid"
-    found = {"moments": moments, "draws": tables.draws_table(draws, yardstick)}
-    notices: list[Text] = []
-    learnt_from = 0
-    # The matrices are small: threads only slow them, and change the last bits.
-    with threadpool_limits(1):
-        candidates = [
-            candidate
-            for way in ([training, other] if compare_trainings else [training])
-            for kind, (_, samples) in draws.items()
-            for candidate in train_candidates(
-                samples, yardstick, training=way, distribution=kind, seed=seed
-            )
-        ]
-        if own_scores is not None:
-            examples = Examples.of(yardstick.filled_shortfalls(values), numbers_in(own_scores))
-            found["learning"], notices = cross_validate(candidates[0].network, examples, seed=seed)
-            candidates = [_taught(candidate, examples) for candidate in candidates]
-            learnt_from = len(examples.scores)
 
-    kept = next(candidate for candidate in candidates if candidate.chosen)
-    model = StabilityModel(
-        reference=reference,
-        training=training,
-        seed=int(seed),
-        learnt_from=learnt_from,
-        indicators=tuple(indicators),
-        reference_means=means,
-        reference_sds=sds,
-        network=kept.network,
+def _with_previews(handover: Handover, date: Date, shapes: GeoSeries, workers: Workers) -> Handover:
+    """The rasters all around the quadrats, which cover too little to make a picture themselves."""
+    area = shapely.box(*shapes.total_bounds)
+    around = GeoSeries([area.buffer(area.length / 8, cap_style="square")], crs=shapes.crs)
+    landuse = date.landuse.picture(around, workers)
+    ndvi = date.greenness.picture(around, workers) if date.greenness else None
+    return replace(
+        handover,
+        landuse_previews={None: landuse} if landuse else {},
+        ndvi_previews={None: ndvi} if ndvi else {},
     )
-    scores = [
-        replace(model, training=c.training, network=c.network).score(values) for c in candidates
-    ]
-    found["errors"] = errors_table(candidates)
-    found["scores"] = tables.scores_table(survey["id"], groups, candidates, scores)
-    if compare_trainings:
-        found["trainings"] = tables.trainings_table(members, candidates, scores)
-    return Fit(model, found, (*training_notices(kept), *notices))
-
-
-def score_survey(survey: pd.DataFrame, model: StabilityModel) -> Scores:
-    """Score each quadrat and compare the groups. The survey need hold no reference quadrats."""
-    check_quadrats(survey, model.indicators)
-    values, groups = values_of(survey, model.indicators), groups_of(survey)
-    scores = model.score(values)
-    frame = pd.DataFrame(
-        {
-            "score": scores,
-            "grade": pd.array(np.floor(scores + 0.5), dtype="Int64"),
-            "weakest": _weakest(values, scores, model),
-        },
-        index=survey.index,
-    )
-    members = _members(groups, values, scores)
-    summary, tests = compare_groups({group: scores[rows] for group, rows in members.items()})
-    by_group = {group: values[members[group]] for group in summary["group"]}
-    found = {
-        "groups": summary,
-        "tests": tests,
-        "shortfalls": tables.shortfalls_table(survey["id"], groups, values, model),
-        "group_shortfalls": tables.group_shortfalls_table(by_group, model),
-        "reference": tables.reference_table(model),
-    }
-    remarks = quadrat_remarks(values, scores, model)
-    return Scores(frame, found, remarks, tuple(survey_notices(by_group, summary, remarks, model)))
-
-
-def _members(groups: np.ndarray, values: Floats, scores: Floats) -> dict[str, Ints]:
-    """Each group's rows, the most stable group first. Names and row order decide nothing."""
-    members = {group: np.flatnonzero(groups == group) for group in sorted(set(groups))}
-
-    def standing(group: str) -> list[float]:
-        rows = members[group]
-        moments = [observed_moments(column) for column in (scores[rows], *values[rows].T)]
-        return [*np.nan_to_num(np.ravel(moments), nan=np.inf), len(rows)]
-
-    return {group: members[group] for group in sorted(members, key=standing)}
-
-
-def _taught(candidate: Candidate, examples: Examples) -> Candidate:
-    if candidate.training != "hybrid":
-        return candidate
-    network = adapt(candidate.network, examples.shortfalls, examples.scores)
-    return replace(candidate, network=network)
-
-
-def _weakest(values: Floats, scores: Floats, model: StabilityModel) -> np.ndarray:
-    """Of several indicators past their degraded value, the one that is furthest past it."""
-    distances = np.nan_to_num(model.yardstick.distances(values), nan=0)
-    named = ~np.isnan(scores) & (distances.max(axis=1) > LEAST_SHORTFALL)
-    return np.array([*model.names, None], object)[np.where(named, distances.argmax(axis=1), -1)]

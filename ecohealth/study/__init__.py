@@ -1,1 +1,1 @@
-"""The site file, and each job as a short list of steps."""
+"""The stages that both assessments use: site keys, rasters, added quantities, spatial tests."""

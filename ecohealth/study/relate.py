@@ -8,7 +8,7 @@ import pandas as pd
 from geopandas import GeoSeries
 
 from ecohealth.arrays import Floats
-from ecohealth.grading.readings import keys_of
+from ecohealth.health.grading.indicator_values import keys_of
 from ecohealth.progress import stage
 from ecohealth.spatial.geodetector import detect
 from ecohealth.spatial.moran import Autocorrelation, autocorrelation

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from ecohealth.errors import InputError
-from ecohealth.grading.model import HealthModel
+from ecohealth.health.grading.model import HealthModel
 from ecohealth.limits import Limit
-from ecohealth.stability.model import StabilityModel
+from ecohealth.stability.scoring.model import StabilityModel
 from ecohealth.tables.paths import local_path, reading_of
 
 MODEL_BYTES = Limit(2**26, "bytes", "A model.json is far smaller: check the path.")

@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-from ecohealth.grading.basis import Basis
-from ecohealth.grading.health import Grades
-from ecohealth.grading.model import HealthModel
-from ecohealth.stability.model import StabilityModel
-from ecohealth.study.dates import Rules
-from ecohealth.study.health_inputs import HealthInputs
+from ecohealth.health.grading.grades import Grades
+from ecohealth.health.grading.model import HealthModel
+from ecohealth.health.inputs import HealthInputs
+from ecohealth.model.measurement_settings import Basis
+from ecohealth.stability.inputs import SurveyInputs
+from ecohealth.stability.scoring.model import StabilityModel
 from ecohealth.study.relate import Related
 from ecohealth.study.site.shared import Site
-from ecohealth.study.survey_inputs import SurveyInputs
+from ecohealth.study.year_rasters import Rules
 from ecohealth.vocabulary.terms import LAND_CLASSES
 from ecohealth.vocabulary.text import Text, series, some, verbatim
 from ecohealth.vocabulary.values import value_words

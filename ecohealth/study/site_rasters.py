@@ -5,13 +5,13 @@ from dataclasses import replace
 from geopandas import GeoSeries
 
 from ecohealth.errors import InputError, Problems
-from ecohealth.grading.basis import Basis
-from ecohealth.grading.systems import System
-from ecohealth.landscape.resilience import coefficients_of
+from ecohealth.model.land import coefficients_of
+from ecohealth.model.measurement_settings import Basis
+from ecohealth.model.systems import System
 from ecohealth.raster.legends import BUILT_IN, UNKNOWN_LEGEND, Legend
-from ecohealth.study.dates import Date, Rules, open_date
-from ecohealth.study.greenness import open_greenness
+from ecohealth.study.ndvi_source import open_greenness
 from ecohealth.study.site.shared import Rasters, Site
+from ecohealth.study.year_rasters import Date, Rules, open_date
 
 
 def rules_of(site: Site, system: System, implied: Basis) -> Rules:

@@ -13,8 +13,8 @@ from made_up_rasters import edit, patchy, write, write_site
 from ecohealth import progress
 from ecohealth.cli.main import cli
 from ecohealth.cli.terminal import _Bar
-from ecohealth.landscape.resilience import NAMED
-from ecohealth.study import health
+from ecohealth.health import assessment as health
+from ecohealth.model.land import NAMED
 from ecohealth.study.site.shared import LandClass
 from ecohealth.vocabulary.terms import LAND_CLASSES
 

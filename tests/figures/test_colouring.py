@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ecohealth.output import palette
+from ecohealth.model import palette
 from ecohealth.output.figures.colouring import MISSING, Subject, colour_column, colour_numbers
 
 

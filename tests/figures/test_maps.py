@@ -11,11 +11,11 @@ from matplotlib_scalebar.scalebar import ScaleBar
 from pyproj import Geod, Transformer
 
 from ecohealth.errors import InputError
+from ecohealth.model.palette import NO_DATA_COLOUR, grade_colours
 from ecohealth.output.figures import plot_layer, write_layer_map
 from ecohealth.output.figures.atlas import Atlas
 from ecohealth.output.figures.maps import panel_size
 from ecohealth.output.figures.style import house_style
-from ecohealth.output.palette import NO_DATA_COLOUR, grade_colours
 
 GRADES = grade_colours("health")
 ALBERS_FAR_EAST = "+proj=aea +lat_1=25 +lat_2=47 +lon_0=135 +ellps=krass"

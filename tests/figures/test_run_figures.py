@@ -10,7 +10,7 @@ from made_up_results import changes_of, grid, health, stability
 from PIL import Image
 
 from ecohealth.errors import InputError
-from ecohealth.output import palette
+from ecohealth.model import palette
 from ecohealth.output.figures import plot_result, write_figures, write_spatial_figures
 from ecohealth.output.figures.atlas import Atlas
 from ecohealth.output.figures.run_figures import indicator_stems, run_figures

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from simulated_indicators import DIRECT, fit_eight, indicator_table, mixed_positions, position_table
 
-from ecohealth.grading.basis import Basis
+from ecohealth.model.measurement_settings import Basis
 
 
 @pytest.fixture(scope="session")

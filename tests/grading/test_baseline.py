@@ -7,9 +7,9 @@ import pytest
 from simulated_indicators import indicator_table, tables_of
 
 from ecohealth.errors import InputError
-from ecohealth.grading.basis import Basis, check_comparable
-from ecohealth.grading.health import grade_units
-from ecohealth.grading.model import HealthModel
+from ecohealth.health.grading.grades import grade_units
+from ecohealth.health.grading.model import HealthModel
+from ecohealth.model.measurement_settings import Basis, check_comparable
 
 MODELS = [("jenks", "default"), ("yunnan", "published")]
 

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from simulated_indicators import DIRECT, NAMES, fit_eight, indicator_table, position_table
 
-from ecohealth.grading.basis import Basis
-from ecohealth.grading.health import grade_units
-from ecohealth.grading.notices import size_notices
+from ecohealth.health.grading.grades import grade_units
+from ecohealth.health.grading.notices import size_notices
+from ecohealth.model.measurement_settings import Basis
 from ecohealth.vocabulary.text import note_column
 
 NAN = np.nan

@@ -7,9 +7,9 @@ import pytest
 from simulated_indicators import DIRECT, THIRDS, fit_eight, mixed_positions, position_table
 
 from ecohealth.errors import InputError
-from ecohealth.grading import learning
-from ecohealth.grading.health import grade_units
-from ecohealth.grading.model import HealthModel
+from ecohealth.health.grading import learning
+from ecohealth.health.grading.grades import grade_units
+from ecohealth.health.grading.model import HealthModel
 
 TRUE = np.array([1, 13, 3, 11, 5, 15, 9, 7]) / 64
 

@@ -13,9 +13,9 @@ from simulated_indicators import (
 )
 from threadpoolctl import threadpool_limits
 
-from ecohealth.grading.health import grade_units
-from ecohealth.grading.procedures import draw_samples, spread_penalty
-from ecohealth.grading.standard import YUNNAN
+from ecohealth.health.grading.grades import grade_units
+from ecohealth.health.grading.procedures import draw_samples, spread_penalty
+from ecohealth.health.grading.standard import YUNNAN
 
 POSITIONS = np.vstack([mixed_positions(2000), np.random.default_rng(1).uniform(0, 5, (2000, 8))])
 UNITS = position_table(POSITIONS)

@@ -6,11 +6,11 @@ import pytest
 from simulated_indicators import NAMES, fit_eight, indicator_table
 
 from ecohealth.errors import InputError
-from ecohealth.grading.basis import Basis
-from ecohealth.grading.health import grade_units
-from ecohealth.grading.standard import derive_scale
-from ecohealth.grading.systems import EIGHT
-from ecohealth.grading.weights import declared_weights, entropy_weights
+from ecohealth.health.grading.grades import grade_units
+from ecohealth.health.grading.standard import derive_scale
+from ecohealth.health.grading.weights import declared_weights, entropy_weights
+from ecohealth.model.measurement_settings import Basis
+from ecohealth.model.systems import EIGHT
 
 NDVI, _, _, FN1, *_ = EIGHT.indicators()
 CLUMPS = np.array([1.0, 2, 11, 12, 21, 22, 31, 32, 41])

@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 from simulated_indicators import THIRDS, indicator_table, mixed_positions, position_table, tables_of
 
-from ecohealth.grading.health import grade_units
-from ecohealth.grading.trends import trends_table
+from ecohealth.health.grading.grades import grade_units
+from ecohealth.health.grading.trends import trends_table
 from ecohealth.vocabulary.columns import DECLARED
 
 

@@ -10,7 +10,7 @@ import pytest
 from made_up_results import changes_of, grid, health, stability
 from shapely import box
 
-from ecohealth.grading.systems import EIGHT
+from ecohealth.model.systems import EIGHT
 from ecohealth.output.handover import Handover
 from ecohealth.output.report.health_findings import health_findings
 from ecohealth.output.report.page import write_report

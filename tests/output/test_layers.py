@@ -13,12 +13,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from made_up_results import AWKWARD, changes_of, grid, health, prefectures, stability
 
-from ecohealth.grading.systems import EIGHT
+from ecohealth.model.palette import CLUSTER_COLOURS, NO_DATA_COLOUR, grade_colours
+from ecohealth.model.systems import EIGHT
 from ecohealth.output.differences import whole_change
 from ecohealth.output.layers.fields import name_fields
 from ecohealth.output.layers.files import write_layers
 from ecohealth.output.layers.layout import Theme
-from ecohealth.output.palette import CLUSTER_COLOURS, NO_DATA_COLOUR, grade_colours
 from ecohealth.vocabulary.columns import describe
 
 UNITS = health(prefectures(awkward=True)).units

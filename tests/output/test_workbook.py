@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from made_up_results import AWKWARD, grid, health, prefectures, stability
 from python_calamine import CalamineWorkbook
 
-from ecohealth.output.palette import grade_colours
+from ecohealth.model.palette import grade_colours
 from ecohealth.output.workbook import book, rows
 from ecohealth.output.workbook.book import write_workbook
 from ecohealth.vocabulary.sheets import SHEETS

@@ -11,7 +11,7 @@ from made_up_rasters import patchy, units_from, write
 import ecohealth
 from ecohealth import RasterFile
 from ecohealth.raster.legends import load_legend
-from ecohealth.study.dates import open_date
+from ecohealth.study.year_rasters import open_date
 from ecohealth.workers import start_workers
 
 GEOD = pyproj.Geod(ellps="WGS84")

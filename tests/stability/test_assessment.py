@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 from ecohealth.ann.measures import Errors
-from ecohealth.stability.assessment import fit_model, score_survey
-from ecohealth.stability.training import best_of
+from ecohealth.stability.scoring.scores import fit_model, score_survey
+from ecohealth.stability.scoring.training import best_of
 from ecohealth.vocabulary.columns import DECLARED
 from ecohealth.vocabulary.text import note_column
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from ecohealth.errors import InputError
-from ecohealth.stability.assessment import check_survey, fit_model, score_survey
+from ecohealth.stability.scoring.scores import check_survey, fit_model, score_survey
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from ecohealth.stability.groups import compare_groups, kruskal_wallis, letters, run_tests
-from ecohealth.stability.shortfalls import Yardstick, as_score
+from ecohealth.stability.scoring.groups import compare_groups, kruskal_wallis, letters, run_tests
+from ecohealth.stability.scoring.shortfalls import Yardstick, as_score
 
 pytestmark = pytest.mark.filterwarnings("error")
 

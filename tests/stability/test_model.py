@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from ecohealth.errors import InputError
-from ecohealth.stability.assessment import fit_model
-from ecohealth.stability.model import StabilityModel
+from ecohealth.stability.scoring.model import StabilityModel
+from ecohealth.stability.scoring.scores import fit_model
 
 
 @pytest.mark.parametrize("training", ["hybrid", "published"])

@@ -25,11 +25,11 @@ from made_up_rasters import (
 )
 
 import ecohealth
-from ecohealth.grading.basis import Basis
-from ecohealth.grading.change import compare_years
-from ecohealth.grading.health import fit_model, grade_units
-from ecohealth.grading.standard import derive_scale
-from ecohealth.grading.systems import HABITAT
+from ecohealth.health.grading.change import compare_years
+from ecohealth.health.grading.grades import fit_model, grade_units
+from ecohealth.health.grading.standard import derive_scale
+from ecohealth.model.measurement_settings import Basis
+from ecohealth.model.systems import HABITAT
 from ecohealth.raster.legends import load_legend
 
 CODES = {

@@ -4,8 +4,8 @@ import pytest
 from PIL import Image
 
 from ecohealth.errors import InputError
-from ecohealth.grading.reproduction import compare_with_bp
-from ecohealth.study.reproduction import reproduce
+from ecohealth.health.grading.trials import compare_with_bp
+from ecohealth.health.reproduction import reproduce
 
 FIGURES = {
     "figure4_fit",

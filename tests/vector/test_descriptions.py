@@ -18,13 +18,13 @@ from made_up_rasters import CORNER, write
 
 import ecohealth
 from ecohealth import InputError, LayerFile
+from ecohealth.api.site_file import read_site
 from ecohealth.cli.main import cli
 from ecohealth.errors import Problems
+from ecohealth.health import inputs as health_inputs
 from ecohealth.limits import Limit
 from ecohealth.spatial import neighbours
-from ecohealth.study import health_inputs
-from ecohealth.study.plots import read_plots
-from ecohealth.study.site.reader import read_site
+from ecohealth.stability.quadrats import read_plots
 from ecohealth.vector.read import read_layer
 from ecohealth.vector.units import read_units
 

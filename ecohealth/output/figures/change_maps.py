@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ecohealth.arrays import Bools, Floats
-from ecohealth.grading.change import Change
+from ecohealth.health.grading.change import Change
+from ecohealth.model.palette import DIVERGING
 from ecohealth.output.breaks import written
 from ecohealth.output.differences import shown_changes, whole_period
 from ecohealth.output.display import heading
@@ -21,7 +22,6 @@ from ecohealth.output.figures.colouring import (
 )
 from ecohealth.output.figures.maps import Map, Panel
 from ecohealth.output.handover import Handover
-from ecohealth.output.palette import DIVERGING
 from ecohealth.output.scales import Scale, shades
 from ecohealth.vocabulary.columns import describe
 from ecohealth.vocabulary.health_columns import SHARE_CHANGES

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.figure import Figure
 
+from ecohealth.model.palette import HARMFUL, ink_on
 from ecohealth.output.display import percent
 from ecohealth.output.figures.page import MARGIN_PT, PAGE_PT, Credits, Page
 from ecohealth.output.figures.style import MUTED, own_font, shortened, text_width, wrapped
-from ecohealth.output.palette import HARMFUL, ink_on
 from ecohealth.vocabulary.text import Text
 
 TICK_PT = 7.5

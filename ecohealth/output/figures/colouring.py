@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ecohealth.arrays import Floats, Ints
-from ecohealth.output import palette
+from ecohealth.model import palette
 from ecohealth.output.display import heading
 from ecohealth.output.figures.fonts import printable
 from ecohealth.output.scales import Scale, are_present, fit_scale, ramp_of

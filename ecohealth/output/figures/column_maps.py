@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from ecohealth.errors import InputError, suggestion
-from ecohealth.grading.indicators import Indicator
+from ecohealth.model.indicators import Indicator
 from ecohealth.output.display import PARTLY_KNOWN, are_partial
 from ecohealth.output.figures.atlas import Atlas
 from ecohealth.output.figures.colouring import Subject, colour_column

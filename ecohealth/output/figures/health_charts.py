@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
+from ecohealth.model.palette import SEQUENTIAL, ink_on
 from ecohealth.output.display import obstacle_means, percent, unit_names
 from ecohealth.output.figures.atlas import rows_by_year
 from ecohealth.output.figures.charts import name_rows, p_words, row_names, share_table
@@ -16,7 +17,6 @@ from ecohealth.output.figures.maps import panel_columns, year_title
 from ecohealth.output.figures.page import MARGIN_PT, PAGE_PT, Credits, Page
 from ecohealth.output.figures.style import MUTED, Look, number
 from ecohealth.output.handover import Handover
-from ecohealth.output.palette import SEQUENTIAL, ink_on
 from ecohealth.spatial.moran import LEVEL
 from ecohealth.vocabulary.columns import describe
 from ecohealth.vocabulary.terms import HEALTH_GRADES

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ecohealth.errors import InputError
-from ecohealth.grading.indicators import BUILT_IN, built_in
+from ecohealth.model.indicators import BUILT_IN, built_in
 from ecohealth.output.display import unit_names
 from ecohealth.output.figures.atlas import Atlas, rows_by_year, usual_labels
 from ecohealth.output.figures.colouring import Subject

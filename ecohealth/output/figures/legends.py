@@ -11,6 +11,7 @@ from matplotlib.patches import Patch, Polygon, Rectangle
 from matplotlib.text import Text
 from matplotlib.transforms import Transform
 
+from ecohealth.model.palette import NO_DATA_COLOUR
 from ecohealth.output.figures.colouring import Key
 from ecohealth.output.figures.style import (
     MUTED,
@@ -21,7 +22,6 @@ from ecohealth.output.figures.style import (
     text_width,
     wrapped,
 )
-from ecohealth.output.palette import NO_DATA_COLOUR
 from ecohealth.vocabulary.terms import NO_DATA
 from ecohealth.vocabulary.text import Language
 from ecohealth.vocabulary.text import Text as Words

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D
 
 from ecohealth.arrays import Floats
+from ecohealth.model.palette import CLUSTER_COLOURS
 from ecohealth.output.display import unit_names
 from ecohealth.output.figures.atlas import rows_by_year
 from ecohealth.output.figures.charts import p_words
@@ -18,7 +19,6 @@ from ecohealth.output.figures.lettering import draw_labels
 from ecohealth.output.figures.maps import panel_columns, year_title
 from ecohealth.output.figures.page import MARGIN_PT, Credits, Page
 from ecohealth.output.figures.style import INK, MUTED, Look, number, whole_names
-from ecohealth.output.palette import CLUSTER_COLOURS
 from ecohealth.vocabulary.columns import describe
 from ecohealth.vocabulary.terms import QUADRANTS
 from ecohealth.vocabulary.text import Text

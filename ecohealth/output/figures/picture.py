@@ -9,9 +9,9 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.transforms import Bbox
 
 from ecohealth.arrays import Ints
+from ecohealth.model.palette import NO_DATA_COLOUR
 from ecohealth.output.figures.colouring import MISSING
 from ecohealth.output.figures.frame import Box
-from ecohealth.output.palette import NO_DATA_COLOUR
 
 BLANK = -2
 """The class of a pixel that shows nothing."""

@@ -11,6 +11,7 @@ from matplotlib.path import Path
 from numpy.typing import NDArray
 
 from ecohealth.arrays import Bools, Ints
+from ecohealth.model.palette import NO_DATA_COLOUR, ink_on
 from ecohealth.output.figures import paths
 from ecohealth.output.figures.colouring import MISSING
 from ecohealth.output.figures.frame import Frame, Shapes
@@ -20,7 +21,6 @@ from ecohealth.output.figures.lettering import draw_labels
 from ecohealth.output.figures.picture import BLANK, Picture
 from ecohealth.output.figures.style import BORDER, INK, MOST_OUTLINED, Look
 from ecohealth.output.figures.symbols import MOST_SPREAD, Symbols
-from ecohealth.output.palette import NO_DATA_COLOUR, ink_on
 
 _LEAST_VISIBLE_PT2 = 6.0
 _LEAST_PLOT_PT2 = 40.0

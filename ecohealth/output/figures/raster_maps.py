@@ -11,13 +11,13 @@ from rasterio.warp import Resampling, reproject
 from scipy.ndimage import binary_erosion
 
 from ecohealth.arrays import Bools, Floats
+from ecohealth.model.palette import LAND_COLOURS, VEGETATION
 from ecohealth.output.figures.atlas import Atlas
 from ecohealth.output.figures.colouring import MISSING, Key, colour_numbers
 from ecohealth.output.figures.maps import Map, Panel, panel_size, year_title
 from ecohealth.output.figures.page import Credits
 from ecohealth.output.figures.picture import BLANK
 from ecohealth.output.figures.plate import Plate
-from ecohealth.output.palette import LAND_COLOURS, VEGETATION
 from ecohealth.raster.preview import Preview
 from ecohealth.vocabulary.terms import LAND_CLASSES
 from ecohealth.vocabulary.text import Text

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from ecohealth.ann.measures import measure_errors
+from ecohealth.model.palette import CATEGORIES
 from ecohealth.output.figures.atlas import Atlas
 from ecohealth.output.figures.charts import p_words
 from ecohealth.output.figures.colouring import Subject
@@ -23,7 +24,6 @@ from ecohealth.output.figures.page import Credits, Page
 from ecohealth.output.figures.saving import save_figures
 from ecohealth.output.figures.style import INK, MUTED, house_style
 from ecohealth.output.handover import Handover
-from ecohealth.output.palette import CATEGORIES
 from ecohealth.vocabulary.text import Language, Text, verbatim
 
 Tables = Mapping[str, pd.DataFrame]

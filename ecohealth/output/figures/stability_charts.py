@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from ecohealth.model.palette import CATEGORIES
 from ecohealth.output.display import heading
 from ecohealth.output.figures.charts import name_rows, p_words, row_names, share_table
 from ecohealth.output.figures.colouring import Subject, colour_grades, numbers
@@ -16,7 +17,6 @@ from ecohealth.output.figures.style import INK, Look, number, shortened, strong,
 from ecohealth.output.figures.symbols import MARKERS
 from ecohealth.output.figures.unit_charts import GROUP_NOTE, draw_groups
 from ecohealth.output.handover import Handover
-from ecohealth.output.palette import CATEGORIES
 from ecohealth.vocabulary.column import Column
 from ecohealth.vocabulary.columns import describe
 from ecohealth.vocabulary.text import Text

@@ -7,13 +7,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ecohealth.model.palette import NO_DATA_COLOUR, SEQUENTIAL
 from ecohealth.output.display import PARTLY_KNOWN, are_partial, heading, unit_names
 from ecohealth.output.figures.charts import name_rows, row_names
 from ecohealth.output.figures.colouring import MISSING, Colouring, Subject, colour_column, numbers
 from ecohealth.output.figures.column_maps import column_title
 from ecohealth.output.figures.page import Credits, Flow, Page, make_room, under_own_axes
 from ecohealth.output.figures.style import INK, MUTED, Look, own_font
-from ecohealth.output.palette import NO_DATA_COLOUR, SEQUENTIAL
 from ecohealth.vocabulary.columns import describe
 from ecohealth.vocabulary.terms import NO_DATA
 from ecohealth.vocabulary.text import Text, verbatim

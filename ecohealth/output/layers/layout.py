@@ -9,11 +9,11 @@ import pandas as pd
 import shapely
 from geopandas import GeoDataFrame, GeoSeries
 
+from ecohealth.model.palette import CLUSTER_COLOURS, NO_DATA_COLOUR, grade_colours
 from ecohealth.output.csv_file import without_geometry
 from ecohealth.output.display import are_partial, marked_simulated
 from ecohealth.output.handover import years_of
 from ecohealth.output.layers.fields import Field, name_fields
-from ecohealth.output.palette import CLUSTER_COLOURS, NO_DATA_COLOUR, grade_colours
 from ecohealth.vocabulary.column import Column
 from ecohealth.vocabulary.columns import describe
 from ecohealth.vocabulary.health_columns import SHARE_CHANGES

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from ecohealth.model.palette import NO_DATA_COLOUR
 from ecohealth.output.layers.fields import Field
 from ecohealth.output.layers.layout import Layer, Theme
-from ecohealth.output.palette import NO_DATA_COLOUR
 from ecohealth.output.templates import TEMPLATES
 from ecohealth.vocabulary.terms import NO_DATA
 

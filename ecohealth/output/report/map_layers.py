@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ecohealth.arrays import Floats
+from ecohealth.model.palette import CATEGORIES, CLUSTER_COLOURS, DIVERGING, SEQUENTIAL
 from ecohealth.output.differences import shown_changes
 from ecohealth.output.display import PARTLY_KNOWN, Shown, Swatch, advice_column, grade_legend
 from ecohealth.output.handover import Handover
-from ecohealth.output.palette import CATEGORIES, CLUSTER_COLOURS, DIVERGING, SEQUENTIAL
 from ecohealth.output.scales import fit_scale, harmful_columns, ramp_of, shades
 from ecohealth.vocabulary.terms import CLUSTERS, QUADRANTS
 from ecohealth.vocabulary.text import Text

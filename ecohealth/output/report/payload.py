@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ecohealth.model.palette import NO_DATA_COLOUR
 from ecohealth.output.display import (
     Swatch,
     advice_column,
@@ -14,7 +15,6 @@ from ecohealth.output.display import (
     show_table,
 )
 from ecohealth.output.handover import Handover
-from ecohealth.output.palette import NO_DATA_COLOUR
 from ecohealth.output.report.details import unadvisable, unit_details
 from ecohealth.output.report.map_layers import map_layers
 from ecohealth.output.report.packing import pack_column, pack_numbers

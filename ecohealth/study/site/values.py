@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from ecohealth.errors import InputError
-from ecohealth.landscape.resilience import Resilience, by_class, coefficients_of
+from ecohealth.model.land import Resilience, by_class, coefficients_of
 from ecohealth.raster.legends import Legend, load_legend
 from ecohealth.raster.source import HeldFixed, RasterFile
 from ecohealth.vocabulary.text import Text, verbatim

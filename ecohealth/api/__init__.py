@@ -1,0 +1,1 @@
+"""The public functions: a whole assessment, and each of its single steps."""

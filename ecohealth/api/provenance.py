@@ -1,0 +1,111 @@
+"""The data behind a run: a list for the report, and fingerprints for run.json."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
+from pathlib import Path
+from platform import python_version
+from typing import Any
+
+from ecohealth import __version__
+from ecohealth.health.inputs import HealthInputs
+from ecohealth.output.handover import InputFile
+from ecohealth.raster.mosaic import Mosaic
+from ecohealth.stability.inputs import SurveyInputs
+from ecohealth.study.year_rasters import Date
+from ecohealth.tables.paths import legible, reading_of
+from ecohealth.vocabulary.column import NOTHING
+from ecohealth.vocabulary.text import Text, series, verbatim
+
+LIBRARIES = (
+    *("numpy", "scipy", "pandas", "numba", "rasterio", "geopandas", "shapely", "pyproj"),
+    *("pyogrio", "libpysal", "esda", "matplotlib"),
+)
+CELLS = Text("{size:,.0f} m cells, {crs}", "像元 {size:,.0f} 米，{crs}")
+ROWS = Text("{n:,} rows", "{n:,} 行")
+
+
+def input_files(
+    inputs: HealthInputs | SurveyInputs, dates: Sequence[Date], folder: Path
+) -> Iterator[InputFile]:
+    """The report's list of the data used."""
+
+    def named(role: Text, files: Sequence[Path], detail: Text = NOTHING) -> InputFile:
+        more = f" (+{len(files) - 1})" if len(files) > 1 else ""
+        return InputFile(role, shown_path(files[0], folder) + more, detail)
+
+    if isinstance(inputs, SurveyInputs):
+        rows = ROWS.format(n=len(inputs.plots.labels))
+        yield named(Text("Quadrats", "样方"), inputs.plots.files, rows)
+        if inputs.site.species:
+            yield named(Text("Species", "物种"), [inputs.site.species.path])
+    else:
+        if inputs.site.units.path:
+            units = Text("{n:,} units", "{n:,} 个评价单元").format(n=len(inputs.territory.labels))
+            yield named(Text("Boundaries", "边界"), [inputs.site.units.path], units)
+        yield from (named(Text("Table", "数据表"), [table.path]) for table in inputs.site.table)
+    for date in dates:
+        year, legend = date.year or "", date.landuse.legend.name
+        cells = _cells(date.raster, date.landuse.overlay.cell_size_m)
+        detail = Text("{cells}; legend {legend}", "{cells}；分类体系 {legend}")
+        role = Text("Land use {year}", "土地利用 {year}").format(year=year)
+        yield named(role, date.raster.main_files, detail.format(cells=cells, legend=legend))
+        if (green := date.greenness) and green.laid:
+            raster, overlay = green.laid.raster, green.laid.overlay
+            about = [verbatim(words) for words in (green.sensor, green.level) if words]
+            files = [scene.files[0] for scene in green.scenes] or raster.main_files
+            yield named(
+                verbatim(f"NDVI {year}"),
+                files,
+                series([_cells(raster, overlay.cell_size_m), *about]),
+            )
+    yield from (named(verbatim(one.name), one.files) for one in inputs.quantities if one.files)
+
+
+def _cells(raster: Mosaic, size_m: float) -> Text:
+    return CELLS.format(size=size_m, crs=raster.grid.crs_name)
+
+
+def provenance(files: Iterable[Path], dates: Sequence[Date], folder: Path) -> dict[str, Any]:
+    """Fingerprints, the grids that were measured on, and versions."""
+    distinct = sorted({file.absolute() for file in files if file.is_file()})
+    with ThreadPoolExecutor() as pool:
+        prints = list(pool.map(_fingerprint, distinct))
+    return {
+        "inputs": [
+            {"path": shown_path(file, folder), **one}
+            for file, one in zip(distinct, prints, strict=True)
+        ],
+        "grids": [_grid(date) for date in dates],
+        "versions": {"ecohealth": __version__, "python": python_version()}
+        | {name: version(name) for name in LIBRARIES},
+    }
+
+
+def shown_path(file: Path, folder: Path) -> str:
+    """Results are handed on, and must not carry the names of the user's own folders."""
+    path, base = Path(os.path.abspath(file)), Path(os.path.abspath(folder))  # noqa: PTH100
+    if path.is_relative_to(base):
+        return legible(path.relative_to(base).as_posix())
+    return legible(path.name)
+
+
+def _fingerprint(file: Path) -> dict[str, object]:
+    with reading_of(file), file.open("rb") as content:
+        digest = hashlib.file_digest(content, "sha256").hexdigest()
+        return {"bytes": content.tell(), "sha256": digest}
+
+
+def _grid(date: Date) -> dict[str, object]:
+    grid = date.raster.grid
+    return {
+        "year": date.year,
+        "crs": grid.crs.to_wkt(),
+        "transform": list(grid.transform[:6]),
+        "width": grid.width,
+        "height": grid.height,
+        "cell_size_m": date.landuse.overlay.cell_size_m,
+        "warped_tiles": [Path(one.tile.address).name for one in date.raster.placed if one.warped],
+    }

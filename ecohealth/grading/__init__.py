@@ -1,1 +1,0 @@
-"""Health grades: indicators, standards, the graded model and what explains it."""

@@ -1,0 +1,1 @@
+"""The health assessment: from land use and NDVI to graded units."""

@@ -1,0 +1,168 @@
+"""Keeps a run's years from differing in NDVI because of how it was made or stored."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from ecohealth.errors import InputError, listing
+from ecohealth.health.grading.model import HealthModel
+from ecohealth.model.measurement_settings import Basis
+from ecohealth.scan.surfaces import UnitMeans
+from ecohealth.study.ndvi_source import Greenness
+from ecohealth.study.site.shared import Rasters
+from ecohealth.study.year_rasters import Date
+from ecohealth.vocabulary.text import Text, some
+
+# NDVI × 1,000, read as if it were × 10,000, stays under this. Even deserts pass it somewhere.
+MISSCALED_PEAK = 0.1
+MISSCALED_RATIO = 5
+# So many cells may be undeclared fills, and say nothing of the scale.
+STRAY_SHARE = 0.01
+# A maximum of this many times the scenes is clearly greener.
+SCENES_RATIO = 1.5
+
+OTHER_MONTHS = Text(
+    "Scenes of the months {months} are not used for {year}, since not all the dates that are "
+    "compared have those months.",
+    "{year} 年 {months} 月的影像未予使用，因为参与比较的各期并非都有这些月份的影像。",
+)
+LACKS_MONTHS = Text(
+    "The scenes of {year} are not used: they lack the months {months}, which the baseline has, so "
+    "their NDVI would differ by season. Add scenes, or state the year's `months`.",
+    "{year} 年的影像未予使用：缺少基准期所含的 {months} 月，其 NDVI 会因季节而不同。"
+    "请补充影像，或为该年份指定 `months`。",
+)
+NO_SHARED_MONTH = Text(
+    "The scenes of {year} are not used: the dates that are compared have no month in common, so "
+    "their NDVI would differ by season. Add scenes, or state `months` for each year.",
+    "{year} 年的影像未予使用：参与比较的各期没有共同的月份，其 NDVI 会因季节而不同。"
+    "请补充影像，或为各年份指定 `months`。",
+)
+
+
+def in_shared_months(
+    dates: Sequence[Date], stated: Mapping[int, Rasters], baseline: Basis
+) -> list[Date]:
+    """The dates with the scenes of one season: the baseline's months, or else those that all have.
+
+    Each month weighs as much as it does in the baseline or the first year, however many clear views
+    it has. A year that states its `months` is left as it is.
+    """
+    seasons = [date.greenness.months for date in dates if date.greenness]
+    shared = set(baseline.months or set(range(1, 13)).intersection(*filter(None, seasons)))
+    mix = dict(zip(baseline.months or (), baseline.month_scenes or (), strict=False))
+    found = []
+    for date in dates:
+        green = date.greenness
+        if green and green.scenes and green.months and not stated[date.year or 0].months:
+            green = _of_months(green, shared, date.year)
+            scenes = Counter(scene.date.month for scene in green.scenes if scene.date)
+            counts = {month: (green.month_views or scenes)[month] for month in scenes}
+            mix = mix or counts
+            date = replace(date, greenness=_weighted(green, mix, counts) if counts else green)
+        found.append(date)
+    return found
+
+
+def _of_months(green: Greenness, months: set[int], year: int | None) -> Greenness:
+    own = {*(green.months or ())}
+    if own == months:
+        return green
+    kept = [scene for scene in green.scenes if scene.date and scene.date.month in months]
+    notice = OTHER_MONTHS.format(year=year, months=some(sorted(own - months)))
+    if months - own:
+        kept, notice = [], LACKS_MONTHS.format(year=year, months=some(sorted(months - own)))
+    elif not months:
+        notice = NO_SHARED_MONTH.format(year=year)
+    return replace(green.of_scenes(kept), notices=(*green.notices, notice))
+
+
+def _weighted(green: Greenness, mix: Mapping[int, int], counts: Mapping[int, int]) -> Greenness:
+    weights = {month: mix[month] / count for month, count in counts.items()}
+    scenes = [replace(one, weight=weights[one.date.month]) for one in green.scenes if one.date]
+    return replace(green, scenes=tuple(scenes), month_scenes=tuple(mix[m] for m in sorted(counts)))
+
+
+def check_ready_composites(
+    dates: Sequence[Date], stated: Mapping[int, Rasters], baseline: Basis
+) -> None:
+    """Refuse composites of our own whose tags show that they cannot be compared."""
+    ready = {
+        date.year: date.greenness
+        for date in dates
+        if date.greenness and date.greenness.months and not stated[date.year or 0].composite
+    }
+    for year, green in ready.items():
+        if green.laid and baseline.months and {*(green.months or ())} != {*baseline.months}:
+            raise _refusal(year, "the baseline", _other_months(green.months, baseline.months))
+    for (year, one), (other_year, other) in combinations(ready.items(), 2):
+        # A baseline settles the months, and a year that states its own is followed.
+        is_settled = baseline.months or any(stated[y or 0].months for y in (year, other_year))
+        if not is_settled and (_lacks_months(one, other) or _lacks_months(other, one)):
+            raise _refusal(year, other_year, _other_months(one.months, other.months))
+        if (one.laid or other.laid) and (fault := _unlike(one, other)):
+            raise _refusal(year, other_year, fault)
+
+
+def _refusal(one: object, other: object, fault: str) -> InputError:
+    return InputError(
+        f"The NDVI of {one} and of {other} cannot be compared: {fault}. Name the scenes themselves "
+        "as `ndvi`, or make each again with `ecohealth ndvi --method median` and the same "
+        "`--months`, of those that all have. To use them as they are, state `composite` for each "
+        "year."
+    )
+
+
+def _lacks_months(green: Greenness, ready: Greenness) -> bool:
+    """Scenes can be left out to match a ready raster, and not the other way round."""
+    return bool(ready.laid and {*(ready.months or ())} - {*(green.months or ())})
+
+
+def _other_months(*seasons: Sequence[int] | None) -> str:
+    one, other = (listing(months or (), most=12) for months in seasons)
+    return f"one is of the months {one}, and the other of {other}"
+
+
+def _unlike(one: Greenness, other: Greenness) -> str | None:
+    fewer, more = sorted([one.scene_count, other.scene_count])
+    if "maximum" not in (one.method, other.method) or more == 1:
+        return None
+    if one.method != other.method:
+        return f"one is a {one.method} of scenes, and the other a {other.method}"
+    if more > SCENES_RATIO * fewer > 0:
+        return f"they are maxima of {fewer} and of {more} scenes, and more scenes give a higher one"
+    return None
+
+
+def check_scales(
+    dates: Sequence[Date], means: Sequence[UnitMeans | None], saved: HealthModel | None
+) -> None:
+    """Refuse a year whose NDVI is a tenth of another's, or of the baseline's, all over."""
+    samples = {
+        date.year: (date.greenness.laid, values)
+        for date, found in zip(dates, means, strict=True)
+        if found and found.preview and date.greenness and date.greenness.laid
+        if len(values := found.preview.values[~np.isnan(found.preview.values)])
+    }
+    typical = {str(year): float(np.median(values)) for year, (_, values) in samples.items()}
+    scale = dict(zip(saved.names, saved.scales, strict=True)).get("ndvi") if saved else None
+    for year, (laid, values) in samples.items():
+        is_scaled = laid.meaning.scale != 1
+        peak = np.quantile(abs(values), 1 - STRAY_SHARE, method="lower")
+        # Unscaled values are suspect only if they vary as a real surface does.
+        if peak > MISSCALED_PEAK * 1.001 or not (is_scaled or np.ptp(values)):
+            continue
+        others = dict(typical)
+        if scale and scale.relative and is_scaled:
+            others["the baseline"] = float(np.median(scale.raw_knots))
+        greenest = max(others, key=others.__getitem__)
+        if others[greenest] > max(MISSCALED_RATIO * typical[str(year)], MISSCALED_PEAK):
+            raise InputError(
+                f"{laid.raster.name}: at the scale {laid.meaning.scale:g}, its NDVI is almost "
+                f"nowhere over {peak:.2g}, and that of {greenest} is typically "
+                f"{others[greenest]:.2g}. One of them has a wrong scale. Correct `ndvi_scale`: "
+                "0.001 is for NDVI × 1,000, and 0.0001 for NDVI × 10,000."
+            )

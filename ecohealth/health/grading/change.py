@@ -1,0 +1,150 @@
+"""What changed between two years. A gap in the data is never a change."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from ecohealth.arrays import Bools, Floats
+from ecohealth.health.grading.grades import Grades
+from ecohealth.health.grading.indicator_values import SHARES, keys_of
+from ecohealth.health.grading.model import HealthModel
+from ecohealth.health.grading.positions import fill_gaps, index_of, positions_of
+from ecohealth.health.grading.scores import rounded, scores_of
+
+Period = tuple[int, int]
+# Columns of the earlier and the later year, by id, taken over the cells that count in both.
+Shared = Mapping[Period, tuple[pd.DataFrame, pd.DataFrame]]
+# A smaller move of a position is the rounding of sums that were taken in another order.
+NOISE = 1e-9
+
+
+@dataclass(frozen=True)
+class Change:
+    """A row for each unit that is graded in both years, by id."""
+
+    units: pd.DataFrame
+    """grade_from, grade_to, index_from, index_to, partial, and each `share_<class>_change`.
+
+    The indices rest on what both years have. The grades are missing where a gap may explain them.
+    """
+    moves: pd.DataFrame
+    """The change of each indicator's position. NaN where either year lacks it."""
+    weights: Floats
+
+    @cached_property
+    def parts(self) -> pd.DataFrame:
+        """The change of index, split among the indicators that both years have."""
+        return (self.moves * self.weights).div(self.moves.notna() @ self.weights, axis="index")
+
+    @property
+    def index_change(self) -> pd.Series:
+        return self.parts.sum(axis="columns")
+
+    @property
+    def grade_change(self) -> pd.Series:
+        return (self.units["grade_to"] - self.units["grade_from"]).astype(float)
+
+
+def periods_of(present: Bools) -> list[tuple[int, int]]:
+    """From each of a unit's years to its next, and from the first year to the last, by place.
+
+    `present` has a row for each year and a column for each unit.
+
+    >>> periods_of(np.array([[True, True], [True, False], [True, True], [True, True]]))
+    [(0, 1), (0, 2), (1, 2), (2, 3), (0, 3)]
+    """
+    patterns = present.T[~pd.DataFrame(present.T).duplicated()]
+    steps = {step for years in patterns for step in pairwise(np.flatnonzero(years).tolist())}
+    years = np.flatnonzero(present.any(axis=1)).tolist()
+    whole = [(years[0], years[-1])] if len(years) > 1 else []
+    return list(dict.fromkeys([*sorted(steps), *whole]))
+
+
+def graded_years(table: pd.DataFrame, grades: Grades) -> pd.DataFrame:
+    """Whether each unit has a grade in each year: a row for each year, a column for each id."""
+    keys = keys_of(table).assign(graded=grades.frame["grade"].notna().to_numpy()).dropna()
+    (rows, years), (columns, ids) = keys["year"].factorize(sort=True), keys["id"].factorize()
+    graded = np.zeros((len(years), len(ids)), bool)
+    graded[rows, columns] = keys["graded"]
+    return pd.DataFrame(graded, index=years.astype(int), columns=ids)
+
+
+def compare_years(
+    table: pd.DataFrame, grades: Grades, model: HealthModel, shared: Shared, *, scaled: bool = False
+) -> dict[Period, Change]:
+    """The change over each of `periods_of` in which any unit can be compared."""
+    if len(graded := graded_years(table, grades)) < 2:
+        return {}
+    rows = table.assign(grade=grades.frame["grade"]).set_index("id")
+    by_year = dict(iter(rows.dropna(subset="grade").groupby("year")))
+    changes = {}
+    for first, last in periods_of(graded.to_numpy()):
+        period = int(graded.index[first]), int(graded.index[last])
+        ids = graded.columns[graded.iloc[first] & graded.iloc[last]].rename("id")
+        ends = [by_year[year].loc[ids] for year in period]
+        change = _compare(ends, shared.get(period), model, scaled)
+        if len(change.units):
+            changes[period] = change
+    return changes
+
+
+def is_real(shown: np.ndarray, on_shared: np.ndarray) -> Bools:
+    """Whether what both years have bears out a move between classes, or a stay in one.
+
+    Each array has a row for the earlier year and one for the later.
+
+    >>> is_real(np.array([[3, 3, 3], [2, 2, 3]]), np.array([[3, 2, 2], [2, 2, 2]])).tolist()
+    [True, False, True]
+    """
+    stays = (shown[0] == shown[1]) & (on_shared[0] == on_shared[1])
+    return stays | (shown == on_shared).all(axis=0)
+
+
+def _compare(
+    ends: list[pd.DataFrame],
+    shared: tuple[pd.DataFrame, pd.DataFrame] | None,
+    model: HealthModel,
+    scaled: bool,
+) -> Change:
+    weights, ids = np.array(model.weights), ends[0].index
+
+    def placed(rows: list[pd.DataFrame]) -> Floats:
+        return np.array([positions_of(model.read(r), model.scales, scaled=scaled) for r in rows])
+
+    positions = placed(ends)
+    gaps = np.isnan(positions[:, :, weights > 0])
+    if shared:
+        ends = [_remeasured(end, values) for end, values in zip(ends, shared, strict=True)]
+        positions = placed(ends)
+    missing = np.isnan(positions[0] + positions[1])
+    positions[:, missing] = np.nan
+    moves = positions[1] - positions[0]
+    moves[abs(moves) < NOISE] = 0
+
+    shown = np.array([end["grade"].to_numpy(int) for end in ends])
+    on_shared = np.array([rounded(scores_of(model, fill_gaps(end, weights))) for end in positions])
+    counts = (gaps[0] == gaps[1]).all(axis=1) & is_real(shown, on_shared)
+    columns = {
+        "grade_from": ends[0]["grade"].where(counts),
+        "grade_to": ends[1]["grade"].where(counts),
+        "index_from": index_of(positions[0], weights),
+        "index_to": index_of(positions[1], weights),
+        "partial": missing[:, weights > 0].any(axis=1),
+    }
+    columns |= {f"{s}_change": ends[1][s] - ends[0][s] for s in SHARES if s in ends[0]}
+    compared = (~missing[:, weights > 0]).any(axis=1)
+    return Change(
+        pd.DataFrame(columns, index=ids)[compared],
+        pd.DataFrame(moves, index=ids, columns=model.names)[compared],
+        weights,
+    )
+
+
+def _remeasured(rows: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
+    """A value that was too poorly covered to count stays missing."""
+    values = values.loc[rows.index, values.columns.intersection(rows.columns)]
+    return rows.assign(**values.where(rows[values.columns].notna()))

@@ -1,0 +1,173 @@
+"""Learning the indicators' weights from units that the user has graded."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ecohealth.ann.measures import measure_errors
+from ecohealth.ann.network import Network, Samples
+from ecohealth.arrays import Floats, Ints
+from ecohealth.errors import InputError, listing
+from ecohealth.health.grading.indicator_values import name_rows
+from ecohealth.health.grading.positions import Positions, index_of
+from ecohealth.health.grading.procedures import Trained, train_on_grades
+from ecohealth.health.grading.scores import monotone_scores, rounded
+from ecohealth.vocabulary.terms import HEALTH_GRADES
+from ecohealth.vocabulary.text import Text
+
+FOLDS = 5
+LEAST_UNITS = 10
+# More rows than this cost time and hardly move the weights.
+MOST_ROWS = 2000
+AMPLE_PER_INDICATOR = 10
+REVERSED_CORRELATION = -0.5
+
+UNUSED = Text(
+    "{count:,} of the unit-years that you graded have too little data, and were not learnt from.",
+    "您已定级的评价记录中有 {count:,} 条因数据不足未用于学习。",
+)
+FEW = Text(
+    "{count:,} grades fix the weights of {indicators} indicators only roughly. "
+    "Grade about {ample:,} unit-years before relying on their order.",
+    "{count:,} 条定级记录只能粗略确定 {indicators} 个指标的权重。"
+    "如需依据权重的排序，请提供约 {ample:,} 条定级记录。",
+)
+NO_GAIN = Text(
+    "On held-out units the network matched {network:.0%} of your grades, and the plain index "
+    "{index:.0%}. Learning brought no gain: consider leaving your grades out.",
+    "在留出单元上，神经网络与您所定等级的一致率为 {network:.0%}，加权指数为 {index:.0%}。"
+    "学习未带来改进，可考虑不使用这些等级。",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lesson:
+    trained: Trained
+    weights: Floats
+    count: int
+    """The graded unit-years that had enough data; `unused` is the rest."""
+    unused: int
+    validation: pd.DataFrame
+
+
+def learn(
+    table: pd.DataFrame, graded: pd.Series, positions: Positions, weights: Floats, *, seed: int
+) -> Lesson:
+    """Train on the user's grades. `weights` are the declared ones, which made the positions."""
+    grades = _checked_grades(table, graded)
+    usable = positions.graded & ~np.isnan(grades)
+    samples = Samples(positions.filled[usable], grades[usable])
+    ids = table["id"][usable] if "id" in table else pd.RangeIndex(usable.sum())
+    units = ids.factorize(use_na_sentinel=False)[0]
+    _check_enough(samples, units, weights)
+    trained = _train(samples, np.arange(len(units)), weights, seed)
+    baseline = positions.filled[_some(np.flatnonzero(positions.graded), seed)]
+    return Lesson(
+        trained=trained,
+        weights=sensitivities(trained.network, baseline),
+        count=len(units),
+        unused=int(np.sum(~positions.graded & ~np.isnan(grades))),
+        validation=_cross_validate(samples, folds_of(units, seed=seed), weights, seed),
+    )
+
+
+def learning_notices(lesson: Lesson) -> Iterator[Text]:
+    accuracy = lesson.validation.set_index("method")["accuracy"]
+    if accuracy["network"] <= accuracy["index"]:
+        yield NO_GAIN.format(**accuracy)
+    if lesson.count < (ample := AMPLE_PER_INDICATOR * len(lesson.weights)):
+        yield FEW.format(count=lesson.count, indicators=len(lesson.weights), ample=ample)
+    if lesson.unused:
+        yield UNUSED.format(count=lesson.unused)
+
+
+def sensitivities(network: Network, positions: Floats) -> Floats:
+    """The output's mean rise over one grade of each indicator, scaled to sum to 1.
+
+    A whole grade, because the output is a staircase, whose slope is nil at most points.
+    """
+    rises = np.array(
+        [
+            np.mean(network.predict(positions + half) - network.predict(positions - half))
+            for half in np.eye(positions.shape[1]) / 2
+        ]
+    ).clip(0)
+    if rises.sum() < 1e-6:
+        raise InputError(
+            "Your grades rise with none of the indicators, so no weights can be learnt. "
+            "Check that they belong to these units, or leave them out."
+        )
+    return rises / rises.sum()
+
+
+def folds_of(units: Ints, *, seed: int) -> Ints:
+    """Each row's fold. A unit's years are alike, so they stay together. Units count from 0."""
+    return np.random.default_rng(seed).permutation(units.max() + 1)[units] % FOLDS
+
+
+def _cross_validate(samples: Samples, folds: Ints, weights: Floats, seed: int) -> pd.DataFrame:
+    held_out = np.empty(len(folds))
+    for fold in range(FOLDS):
+        network = _train(samples, np.flatnonzero(folds != fold), weights, seed).network
+        held_out[folds == fold] = monotone_scores(network, samples.inputs[folds == fold], weights)
+    scores = {"network": held_out, "index": index_of(samples.inputs, weights).clip(1, 5)}
+    return pd.DataFrame(
+        {
+            "method": method,
+            "n": len(score),
+            "accuracy": np.mean(rounded(score) == samples.targets),
+            "rmse": measure_errors(samples.targets, score).rmse,
+        }
+        for method, score in scores.items()
+    )
+
+
+def _train(samples: Samples, rows: Ints, weights: Floats, seed: int) -> Trained:
+    rows = _some(rows, seed)
+    return train_on_grades(weights, Samples(samples.inputs[rows], samples.targets[rows]), seed=seed)
+
+
+def _some(rows: Ints, seed: int) -> Ints:
+    if len(rows) <= MOST_ROWS:
+        return rows
+    return np.random.default_rng(seed).choice(rows, MOST_ROWS, replace=False)
+
+
+def _checked_grades(table: pd.DataFrame, graded: pd.Series) -> Floats:
+    """A grade or NaN for each row of the table."""
+    if not graded.index.equals(table.index):
+        strays = graded.index[graded.index.duplicated() | ~graded.index.isin(table.index)]
+        if len(strays):
+            raise InputError(
+                f"The grades labelled {listing(strays)} are repeated or match no row of the "
+                "table. Give them on the table's own index."
+            )
+        graded = graded.reindex(table.index)
+    grades = pd.to_numeric(graded, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    if (wrong := graded.notna().to_numpy() & ~np.isin(grades, list(HEALTH_GRADES))).any():
+        raise InputError(
+            f"Your grade is {graded.iloc[wrong.argmax()]} for {name_rows(table, wrong)}. "
+            "Give a whole number from 1 (weak) to 5 (well), or leave it empty."
+        )
+    return grades
+
+
+def _check_enough(samples: Samples, units: Ints, weights: Floats) -> None:
+    if (count := len(np.unique(units))) < LEAST_UNITS:
+        raise InputError(
+            f"Learning needs your grades for at least {LEAST_UNITS} units that have enough data, "
+            f"and there are {count}. Grade more units, or leave the grades out."
+        )
+    if np.ptp(samples.targets) == 0:
+        raise InputError(
+            f"All your grades are {samples.targets[0]:g}, which says nothing of what matters. "
+            "Grade some better or worse units too, or leave the grades out."
+        )
+    correlation = measure_errors(samples.targets, index_of(samples.inputs, weights)).r
+    if correlation < REVERSED_CORRELATION:
+        raise InputError(
+            f"Your grades fall as the indicators improve (correlation {correlation:.2f}). "
+            "Here 1 is weak and 5 is well: if your 1 is the best, give 6 minus each grade."
+        )

@@ -1,0 +1,146 @@
+"""A fitted health model: all that it takes to grade any unit, and its form in model.json."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ecohealth.ann.measures import Errors
+from ecohealth.ann.network import Network
+from ecohealth.documents import read_document, strictly_read, write_document
+from ecohealth.health.grading.indicator_values import Readings, take_readings
+from ecohealth.health.grading.procedures import Procedure
+from ecohealth.health.grading.standard import Scale, StandardName, direction_of
+from ecohealth.model.indicators import BUILT_IN, Indicator
+from ecohealth.model.measurement_settings import Basis
+from ecohealth.model.systems import EIGHT, PAPERS_SIX, SystemName
+from ecohealth.vocabulary.terms import LAND_CLASSES
+
+FORMAT = 2
+
+
+@strictly_read
+@dataclass(frozen=True, kw_only=True)
+class HealthModel:
+    system: SystemName
+    standard: StandardName
+    procedure: Procedure
+    seed: int
+    unit_years: int
+    """The size of the baseline."""
+    learnt_from: int
+    """How many unit-years the user had graded."""
+    min_coverage: float
+    min_ndvi_coverage: float | None
+    """None where it is not known, as for a baseline that came as a table."""
+    basis: Basis
+    indicators: tuple[Indicator, ...]
+    scales: tuple[Scale | None, ...]
+    """None for an indicator that had no value in the baseline."""
+    left_out: tuple[str, ...]
+    """The indicators that a whole year of the baseline lacked."""
+    paper_scales: Mapping[str, Scale | None]
+    """Of those of the paper's six that were measured and are not graded, for `index_eight`."""
+    weights: tuple[float, ...]
+    entropy_weights: tuple[float, ...]
+    floored: tuple[str, ...]
+    """The indicators at position 0 in most of the baseline, which tell no units apart."""
+    network: Network
+    """Returns grades. Its inputs are positions; under `published`, values on the knots' scale."""
+    test_errors: Errors
+
+    def __post_init__(self) -> None:
+        parts = self.scales, self.weights, self.entropy_weights, self.network.hidden_weights[0]
+        if {len(part) for part in parts} != {len(self.indicators), len(set(self.names))}:
+            raise ValueError("the indicators, scales, weights and network do not fit together")
+        for weights in self.weights, self.entropy_weights:
+            if min(weights) < 0 or abs(sum(weights) - 1) > 1e-9:
+                raise ValueError("weights must be 0 or more and sum to 1")
+        for indicator, scale in zip(self.indicators, self.scales, strict=True):
+            if scale is not None and direction_of(scale.knots) != indicator.better:
+                raise ValueError(f"the knots of {indicator.name} run the wrong way")
+        least = min(np.min(self.network.hidden_weights), *self.network.output_weights)
+        if self.procedure == "monotone" and least < 0:
+            raise ValueError("a monotone network has no negative weight")
+        self._check_names()
+        basis = self.basis
+        if any(size is not None and size <= 0 for size in (basis.cell_size_m, basis.unit_km2)):
+            raise ValueError("the cell size and the size of a unit must be above 0")
+        if not all(0 <= share <= 1 for share in (self.min_coverage, self.min_ndvi_coverage or 0)):
+            raise ValueError("min_coverage and min_ndvi_coverage must be from 0 to 1")
+
+    def _check_names(self) -> None:
+        basis = self.basis
+        classes = {basis.vital_class, *(basis.coefficients or ()), *(basis.natural or ())}
+        classes.update(*(one.coefficients or () for one in self.indicators))
+        if unknown := classes - {None, *LAND_CLASSES}:
+            raise ValueError(f"{unknown.pop()} is no land-use class")
+        strays = {one.name for one in self.indicators if one.built_in} - BUILT_IN.keys()
+        if strays := strays | self.paper_scales.keys() - {*PAPERS_SIX}:
+            raise ValueError(f"{strays.pop()} is no built-in indicator of that kind")
+        counts = basis.month_scenes
+        if counts is not None and (len(counts) != len(basis.months or ()) or min(counts) < 1):
+            raise ValueError("month_scenes must count the scenes of each month")
+        if basis.composite not in (None, "maximum", "median", "mean"):
+            raise ValueError(f"{basis.composite} is no way to combine scenes")
+
+    @property
+    def names(self) -> list[str]:
+        return [indicator.name for indicator in self.indicators]
+
+    @property
+    def relative(self) -> bool:
+        """Whether grades are relative to the baseline's units, which every legend must say."""
+        return any(scale is not None and scale.relative for scale in self.scales)
+
+    @property
+    def advisable(self) -> list[str]:
+        """The indicators that `weakest`, and any other advice, may name."""
+        return [
+            indicator.name
+            for indicator, weight in zip(self.indicators, self.weights, strict=True)
+            if indicator.actionable and weight > 0 and indicator.name not in self.floored
+        ]
+
+    def read(self, table: pd.DataFrame, indicators: Sequence[Indicator] = ()) -> Readings:
+        """The values of its own indicators, or of others under its rules."""
+        return take_readings(
+            table,
+            indicators or self.indicators,
+            min_coverage=self.min_coverage,
+            vital_class=self.basis.vital_class,
+        )
+
+    def to_document(self) -> dict[str, Any]:
+        """The model as plain JSON values."""
+        return write_document(self, kind="health", version=FORMAT)
+
+    @classmethod
+    def from_document(cls, document: object, source: str) -> "HealthModel":
+        """Read what `to_document` wrote. `source` names the file in messages."""
+        with suppress(LookupError, TypeError):  # What is too damaged to migrate is reported next.
+            if isinstance(document, Mapping) and document["format"] == 1:
+                document = _from_format_1(document)
+        return read_document(cls, document, source, kind="health", version=FORMAT)
+
+
+def _from_format_1(document: Mapping[str, Any]) -> dict[str, Any]:
+    """Format 1 knew only the paper's system, and did not record what is None here."""
+    new = "natural", "composite", "months", "month_scenes", "unit_km2", "unit_range_km2"
+    indicators = [
+        {**one, "coefficients": None, "built_in": one["name"] in EIGHT.names, "guaranteed": False}
+        for one in document["indicators"]
+    ]
+    return {
+        **document,
+        "format": 2,
+        "system": "eight",
+        "min_ndvi_coverage": None,
+        "basis": {**document["basis"], **dict.fromkeys(new)},
+        "indicators": indicators,
+        "left_out": [],
+        "paper_scales": {},
+    }

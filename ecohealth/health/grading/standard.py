@@ -1,0 +1,147 @@
+"""Standards: six knots for each indicator, which turn its values into positions from 0 to 5."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ecohealth.arrays import Floats
+from ecohealth.errors import InputError, listing
+from ecohealth.health.grading.jenks import natural_breaks
+from ecohealth.model.indicators import Indicator
+
+StandardName = Literal["jenks", "yunnan"]
+
+# Table 3 of Li, Wu and Liu. All but NDVI are fractions of the indicator's maximum.
+YUNNAN = {
+    "ndvi": (0.0, 0.70, 0.75, 0.79, 0.82, 1.0),
+    "shdi": (0.0, 0.66, 0.75, 0.81, 0.89, 1.0),
+    "awmpfd": (0.0, 0.94, 0.95, 0.97, 0.98, 1.0),
+    "fn1": (1.0, 0.85, 0.79, 0.66, 0.43, 0.20),
+    "contag": (0.0, 0.68, 0.76, 0.82, 0.91, 1.0),
+    "fn2": (1.0, 0.77, 0.56, 0.39, 0.28, 0.20),
+    "cohesion": (0.99, 0.9945, 0.9984, 0.9993, 0.9997, 1.0),
+    "er": (0.0, 0.75, 0.80, 0.84, 0.90, 1.0),
+}
+LEAST_POOL = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scale:
+    """One indicator's part of a standard.
+
+    >>> scale = Scale(knots=(50, 40, 30, 20, 10, 0), source="given")
+    >>> scale.position(np.array([99, 45, 10])).tolist()
+    [0.0, 0.5, 4.0]
+    """
+
+    knots: tuple[float, ...]
+    """From worst to best."""
+    source: Literal["given", "yunnan", "jenks", "even"]
+    maximum: float | None = 1.0
+    """What raw values are divided by. None where the baseline came already divided."""
+
+    def __post_init__(self) -> None:
+        if direction_of(self.knots) is None:
+            raise ValueError("knots must be six numbers in order")
+        if self.maximum is not None and self.maximum <= 0:
+            raise ValueError("a maximum must be above 0")
+
+    @property
+    def relative(self) -> bool:
+        """Whether the knots come from a pool of units, whose extremes later values may pass."""
+        return self.source in ("jenks", "even")
+
+    @property
+    def raw_knots(self) -> Floats:
+        return np.array(self.knots) * (self.maximum or 1)
+
+    def position(self, values: Floats) -> Floats:
+        """The positions of values that are on the knots' scale."""
+        sign = 1 if self.knots[5] > self.knots[0] else -1
+        knots, values = sign * np.array(self.knots), sign * values
+        inside = np.interp(values, knots, self._knot_positions)
+        if not self.relative:
+            return inside
+        worse, better = knots[0] - values, values - knots[5]
+        beyond = 0.5 / (1 + np.maximum(np.maximum(worse, better), 0) / (knots[5] - knots[0]))
+        return np.select([worse > 0, better > 0], [beyond, 5 - beyond], inside)
+
+    def value_at(self, positions: Floats) -> Floats:
+        """The inverse of `position`, held within the end knots."""
+        return np.interp(positions, self._knot_positions, self.knots)
+
+    @property
+    def _knot_positions(self) -> tuple[float, ...]:
+        return (0.5, 1, 2, 3, 4, 4.5) if self.relative else (0, 1, 2, 3, 4, 5)
+
+
+def direction_of(knots: Sequence[float]) -> Literal["high", "low"] | None:
+    """Which end is better. None unless there are six finite knots in strict order."""
+    if len(knots) != 6 or not np.isfinite(knots).all():
+        return None
+    steps = np.diff(knots)
+    return "high" if (steps > 0).all() else "low" if (steps < 0).all() else None
+
+
+def uses_table_3(indicator: Indicator, standard: StandardName) -> bool:
+    return (
+        standard == "yunnan"
+        and indicator.knots is None
+        and direction_of(YUNNAN.get(indicator.name, ())) == indicator.better
+    )
+
+
+def derive_scale(
+    indicator: Indicator, pool: Floats, *, standard: StandardName, scaled: bool
+) -> Scale | None:
+    """An indicator's scale from the baseline's values, or None where it needs some and has none."""
+    if indicator.knots is not None:
+        return given_scale(indicator, indicator.knots)
+    values = pool[~np.isnan(pool)]
+    published = uses_table_3(indicator, standard)
+    if published and indicator.name == "ndvi":
+        return Scale(knots=YUNNAN["ndvi"], source="yunnan")
+    if published and scaled:
+        return Scale(knots=YUNNAN[indicator.name], source="yunnan", maximum=None)
+    if len(pool) < LEAST_POOL:
+        raise InputError(too_few_unit_years(standard, len(pool)))
+    if not len(values):
+        return None
+    if published and values.max() > 0:
+        return Scale(knots=YUNNAN[indicator.name], source="yunnan", maximum=float(values.max()))
+    return _pooled_scale(indicator, values)
+
+
+def too_few_unit_years(standard: str, count: int) -> str:
+    return (
+        f"The {standard} standard needs at least {LEAST_POOL} unit-years with enough data, and "
+        f"there are {count}. Add units or years, assess a grid (`grid_m`), or give the "
+        "model.json of a larger baseline as the standard."
+    )
+
+
+def given_scale(indicator: Indicator, knots: tuple[float, ...]) -> Scale:
+    if direction_of(knots) != indicator.better:
+        order = "rising" if indicator.better == "high" else "falling"
+        raise InputError(
+            f'The knots of "{indicator.name}" are {listing(knots)}. Give six numbers from worst '
+            f'to best: strictly {order}, as `better` is "{indicator.better}".'
+        )
+    return Scale(knots=tuple(map(float, knots)), source="given")
+
+
+def _pooled_scale(indicator: Indicator, values: Floats) -> Scale:
+    low, high = values.min(), values.max()
+    least_span = indicator.least_span or abs(np.median(values)) / 10
+    # A column of zeros has no span of its own, and any will put it in the middle.
+    span = max(least_span, high - low) or 1.0
+    # Rounded, so that 0.3 and 0.1 + 0.2 are one value.
+    distinct = np.unique(np.round((values - low) / span, 9))
+    worst_first = slice(None, None, 1 if indicator.better == "high" else -1)
+    if high - low < least_span or len(distinct) < 5:
+        knots = (low + high) / 2 + span * np.linspace(-0.5, 0.5, 6)
+        return Scale(knots=tuple(knots[worst_first].tolist()), source="even")
+    knots = np.array([low, *natural_breaks(values, 5), high])
+    return Scale(knots=tuple(knots[worst_first].tolist()), source="jenks")

@@ -1,0 +1,107 @@
+"""The two systems of indicators: which they grade by, and how those are measured."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ecohealth.model.indicators import Indicator, built_in
+from ecohealth.model.land import PUBLISHED
+from ecohealth.vocabulary.text import Text
+
+SystemName = Literal["habitat", "eight"]
+
+HABITAT_FOUR = ("connectivity", "interior", "vital_connectivity", "vital_interior")
+PAPERS_SIX = ("shdi", "awmpfd", "fn1", "contag", "fn2", "cohesion")
+NATURAL = ("forest", "grassland", "water")
+
+_OVER_LAND = Text(
+    "Area-weighted mean NDVI of the land, without water", "陆地像元的面积加权平均 NDVI，不含水域"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class System:
+    name: SystemName
+    label: Text
+    promise: Text
+    """What a planner can rely on, and why the system is as it is."""
+    price: Text
+    """What it cannot say."""
+    names: tuple[str, ...]
+    """Of the indicators that it grades by."""
+    coefficients: Mapping[str, float]
+    """Its defaults for resilience."""
+    ndvi_over_land: bool
+    composite: Literal["maximum", "median"]
+    """How it combines scenes by default."""
+    shared_months: bool
+    """Whether, by default, it uses only the months for which every year has scenes."""
+    clips_cells: bool
+    """Whether it measures only that part of a grid cell which lies inside the boundary."""
+
+    def indicators(self, vital_class: str | None = "forest") -> tuple[Indicator, ...]:
+        return tuple(
+            replace(one, meaning=_OVER_LAND) if one.name == "ndvi" and self.ndvi_over_land else one
+            for one in built_in(self.names, vital_class)
+        )
+
+
+HABITAT = System(
+    name="habitat",
+    label=Text("habitat: the default, for decisions", "habitat：默认体系，用于决策"),
+    promise=Text(
+        "These grades use the habitat system. Under it, damage to the land, such as clearing, "
+        "ploughing or a new road, never raises a unit's index or grade{unless}. The paper's "
+        "pattern indicators can reward such damage, so the connectivity and interior of natural "
+        "land replace them.",
+        "本次评价采用 habitat（生境）指标体系。在该体系下，{unless}毁林、开垦、修路等破坏不会使"
+        "单元的指数或等级升高。原论文的景观格局指标可能因这类破坏而变好，"
+        "因此改用自然用地的连通度和完整度。",
+    ),
+    price=Text(
+        "Connectivity and interior follow the amount of natural land closely. A variety of land "
+        "uses earns nothing, and a reservoir or a plantation counts as natural unless the legend "
+        "says otherwise.",
+        "连通度和完整度与自然用地的多少密切相关。土地利用类型多样并不加分；"
+        "除非分类体系另有规定，水库和人工林也计为自然用地。",
+    ),
+    names=("ndvi", *HABITAT_FOUR, "er"),
+    coefficients=PUBLISHED | {"construction": 0.0, "unused": 0.2},
+    ndvi_over_land=True,
+    composite="median",
+    shared_months=True,
+    clips_cells=True,
+)
+EIGHT = System(
+    name="eight",
+    label=Text(
+        "eight: the paper's, for comparison with the literature",
+        "eight：原论文体系，用于与文献对照",
+    ),
+    promise=Text(
+        "These grades use the eight system: the paper's indicators, for comparison with the "
+        "literature. It guarantees nothing about damage. For decisions, use the habitat system.",
+        "本次评价采用 eight 指标体系，即原论文的八项指标，适于与文献对照。"
+        "该体系不能保证破坏一定使等级下降；用于决策时请采用 habitat 体系。",
+    ),
+    price=Text(
+        "Under the paper's indicators, ploughing up small woods or building a road can raise the "
+        "index, and a lake counts as barren land.",
+        "按原论文的指标，开垦小片林地或修建道路可能使指数升高，湖泊则被视同不毛之地。",
+    ),
+    names=("ndvi", *PAPERS_SIX, "er"),
+    coefficients=PUBLISHED | {"unused": 0.2},
+    ndvi_over_land=False,
+    composite="maximum",
+    shared_months=False,
+    clips_cells=False,
+)
+SYSTEMS = {system.name: system for system in (HABITAT, EIGHT)}
+
+
+def natural_classes(named: Collection[str] | None, vital_class: str) -> tuple[str, ...]:
+    """
+    >>> natural_classes(["water"], "forest"), natural_classes(None, "unused")
+    (('forest', 'water'), ('forest', 'grassland', 'unused', 'water'))
+    """
+    return tuple(sorted({*(NATURAL if named is None else named), vital_class}))

@@ -1,0 +1,106 @@
+"""The quadrats of a survey: their table, their groups and, if they have any, their places."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import shapely
+from geopandas import GeoSeries
+
+from ecohealth.errors import InputError, Problems
+from ecohealth.stability.site import Quadrats
+from ecohealth.tables.join import match_rows
+from ecohealth.tables.read import read_table
+from ecohealth.tables.table import Table
+from ecohealth.vector.quadrats import points_from, squares
+from ecohealth.vector.source import as_layer_file
+from ecohealth.vector.units import read_units
+from ecohealth.vocabulary.text import Text
+
+LAYER_ENDINGS = (".shp", ".gpkg", ".geojson", ".json", ".kml", ".kmz", ".gdb", ".fgb", ".zip")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plots:
+    table: Table
+    labels: pd.DataFrame
+    """`id` and `group`."""
+    shapes: GeoSeries | None
+    """Points or polygons, as they are drawn."""
+    notices: tuple[Text, ...]
+    files: list[Path]
+
+
+def read_plots(section: Quadrats, columns: Sequence[str]) -> Plots:
+    """`columns` are expected in the table, which helps to find its header."""
+    shapes, files = None, [section.path]
+    notices: list[Text] = []
+    is_layer = section.path.suffix.lower() in LAYER_ENDINGS
+    _refuse_idle_keys(section, is_layer)
+    if is_layer:
+        file = section.file(section.path)
+        layer = read_units(file, id=section.id, points=True)
+        table, shapes, files = layer.attributes, layer.frame.geometry, file.files
+        notices += layer.notices
+    else:
+        expected = [section.id, section.group, *columns]
+        key = "table_encoding" if section.shapes else "encoding"
+        table = read_table(
+            section.path,
+            sheet=section.sheet,
+            encoding=getattr(section, key),
+            encoding_option=f"`{key}`",
+            expect=expected,
+        ).where(section.where)
+        notices += table.notices
+    problems = Problems()
+    with problems.gather():
+        ids = table.ids(section.id)
+        table.require_unique(section.id)
+    with problems.gather():
+        table.refuse(
+            section.group, table.text(section.group) == "", "the group is empty. Fill it in."
+        )
+        groups = table.ids(section.group)
+    problems.raise_any()
+    if section.x and section.y and section.crs:
+        shapes = points_from(table, x=section.x, y=section.y, crs=section.crs)
+    elif section.shapes:
+        # The section's `where` is for its table. Its other keys describe this layer.
+        keys_beside = section.model_dump(
+            include={"layer", "encoding", "crs", "dissolve"}, exclude_defaults=True
+        )
+        file = as_layer_file(section.shapes.file(section.shapes.path), **keys_beside)
+        layer = read_units(file, id=section.id, points=True)
+        keys = pd.DataFrame({"id": ids, "year": pd.NA})
+        match = match_rows(layer.attributes, keys, id=section.id)
+        shapes = GeoSeries(match.take(layer.frame.geometry), crs=layer.frame.crs)
+        shapes = shapes.fillna(shapely.Point())
+        notices += [*layer.notices, *match.notices]
+        files += file.files
+    if shapes is not None and section.size_m:
+        sized = squares(shapes, section.size_m).to_crs(shapes.crs)
+        shapes = sized.where(shapes.geom_type == "Point", shapes)
+    labels = pd.DataFrame({"id": ids, "group": groups})
+    return Plots(table=table, labels=labels, shapes=shapes, notices=tuple(notices), files=files)
+
+
+def _refuse_idle_keys(section: Quadrats, is_layer: bool) -> None:
+    has_layer = is_layer or section.shapes
+    idle = ["sheet"] * is_layer + ["layer", "dissolve"] * (not has_layer)
+    faults = [
+        f"{section.path}: `{key}` is for a {'workbook' if is_layer else 'GIS layer'}. Remove it."
+        for key in idle
+        if getattr(section, key)
+    ]
+    if section.table_encoding and (is_layer or not section.shapes):
+        faults.append("`table_encoding` is for a table with `shapes`. Use `encoding` instead.")
+    if not (has_layer or section.x):
+        faults += [
+            f"`{key}` needs the quadrats' places. Give `x`, `y` and `crs`, or remove it."
+            for key in ("crs", "size_m", "context_m")
+            if key in section.model_fields_set
+        ][:1]
+    if faults:
+        raise InputError(*faults)

@@ -1,0 +1,95 @@
+"""Which groups differ: ranks, Kruskal–Wallis tests with Holm's correction, and letters."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from string import ascii_lowercase
+
+import numpy as np
+import pandas as pd
+
+from ecohealth.arrays import Floats
+from ecohealth.stability.scoring.sampling import observed_moments
+
+LEVEL = 0.05
+FEWEST_TO_TEST = 2
+
+
+def compare_groups(scores: Mapping[str, Floats]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The `groups` and `tests` tables, the most stable group first. NaN is no score."""
+    scores = {group: values[~np.isnan(values)] for group, values in scores.items()}
+    groups = pd.DataFrame(
+        [(group, len(values), *observed_moments(values)) for group, values in scores.items()],
+        columns=["group", "n", "mean", "sd"],
+    )
+    groups["rank"] = groups["mean"].round(9).rank(method="min").astype("Int64")
+    groups = groups.sort_values("rank", kind="stable", ignore_index=True)
+    tested = [group for group in groups["group"] if len(scores[group]) >= FEWEST_TO_TEST]
+    tests = run_tests({group: scores[group] for group in tested})
+    differing = tests.loc[tests["p_holm"] <= LEVEL, ["group_a", "group_b"]]
+    marks = letters(tested, list(differing.itertuples(index=False)))
+    return groups.assign(letters=[marks.get(group, "") for group in groups["group"]]), tests
+
+
+def run_tests(scores: Mapping[str, Floats]) -> pd.DataFrame:
+    """The test of all groups, with empty names, and then that of each pair."""
+    pairs = list(combinations(scores, 2))
+    rows = [("", "", *kruskal_wallis(list(scores.values())))] if pairs else []
+    rows += [(a, b, *kruskal_wallis([scores[a], scores[b]])) for a, b in pairs]
+    corrected = [np.nan, *holm(np.array([row[-1] for row in rows[1:]]))]
+    return pd.DataFrame(
+        [(*row, p_holm) for row, p_holm in zip(rows, corrected, strict=False)],
+        columns=["group_a", "group_b", "h", "p", "p_holm"],
+    ).astype({"h": float, "p": float, "p_holm": float})
+
+
+def kruskal_wallis(samples: Sequence[Floats]) -> tuple[float, float]:
+    """H, corrected for ties, and its p from the χ² distribution. Equal scores give 0 and 1.
+
+    >>> h, p = kruskal_wallis([np.arange(10), np.arange(10, 20)])
+    >>> round(h, 2), round(p, 4)
+    (14.29, 0.0002)
+    """
+    from scipy.stats import kruskal  # Imported here, because the import is slow.
+
+    if np.ptp(np.concatenate(samples)) == 0:
+        return 0.0, 1.0
+    h, p = kruskal(*samples)
+    # Where the mean ranks are equal, rounding can take H below 0, and scipy's p is then NaN.
+    return (float(h), float(p)) if h > 1e-9 else (0.0, 1.0)
+
+
+def holm(p: Floats) -> Floats:
+    """Holm's step-down correction.
+
+    >>> holm(np.array([0.04, 0.01, 0.03])).tolist()
+    [0.06, 0.03, 0.06]
+    """
+    order = np.argsort(p)
+    corrected = np.empty(len(p))
+    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(corrected, 1)
+
+
+def letters(groups: Sequence[str], differing: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """Two groups share a letter exactly if they do not differ. After z come a1, b1 and so on.
+
+    >>> letters(["old", "middle", "young"], [("old", "young")])
+    {'old': 'a', 'middle': 'ab', 'young': 'b'}
+    """
+    apart = {frozenset(pair) for pair in differing}
+    sets: list[list[str]] = []
+    # Each pair that still lacks a letter gets one, along with every group that can join it.
+    for place, first in enumerate(groups):
+        for second in [*groups[place + 1 :], first]:
+            if {first, second} in apart or any(first in s and second in s for s in sets):
+                continue
+            members = [first, second]
+            for other in groups:
+                if not any({other, member} in apart for member in members):
+                    members.append(other)
+            sets.append(members)
+    marks = [f"{ascii_lowercase[n % 26]}{n // 26 or ''}" for n in range(len(sets))]
+    return {
+        group: "".join(mark for mark, members in zip(marks, sets, strict=True) if group in members)
+        for group in groups
+    }

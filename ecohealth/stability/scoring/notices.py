@@ -1,0 +1,120 @@
+"""What a reader must know about a scored survey, and about single quadrats in it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ecohealth.arrays import Bools, Floats
+from ecohealth.errors import listing
+from ecohealth.stability.scoring.groups import FEWEST_TO_TEST, LEVEL, kruskal_wallis
+from ecohealth.stability.scoring.model import StabilityModel
+from ecohealth.stability.scoring.sampling import observed_moments
+from ecohealth.stability.scoring.shortfalls import scorable
+from ecohealth.vocabulary.text import Remarks, Text, series
+
+# In reference SDs: a degraded value nearer than this is within the reference's own scatter.
+LEAST_CONTRAST = 2
+# As a share of the way from the reference to the degraded value.
+MOST_DRIFT = 0.5
+# In grades.
+MOST_DEPARTURE = 0.5
+
+NO_SCORE = Text("No score: over half of the indicators are missing", "缺失指标超过一半，未评分")
+FILLED = Text(
+    "{indicator} is missing and takes the mean of the other shortfalls",
+    "{indicator}缺失，以其余指标差距的平均值代替",
+)
+DEPARTS = Text(
+    "The network's score is over half a grade from the formula's", "网络评分与差距公式相差超过半级"
+)
+
+NOT_FIRST = Text(
+    'The reference group "{reference}" is not the most stable: it ranks {rank}. Check that it '
+    "is a fit reference, and that each degraded value lies on the worse side of it.",
+    "参照组“{reference}”并非最稳定的组，排名第 {rank}。"
+    "请确认它适合作为参照，且各退化值位于较差的一侧。",
+)
+DRIFTED = Text(
+    "This survey's reference quadrats lie far from the saved reference in: {indicators}. "
+    "Check that the units and field methods are the same.",
+    "本次调查的参照样方在以下指标上与保存的参照值相差很大：{indicators}。请确认单位和测定方法一致。",
+)
+SCATTER = Text(
+    "These indicators measure mostly scatter, as their degraded value lies within two SDs of the "
+    "reference: {indicators}. Consider leaving them out.",
+    "以下指标的退化值与参照值相差不足两个标准差，主要反映随机波动：{indicators}。可考虑不使用。",
+)
+DEPARTURES = Text(
+    "Quadrats that the published training scores over half a grade from the formula it was "
+    "taught: {n:,}. The hybrid training has no such error.",
+    "有 {n:,} 个样方的原文训练评分与其所学的差距公式相差超过半级。混合训练没有这种误差。",
+)
+UNSCORED = Text(
+    "Quadrats that have no score, as over half of their indicators are missing: {n:,}.",
+    "有 {n:,} 个样方缺失指标超过一半，未评分。",
+)
+UNMEASURED = Text(
+    "Some groups have no value at all of: {indicators}. Their scores rest on fewer indicators "
+    "than the reference's scale.",
+    "部分组完全缺少以下指标：{indicators}。这些组的评分所依据的指标较少。",
+)
+UNTESTED = Text(
+    "Groups with fewer than two scored quadrats are left out of the tests: {groups}.",
+    "以下各组已评分的样方不足两个，未参与检验：{groups}。",
+)
+SMALL = Text(
+    "The smallest groups have so few quadrats that the tests can miss even a complete "
+    "separation. A shared letter does not show that they are alike.",
+    "最小的几个组样方过少，即使评分完全分离，检验也可能不显著。字母相同并不说明各组相同。",
+)
+
+
+def quadrat_remarks(values: Floats, scores: Floats, model: StabilityModel) -> Remarks:
+    scored = scorable(values)
+    remarks = {NO_SCORE: ~scored}
+    for indicator, column in zip(model.indicators, values.T, strict=True):
+        remark = FILLED.format(indicator=indicator.label)
+        remarks[remark] = remarks.get(remark, False) | (scored & np.isnan(column))
+    if model.training == "published":
+        remarks[DEPARTS] = np.abs(scores - model.yardstick.labels(values)) > MOST_DEPARTURE
+    return {remark: rows for remark, rows in remarks.items() if rows.any()}
+
+
+def survey_notices(
+    members: dict[str, Floats], groups: pd.DataFrame, remarks: Remarks, model: StabilityModel
+) -> Iterator[Text]:
+    """The gravest first. `members` holds each group's values, and `groups` is that table."""
+
+    def labels(wanted: Bools) -> Text:
+        return series(model.indicators[place].label for place in np.flatnonzero(wanted))
+
+    spans = np.abs(model.yardstick.spans)
+    if model.reference in members:
+        means = np.array([observed_moments(column)[0] for column in members[model.reference].T])
+        if (drifted := np.abs(means - model.reference_means) > MOST_DRIFT * spans).any():
+            yield DRIFTED.format(indicators=labels(drifted))
+        rank = groups.set_index("group")["rank"].fillna(1)[model.reference]
+        if rank > 1:
+            yield NOT_FIRST.format(reference=model.reference, rank=rank)
+    if (noisy := spans < LEAST_CONTRAST * np.array(model.reference_sds)).any():
+        yield SCATTER.format(indicators=labels(noisy))
+    for remark, notice in (DEPARTS, DEPARTURES), (NO_SCORE, UNSCORED):
+        if remark in remarks:
+            yield notice.format(n=remarks[remark].sum())
+    absent = [np.isnan(values).all(axis=0) for values in members.values() if scorable(values).any()]
+    if np.any(absent):
+        yield UNMEASURED.format(indicators=labels(np.any(absent, axis=0)))
+    tested = groups["n"] >= FEWEST_TO_TEST
+    if not tested.all():
+        yield UNTESTED.format(groups=listing(groups["group"][~tested]))
+    if _too_small(sorted(groups["n"][tested])):
+        yield SMALL
+
+
+def _too_small(sizes: list[int]) -> bool:
+    """Whether the two smallest groups, wholly apart, would fail the strictest step of Holm's."""
+    if len(sizes) < 2:
+        return False
+    _, p = kruskal_wallis(np.split(np.arange(sizes[0] + sizes[1], dtype=float), [sizes[0]]))
+    return p * len(sizes) * (len(sizes) - 1) / 2 > LEVEL

@@ -1,0 +1,96 @@
+"""Trains fuzzy networks on labelled Monte Carlo samples, and picks the best of a run."""
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import pandas as pd
+
+from ecohealth.ann.fuzzy import FuzzyNetwork, train_hybrid
+from ecohealth.ann.measures import Errors, measure_errors
+from ecohealth.arrays import Floats
+from ecohealth.stability.scoring.model import Training, network_inputs
+from ecohealth.stability.scoring.shortfalls import Yardstick, formula
+from ecohealth.vocabulary.text import Text
+
+TRAINING_SAMPLES = 350
+EPOCHS = (500, 1000, 1500, 2000)
+LEAST_NSCE = 0.99
+
+LOOSE = Text(
+    "The published training fits its labels only loosely (NSCE {nsce:.3f} on held-out samples), "
+    "so its scores depend on the seed. The hybrid training has no such error.",
+    "原文训练对标签的拟合较差（留出样本上的纳什效率系数为 {nsce:.3f}），其评分会随随机种子变化。"
+    "混合训练没有这种误差。",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate:
+    training: Training
+    distribution: str
+    epochs: int | None
+    network: FuzzyNetwork
+    errors: Errors
+    """On the samples that it was not trained on, before clamping."""
+    chosen: bool
+    """Whether it is the best of its training and distribution."""
+
+
+def train_candidates(
+    samples: Floats, yardstick: Yardstick, *, training: Training, distribution: str, seed: int
+) -> list[Candidate]:
+    """One network under `hybrid`, and one for each number of epochs under `published`."""
+    inputs, tested = np.split(network_inputs(samples, yardstick, training), [TRAINING_SAMPLES])
+    labels, expected = np.split(yardstick.labels(samples), [TRAINING_SAMPLES])
+    if training == "hybrid":
+        # The anchors fix the slope of an indicator in which no sample falls short.
+        size = inputs.shape[1]
+        anchors = np.vstack([np.zeros(size), np.ones(size), np.eye(size)])
+        inputs, labels = np.vstack([inputs, anchors]), np.concatenate([labels, formula(anchors)])
+        networks = [train_hybrid(inputs, labels, seed=seed)]
+    else:
+        from ecohealth.ann.fuzzy_descent import train_by_descent  # Only this one needs numba.
+
+        networks = train_by_descent(inputs, labels, epochs=EPOCHS, seed=seed)
+    errors = [measure_errors(expected, network.predict(tested)) for network in networks]
+    best = best_of(errors)
+    return [
+        Candidate(
+            training=training,
+            distribution=distribution,
+            epochs=EPOCHS[place] if training == "published" else None,
+            network=network,
+            errors=errors[place],
+            chosen=place == best,
+        )
+        for place, network in enumerate(networks)
+    ]
+
+
+def best_of(errors: list[Errors]) -> int:
+    """The place of the lowest sum of ranks in NSCE, MAPE, RMSE and MAE. RMSE settles a tie."""
+    table = pd.DataFrame(map(asdict, errors))
+    ranks = table[["mape", "rmse", "mae"]].assign(nsce=-table["nsce"]).rank().sum(axis=1)
+    return int(np.lexsort((table["rmse"], ranks))[0])
+
+
+def training_notices(kept: Candidate) -> list[Text]:
+    loose = kept.training == "published" and kept.errors.nsce < LEAST_NSCE
+    return [LOOSE.format(nsce=kept.errors.nsce)] if loose else []
+
+
+def describe_candidates(candidates: list[Candidate]) -> pd.DataFrame:
+    """The columns that tell the networks apart."""
+    return pd.DataFrame(
+        {
+            "training": [each.training for each in candidates],
+            "distribution": [each.distribution for each in candidates],
+            "epochs": pd.array([each.epochs for each in candidates], dtype="Int64"),
+        }
+    )
+
+
+def errors_table(candidates: list[Candidate]) -> pd.DataFrame:
+    errors = pd.DataFrame(asdict(each.errors) for each in candidates)
+    table = describe_candidates(candidates).join(errors[["nsce", "mape", "rmse", "mae"]])
+    return table.assign(chosen=[each.chosen for each in candidates])

@@ -1,1 +1,0 @@
-"""The single steps of an assessment, each usable alone."""
