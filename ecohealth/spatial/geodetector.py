@@ -10,7 +10,7 @@ import pandas as pd
 from ecohealth.arrays import Floats, Ints
 from ecohealth.compiled import kernel
 from ecohealth.errors import InputError, listing
-from ecohealth.health.grading.jenks import natural_breaks
+from ecohealth.spatial.jenks import natural_breaks
 from ecohealth.spatial.moran import is_constant
 from ecohealth.spatial.permutation import LANES, TIE, check_draws, shuffled_statistics
 from ecohealth.vocabulary.text import Text

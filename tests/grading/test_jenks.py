@@ -5,7 +5,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ecohealth.health.grading.jenks import natural_breaks
+from ecohealth.spatial.jenks import natural_breaks
 
 
 def exact_squares(values, breaks):

@@ -8,8 +8,8 @@ import numpy as np
 
 from ecohealth.arrays import Floats
 from ecohealth.errors import InputError, listing
-from ecohealth.health.grading.jenks import natural_breaks
 from ecohealth.model.indicators import Indicator
+from ecohealth.spatial.jenks import natural_breaks
 
 StandardName = Literal["jenks", "yunnan"]
 
