@@ -1,4 +1,4 @@
-"""GeoDetector (Wang and others 2010): how much of a variable's variance a factor's strata hold."""
+"""GeoDetector (Wang and others 2010): the share of the variance that a factor explains."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -17,15 +17,16 @@ from ecohealth.vocabulary.text import Text
 from ecohealth.workers import Workers
 
 MISSING = -1
-# With fewer units to a stratum, q is large by chance.
+# With fewer units per stratum, q is large by chance.
 FEWEST_PER_STRATUM = 3
 
 NO_Q = Text(
-    "GeoDetector has no q for {factors}: the units that have it are too few or all score the same.",
+    "GeoDetector cannot compute q for {factors}. "
+    "Too few units have a value of the factor, or they all have the same score.",
     "地理探测器无法计算 {factors} 的 q 值：具有该因子的单元过少，或其得分完全相同。",
 )
 THIN = Text(
-    "Some of GeoDetector's strata hold very few units, which raises q by chance. Judge by p.",
+    "Some of GeoDetector's strata have very few units, so q may be large by chance. Check p too.",
     "地理探测器的部分分层所含单元很少，q 值会因偶然而偏高，请以 p 值为准。",
 )
 
@@ -48,9 +49,10 @@ def detect(
     draws: int = 999,
     workers: Workers | None = None,
 ) -> Detection:
-    """Test each factor, and each pair crossed. A test leaves out the units that lack its inputs.
+    """Test each factor and each pair of factors. A test leaves out units with a missing value.
 
-    Numbers are cut into `classes` strata at natural breaks. Text and categories are strata already.
+    A numeric factor is cut into `classes` strata at natural breaks. In a factor of text or
+    categories, each different value is one stratum.
 
     >>> soil = pd.DataFrame({"soil": ["sand", "sand", "loam", "loam"]})
     >>> detect(np.array([1, 3, 5, 7]), soil).drivers["q"].round(9).tolist()
@@ -59,7 +61,7 @@ def detect(
     values = np.asarray(values, float)
     check_draws(draws, seed)
     if classes < 2:
-        raise InputError(f"classes is {classes}. A factor needs 2 or more strata.")
+        raise InputError(f"classes is {classes}. Give 2 or more, the number of strata of a factor.")
     if len(values) != len(factors):
         raise InputError(
             f"There are {len(values):,} values for {len(factors):,} rows of factors. "
@@ -110,11 +112,11 @@ def _cross(a: Ints, b: Ints) -> Ints:
 
 
 def _q(values: Floats, strata: Ints) -> float:
-    """The variance between strata as a share of all, which equals 1 − Σ Nₕ σₕ² / (N σ²)."""
+    """The share of the variance that is between strata. It equals 1 − Σ Nₕ σₕ² / (N σ²)."""
     if len(values) < 2 or is_constant(values):
         return np.nan
     means = pd.Series(values).groupby(strata).transform("mean").to_numpy()
-    return float(min(1, np.var(means) / np.var(values)))
+    return min(1.0, float(np.var(means) / np.var(values)))
 
 
 def _test(
@@ -146,7 +148,7 @@ def _q_by_lane(codes: Ints, sizes: Ints, pool: Floats, places: Ints) -> Floats:
 
 
 def _effect(values: Floats, a: Ints, b: Ints) -> str | None:
-    """All three q are taken on the units that have both factors, so that they compare."""
+    """The kind of interaction. All three q use the same units: those that have both factors."""
     crossed = _cross(a, b)
     known = crossed != MISSING
     q_a, q_b, q = (_q(values[known], strata[known]) for strata in (a, b, crossed))

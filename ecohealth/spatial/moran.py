@@ -1,8 +1,13 @@
-"""Global and local Moran's I, and LISA clusters (Anselin 1995)."""
+"""Global and local Moran's I, and LISA clusters (Anselin 1995).
+
+esda computes local I on a libpysal graph, and global I is their scaled sum. The z score is written
+out here, because `esda.Moran` would double the time or worse: see `benchmarks/spatial.py`.
+"""
 
 import warnings
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -23,8 +28,11 @@ from ecohealth.spatial.permutation import (
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import Workers
 
+if TYPE_CHECKING:
+    from libpysal.graph import Graph
+
 LEVEL = 0.05
-# Among more units than this, chance alone would flag a visible number, so lisa_q decides.
+# With more units than this, many have a small lisa_p by chance, so lisa_q is used instead.
 MOST_UNITS_FOR_P = 200
 FEWEST_UNITS = 4
 
@@ -37,11 +45,11 @@ CONSTANT = Text(
     "所有单元的数值相同，因此无法计算莫兰指数，也不存在集聚区。",
 )
 ISLANDS = Text(
-    "Units that have no neighbour with a value are left out of the spatial statistics: {n:,}.",
+    "The spatial statistics leave out units that have no neighbour with a value ({n:,} in all).",
     "有 {n:,} 个单元没有带数值的邻居，未参与空间统计。",
 )
 ALL_LINKED = Text(
-    "Every unit is a neighbour of every other, so Moran's I says nothing. "
+    "Every unit is a neighbour of every other, so Moran's I has no meaning. "
     "Use a smaller k or distance_m.",
     "所有单元互为邻居，莫兰指数没有意义。请减小 k 或 distance_m。",
 )
@@ -50,15 +58,15 @@ ALL_LINKED = Text(
 @dataclass(frozen=True, kw_only=True)
 class Autocorrelation:
     n: int
-    """The units that have a value and a neighbour."""
+    """The number of units that have a value and a neighbour."""
     moran_i: float = np.nan
     z: float = np.nan
-    """From the exact mean and variance of I over all shuffles."""
+    """The z score of I under randomisation."""
     p: float = np.nan
     local: pd.DataFrame
-    """lisa_i, lisa_p, lisa_q, quadrant and cluster: a row for every unit, in the units' order."""
+    """The columns lisa_i, lisa_p, lisa_q, quadrant and cluster, with one row for each unit."""
     scatter: pd.DataFrame
-    """Each unit's standardised value and its neighbours' mean, lag. Empty for one left out."""
+    """Each unit's `standardised` value and its neighbours' mean (`lag`). NaN if it is left out."""
     notices: tuple[Text, ...]
 
 
@@ -83,7 +91,7 @@ def autocorrelation(
     values = np.asarray(values, float)
     check_draws(draws, seed)
     if tails not in (1, 2):
-        raise InputError(f"tails is {tails}. Give 2, or 1 for the undoubled p that GeoDa reports.")
+        raise InputError(f"tails is {tails}. Give 2 for a two-sided p, or 1 for a one-sided p.")
     if values.shape != neighbours.links.shape[:1]:
         raise InputError(
             f"There are {values.size:,} values for {neighbours.links.shape[0]:,} units. "
@@ -101,15 +109,17 @@ def autocorrelation(
         return Autocorrelation(n=n, local=local, scatter=scatter, notices=(*notices, reason))
 
     links = neighbours.links if used.all() else neighbours.links[used][:, used]
-    weights = _Weights(links)
-    moran_i, z, lisa_i, standardised = _statistics(values[used], weights)
+    lisa_i, standardised, weights = _local_moran(values[used], links)
+    moran_i = float(lisa_i.sum() / (n - 1))
+    both_ways = weights + weights.T
+    z = _z_score(moran_i, standardised, both_ways)
     if links.nnz == n * (n - 1):
         z, notices = np.nan, (*notices, ALL_LINKED)
-    null = _shuffled_moran(standardised, weights, seed=seed, draws=draws, workers=workers)
+    null = _shuffled_moran(standardised, both_ways, seed=seed, draws=draws, workers=workers)
     as_low, as_high = np.count_nonzero([null <= moran_i + TIE, null >= moran_i - TIE], axis=1)
     p = p_value(as_low, as_high, draws=draws, tails=tails)
     lisa_p, lisa_q = _test_units(standardised, links, seed=seed, draws=draws, tails=tails)
-    columns = np.array([lisa_i, lisa_p, lisa_q, standardised, weights.lag(standardised)])
+    columns = np.array([lisa_i, lisa_p, lisa_q, standardised, weights @ standardised])
     local, scatter = _tables(columns, has_value, used)
     return Autocorrelation(
         n=n, moran_i=moran_i, z=z, p=float(p), local=local, scatter=scatter, notices=notices
@@ -117,55 +127,65 @@ def autocorrelation(
 
 
 def is_constant(values: Floats) -> bool:
-    """Whether the values differ by rounding noise at most."""
+    """Whether the values are equal, apart from rounding errors."""
     return bool(np.ptp(values) <= 1e-12 * np.abs(values).max())
 
 
 def _linked(used: Bools, links: sparse.csr_array) -> Bools:
-    """Under `nearest` links run one way, so dropping a unit can strand another."""
-    while (stranded := used & (links @ used.astype(int) == 0)).any():
-        used = used & ~stranded
+    """The used units that have a used neighbour.
+
+    Under the rule `nearest`, links go one way. So leaving out one unit can isolate another.
+    """
+    while (isolated := used & (links @ used.astype(int) == 0)).any():
+        used = used & ~isolated
     return used
 
 
-class _Weights:
-    """Row-standardised weights, with the part of libpysal's Graph that esda reads.
+def standardised_graph(links: sparse.csr_array) -> "Graph":
+    """The links as a libpysal graph with row-standardised weights. Every row must have a link."""
+    from libpysal.graph import Graph
 
-    A real Graph works out a dozen summaries for esda's three, which takes longer than our tests.
-    """
-
-    def __init__(self, links: sparse.csr_array) -> None:
-        self.sparse = sparse.diags_array(1 / np.diff(links.indptr)).tocsr() @ links
-        self.both_ways = self.sparse + self.sparse.T
-        self.s0 = np.float64(links.shape[0])
-        self.s1 = np.sum(self.both_ways.data**2) / 2
-        self.s2 = np.sum(self.both_ways.sum(axis=1) ** 2)
-
-    def transform(self, transformation: str) -> "_Weights":
-        return self
-
-    def summary(self) -> "_Weights":
-        return self
-
-    def lag(self, values: Floats) -> Floats:
-        return self.sparse @ values
+    # Graph.from_sparse would sort the links again, which takes as long as the whole test.
+    counts, units = np.diff(links.indptr), range(links.shape[0])
+    codes = [np.arange(len(units)).repeat(counts), links.indices]
+    pairs = pd.MultiIndex([units, units], codes, names=["focal", "neighbor"])  # type: ignore[arg-type]
+    weights = pd.Series((1 / counts).repeat(counts), pairs, name="weight")
+    return Graph(weights, transformation="R", is_sorted=True)
 
 
-def _statistics(values: Floats, weights: _Weights) -> tuple[float, float, Floats, Floats]:
-    """Global I, its z, local I and the standardised values."""
-    # esda changes the warning filters, and takes the root of a variance that may round below 0.
-    with warnings.catch_warnings(action="ignore"):
+def _local_moran(
+    values: Floats, links: sparse.csr_array
+) -> tuple[Floats, Floats, sparse.csr_array]:
+    """Local I, the standardised values and the row-standardised weights."""
+    with warnings.catch_warnings(action="ignore"):  # esda changes the warning filters.
         import esda
 
-        overall = esda.Moran(values, weights, permutations=0)
-        local = esda.Moran_Local(values, weights, permutations=0)
-    return float(overall.I), float(overall.z_rand), local.Is + 0.0, local.z
+        local = esda.Moran_Local(values, standardised_graph(links), permutations=0)
+    return local.Is + 0.0, local.z, local.w.sparse  # Adding 0.0 turns −0.0 into 0.0.
+
+
+def _z_score(moran_i: float, standardised: Floats, both_ways: sparse.csr_array) -> float:
+    """The z score under randomisation, as `esda.Moran.z_rand`. The weights sum to n."""
+    n = len(standardised)
+    s1, s2 = np.sum(both_ways.data**2) / 2, np.sum(both_ways.sum(axis=1) ** 2)
+    kurtosis = np.mean(np.square(standardised**2))
+    a = n * ((n**2 - 3 * n + 3) * s1 - n * s2 + 3 * n**2)
+    b = kurtosis * ((n**2 - n) * s1 - 2 * n * s2 + 6 * n**2)
+    mean = -1 / (n - 1)
+    variance = (a - b) / ((n - 1) * (n - 2) * (n - 3) * float(n**2)) - mean**2
+    return float((moran_i - mean) / np.sqrt(variance)) if variance > 0 else np.nan
 
 
 def _shuffled_moran(
-    standardised: Floats, weights: _Weights, *, seed: int, draws: int, workers: Workers | None
+    standardised: Floats,
+    both_ways: sparse.csr_array,
+    *,
+    seed: int,
+    draws: int,
+    workers: Workers | None,
 ) -> Floats:
-    once = sparse.triu(weights.both_ways, format="csr")
+    """Global I for each random permutation of the values."""
+    once = sparse.triu(both_ways, format="csr")
     statistic = partial(
         _moran_by_lane, once.indptr.astype(int), once.indices.astype(int), once.data
     )
@@ -194,16 +214,16 @@ def _test_units(
 
     as_low, as_high = count_local_tails(standardised, links, seed=seed, draws=draws)
     p = p_value(as_low, as_high, draws=draws, tails=tails)
-    # At the mean, local I is 0 in every draw.
+    # If a unit's value equals the mean, its local I is 0 in every draw.
     p[np.abs(standardised) <= TIE] = 1
     return p, false_discovery_control(p)
 
 
 def _tables(columns: Floats, has_value: Bools, used: Bools) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Spread the used units' numbers over all units, and name the quadrants and clusters."""
-    spread = np.full((len(columns), len(used)), np.nan)
-    spread[:, used] = columns
-    lisa_i, lisa_p, lisa_q, standardised, lag = spread
+    """Make the tables, with a row for every unit, and name the quadrants and clusters."""
+    full = np.full((len(columns), len(used)), np.nan)
+    full[:, used] = columns
+    lisa_i, lisa_p, lisa_q, standardised, lag = full
     names = np.array([None, "low-low", "low-high", "high-low", "high-high"], object)
     placed = (np.abs(standardised) > TIE) & (np.abs(lag) > TIE)
     quadrant = names[placed * (1 + 2 * (standardised > 0) + (lag > 0))]

@@ -1,7 +1,13 @@
-"""Which units are neighbours: by a shared border, or by distance on the ground."""
+"""Which units are neighbours: by a shared border, or by distance on the ground.
+
+libpysal finds the units that touch. Its other builders do not suit us, as the tests named
+`test_libpysal_...` in `tests/spatial/test_neighbours.py` show: its rook rule misses borders with a
+small gap, its nearest neighbours drop ties, and it takes no points on the globe. Its distance band
+is also slow (`benchmarks/spatial.py`). So distances come from scipy's KDTree.
+"""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -10,17 +16,23 @@ import shapely
 from geopandas import GeoSeries
 from scipy import sparse
 
-from ecohealth.arrays import Floats, Ints
+from ecohealth.arrays import Bools, Floats, Ints
 from ecohealth.errors import InputError, suggestion
 from ecohealth.limits import LINKS
-from ecohealth.spatial.borders import grown, share_a_border
 from ecohealth.vocabulary.text import Text
+
+if TYPE_CHECKING:
+    from scipy.spatial import KDTree
 
 Rule = Literal["queen", "rook", "nearest", "distance"]
 Pairs = tuple[Ints, Ints]
 
 EARTH_RADIUS_M = 6_371_000
+# Shapes are buffered by this much, so that small gaps between them do not matter.
 BUFFER_M = 1.0
+SHORTEST_BORDER_IN_BUFFERS = 6
+# Two lines that are closer than this share of the buffer differ only by rounding.
+SAME_LINE = 1e-4
 SAMPLED_UNITS = 1000
 # Distances that differ by less than this are equal.
 SAME_DISTANCE_M = 1e-6
@@ -36,37 +48,37 @@ class Neighbours:
     links: sparse.csr_array
     """Row i holds a 1 for each neighbour of unit i, in the order of the shapes."""
     rule: Rule
-    """The rule that was used, which for scattered plots is `nearest`."""
+    """The rule that was used. For scattered plots it is `nearest`."""
     notices: tuple[Text, ...] = ()
 
 
 def find_neighbours(
     shapes: GeoSeries, *, rule: Rule = "queen", k: int = 4, distance_m: float | None = None
 ) -> Neighbours:
-    """Link the units. One without a shape has no neighbours; shapes without a CRS are in metres.
+    """Find each unit's neighbours. A unit without a shape has none. No CRS means metres.
 
-    `queen` links units that touch, and `rook` those that share a stretch of border; both give
-    way to `nearest` for points and scattered plots. `nearest` links each centroid to the k
-    nearest, and to any as near as the last of those. `distance` links those within `distance_m`.
+    `queen` links units that touch, and `rook` links units that share a length of border. If most
+    units touch no other, both use `nearest` instead. `nearest` links each centroid to the k nearest
+    ones, and to any that tie with the last of those. `distance` links those within `distance_m`.
 
     >>> row = GeoSeries([shapely.box(x, 0, x + 100, 100) for x in (0, 100, 200)])
     >>> find_neighbours(row).links.toarray().tolist()
     [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
     """
-    _check(rule, k, distance_m)
-    size = len(shapes)
+    _check_options(rule, k, distance_m)
+    size, crs = len(shapes), shapes.crs
     present = np.flatnonzero(shapely.get_num_coordinates(shapes.to_numpy()))
-    shapes = shapes.iloc[present].reset_index(drop=True)
+    geometries = shapes.to_numpy()[present]
     notices: tuple[Text, ...] = ()
-    if len(shapes) < 2:
+    if len(present) < 2:
         heads = tails = np.empty(0, int)
     elif rule in ("nearest", "distance"):
-        heads, tails = _near(_centres_m(shapes.to_numpy(), shapes.crs), k, distance_m)
+        heads, tails = _near(_centres_m(geometries, crs), k, distance_m)
     else:
-        heads, tails = _touching(shapes, rook=rule == "rook")
-        if 2 * np.count_nonzero(np.bincount(heads)) < len(shapes):
-            heads, tails = _near(_centres_m(shapes.to_numpy(), shapes.crs), k, None)
-            rule, notices = "nearest", (SCATTERED.format(k=min(k, len(shapes) - 1)),)
+        heads, tails = _touching(geometries, crs, rook=rule == "rook")
+        if 2 * np.count_nonzero(np.bincount(heads)) < len(present):
+            heads, tails = _near(_centres_m(geometries, crs), k, None)
+            rule, notices = "nearest", (SCATTERED.format(k=min(k, len(present) - 1)),)
     ones = np.ones(len(heads), np.int32)
     links = sparse.csr_array((ones, (present[heads], present[tails])), shape=(size, size))
     return Neighbours(links, rule, notices)
@@ -88,13 +100,13 @@ def check_links(shapes: GeoSeries | None, rule: Rule, k: int, distance_m: float 
     LINKS.enforce(count * min(k, count - 1), f"k = {k} among {count:,} units")
 
 
-def _check(rule: Rule, k: int, distance_m: float | None) -> None:
+def _check_options(rule: Rule, k: int, distance_m: float | None) -> None:
     if rule not in get_args(Rule):
-        raise InputError(f'"{rule}" is no rule for neighbours. {suggestion(rule, get_args(Rule))}')
+        raise InputError(f'There is no neighbour rule "{rule}". {suggestion(rule, get_args(Rule))}')
     if k < 1:
         raise InputError(f"k, the number of nearest neighbours, is {k}. Give 1 or more.")
     if rule == "distance" and not (distance_m and distance_m > 0):
-        raise InputError('The neighbour rule "distance" needs distance_m. Give it, above 0.')
+        raise InputError('The neighbour rule "distance" needs distance_m. Give a value above 0.')
     if rule != "distance" and distance_m is not None:
         raise InputError(
             f'distance_m has no effect under the neighbour rule "{rule}". '
@@ -102,27 +114,68 @@ def _check(rule: Rule, k: int, distance_m: float | None) -> None:
         )
 
 
-def _touching(shapes: GeoSeries, *, rook: bool) -> Pairs:
-    """Works in the shapes' own CRS: in any other, a long side bends away from a vertex on it."""
+def _touching(geometries: np.ndarray, crs: pyproj.CRS | None, *, rook: bool) -> Pairs:
+    """The pairs that touch, in the shapes' own CRS. Reprojecting could open gaps on long sides."""
     from libpysal.graph import Graph
 
-    geometries = shapes.to_numpy().copy()
+    geometries = geometries.copy()
     broken = ~shapely.is_valid(geometries)
     geometries[broken] = shapely.make_valid(geometries[broken])
     areas = shapely.area(geometries)
     if not areas.any():
         return np.empty(0, int), np.empty(0, int)
-    # A metre would reach across a small plot to the one beyond it.
-    buffer = min(
-        BUFFER_M / _metres_per_unit(shapes.crs), np.sqrt(np.median(areas[areas > 0])) / 100
-    )
-    pairs = Graph.build_fuzzy_contiguity(GeoSeries(grown(geometries, buffer))).adjacency.index
+    # Small plots get a smaller buffer, or it would reach across one plot to the next.
+    buffer = min(BUFFER_M / _metres_per_unit(crs), np.sqrt(np.median(areas[areas > 0])) / 100)
+    pairs = Graph.build_fuzzy_contiguity(GeoSeries(_buffered(geometries, buffer))).adjacency.index
     heads, tails = (pairs.get_level_values(level).to_numpy() for level in (0, 1))
     heads, tails = heads[heads < tails], tails[heads < tails]
     if rook:
-        shared = share_a_border(geometries, heads, tails, buffer=buffer)
+        shared = _share_a_border(geometries, heads, tails, buffer)
         heads, tails = heads[shared], tails[shared]
     return np.concatenate([heads, tails]), np.concatenate([tails, heads])
+
+
+def _buffered(shapes: np.ndarray, distance: float) -> np.ndarray:
+    return shapely.buffer(shapes, distance, join_style="mitre", mitre_limit=2)
+
+
+def _share_a_border(shapes: np.ndarray, heads: Ints, tails: Ints, buffer: float) -> Bools:
+    """For each pair that touches, whether it shares a length of border and not only a corner."""
+    least, bounds = SHORTEST_BORDER_IN_BUFFERS * buffer, shapely.bounds(shapes)
+    first, second = bounds[heads], bounds[tails]
+    # Bounding boxes are enough to decide most corners, and all pairs of grid cells.
+    sides = np.minimum(first[:, 2:], second[:, 2:]) - np.maximum(first[:, :2], second[:, :2])
+    shared = sides.sum(axis=1) > least
+    is_box = shapely.area(shapes) >= (1 - 1e-12) * np.prod(bounds[:, 2:] - bounds[:, :2], axis=1)
+    unsure = np.flatnonzero(shared & ~(is_box[heads] & is_box[tails]))
+    if not len(unsure):
+        return shared
+    tight = _buffered(shapes, SAME_LINE * buffer)
+    overlaps = shapely.intersection(tight[heads[unsure]], tight[tails[unsure]])
+    # A pair without a common line may still share a border that has a small gap.
+    unsure = unsure[shapely.length(overlaps) / 2 <= least]
+    near, wide = (
+        _length_beside(shapes, tight, heads[unsure], tails[unsure], distance)
+        for distance in (2 * buffer, 4 * buffer)
+    )
+    # Twice the distance gives twice the length at a sharp corner, but the same length at a gap.
+    shared[unsure] = 2 * near - wide > least
+    return shared
+
+
+def _length_beside(
+    shapes: np.ndarray, tight: np.ndarray, heads: Ints, tails: Ints, distance: float
+) -> Floats:
+    """The length of each head's outline that is near the tail and does not border a third unit."""
+    distinct, place = np.unique(tails, return_inverse=True)
+    lines = shapely.intersection(
+        shapely.boundary(shapes[heads]), _buffered(shapes[distinct], distance)[place]
+    )
+    pair, other = shapely.STRtree(tight).query(lines)
+    third = (other != heads[pair]) & (other != tails[pair])
+    pair, other = pair[third], other[third]
+    taken = shapely.length(shapely.intersection(lines[pair], tight[other]))
+    return np.maximum(shapely.length(lines) - np.bincount(pair, taken, len(heads)), 0)
 
 
 def _metres_per_unit(crs: pyproj.CRS | None) -> float:
@@ -133,7 +186,7 @@ def _metres_per_unit(crs: pyproj.CRS | None) -> float:
 
 
 def _centres_m(geometries: np.ndarray, crs: pyproj.CRS | None) -> Floats:
-    """Centroids on the map if it is true to scale within 1%, and otherwise on the globe."""
+    """The centroids: on the map if its scale is true within 1%, and otherwise on the globe."""
     centres = shapely.get_coordinates(shapely.centroid(geometries))
     if crs is None or crs.geodetic_crs is None:
         return centres * _metres_per_unit(crs)
@@ -152,18 +205,34 @@ def _centres_m(geometries: np.ndarray, crs: pyproj.CRS | None) -> Floats:
     return np.column_stack(to_globe.transform(lon, lat, np.zeros(len(centres))))
 
 
-def _reach_m(centres: Floats, rows: Ints, k: int, distance_m: float | None) -> Floats:
-    """Units that tie for the last place all count, so that the order of rows decides nothing."""
+def _near(centres: Floats, k: int, distance_m: float | None) -> Pairs:
+    """Link each unit to those within `distance_m` or, if that is None, to the k nearest."""
     from scipy.spatial import KDTree
 
+    _enforce_limit(centres, k, distance_m)
+    tree, units = KDTree(centres), np.arange(len(centres))
     if distance_m:
-        return np.full(len(rows), distance_m + SAME_DISTANCE_M)
-    last = min(k, len(centres) - 1) + 1
-    return KDTree(centres).query(centres[rows], k=[last])[0][:, 0] + SAME_DISTANCE_M
+        pairs = tree.query_pairs(distance_m + SAME_DISTANCE_M, output_type="ndarray")
+        return pairs.ravel(), pairs[:, ::-1].ravel()
+    radii = _radii_m(tree, centres, k)
+    counts = tree.query_ball_point(centres, radii, return_length=True)
+    heads = np.repeat(units, counts)
+    # The tree returns Python lists, which take much memory, so we ask in batches.
+    batches = np.array_split(units, 1 + counts.sum() // 1_000_000)
+    tails = np.concatenate(
+        [np.concatenate(tree.query_ball_point(centres[rows], radii[rows])) for rows in batches]
+    )
+    return heads[heads != tails], tails[heads != tails]
+
+
+def _radii_m(tree: "KDTree", centres: Floats, k: int) -> Floats:
+    """The distance to the k-th nearest unit. All units within it count, so ties are kept."""
+    distances, _ = tree.query(centres, k=[min(k, tree.n - 1) + 1])
+    return np.ravel(distances) + SAME_DISTANCE_M
 
 
 def _enforce_limit(centres: Floats, k: int, distance_m: float | None) -> None:
-    """From a sample of the units, since to count too many links would itself take very long."""
+    """Estimate the links from a sample of the units, because counting them all can be very slow."""
     from scipy.spatial import KDTree
 
     count = len(centres)
@@ -173,24 +242,8 @@ def _enforce_limit(centres: Floats, k: int, distance_m: float | None) -> None:
     source = f"{rule} among {count:,} units"
     if not distance_m:
         LINKS.enforce(count * min(k, count - 1), source)
-    rows = np.random.default_rng(0).choice(count, min(count, SAMPLED_UNITS), replace=False)
-    reach = _reach_m(centres, rows, k, distance_m)
-    found = KDTree(centres).query_ball_point(centres[rows], reach, return_length=True)
+    tree = KDTree(centres)
+    sample = np.random.default_rng(0).choice(centres, min(count, SAMPLED_UNITS), replace=False)
+    radii = distance_m + SAME_DISTANCE_M if distance_m else _radii_m(tree, sample, k)
+    found = tree.query_ball_point(sample, radii, return_length=True)
     LINKS.enforce(count * (found.mean() - 1), source)
-
-
-def _near(centres: Floats, k: int, distance_m: float | None) -> Pairs:
-    """Those within `distance_m` or, without it, the k nearest."""
-    from scipy.spatial import KDTree
-
-    _enforce_limit(centres, k, distance_m)
-    tree, units = KDTree(centres), np.arange(len(centres))
-    reach = _reach_m(centres, units, k, distance_m)
-    counts = tree.query_ball_point(centres, reach, return_length=True)
-    heads = np.repeat(units, counts)
-    # In batches, as the tree answers in Python lists, which take many times the memory.
-    batches = np.array_split(units, 1 + counts.sum() // 1_000_000)
-    tails = np.concatenate(
-        [np.concatenate(tree.query_ball_point(centres[rows], reach[rows])) for rows in batches]
-    )
-    return heads[heads != tails], tails[heads != tails]

@@ -1,4 +1,8 @@
-"""Permutation tests that count ties in both tails."""
+"""Permutation tests that count ties in both tails.
+
+esda's tests are not used. They are slower, and on tied grades they find clusters that are not
+there. `benchmarks/spatial.py` shows both.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,25 +17,26 @@ from ecohealth.workers import Workers
 
 # Statistics of standardised values that differ by less than this are tied.
 TIE = 1e-9
+# The number of permutations that one pass over the units computes, side by side.
 LANES = 128
 ROUNDS_PER_TASK = 2
 MOST_UNITS_FOR_OWN_ROWS = 4096
 TABLE_CELLS = 2_000_000
 
-# Takes a pool of values and each unit's place in it, where its LANES drawn values begin. Gives
-# one number for each lane.
+# The arguments are a pool of values and, for each unit, the place in the pool where its LANES
+# values begin. The result has one number for each lane.
 Statistic = Callable[[Floats, Ints], Floats]
 
 
 def check_draws(draws: int, seed: int) -> None:
     if not 19 <= draws <= 10_000_000:
-        raise InputError(f"draws is {draws:,}. Give from 19 to 10,000,000; 9,999 is usual.")
+        raise InputError(f"draws is {draws:,}. Give a number from 19 to 10,000,000, such as 9,999.")
     if seed < 0:
-        raise InputError(f"seed is {seed}. Give 0 or more.")
+        raise InputError(f"The random seed is {seed}. Give 0 or more.")
 
 
 def p_value(as_low: Ints, as_high: Ints, *, draws: int, tails: int) -> Floats:
-    """From the counts of draws at most and at least as large as the observed statistic.
+    """The p value, from the numbers of draws that are ≤ and ≥ the observed statistic.
 
     >>> float(p_value(np.array(999), np.array(4), draws=999, tails=2))
     0.01
@@ -42,10 +47,10 @@ def p_value(as_low: Ints, as_high: Ints, *, draws: int, tails: int) -> Floats:
 def shuffled_statistics(
     statistic: Statistic, values: Floats, *, seed: int, draws: int, workers: Workers | None = None
 ) -> Floats:
-    """A statistic of all the values, for each of many shuffles.
+    """A statistic of all the values, for each of `draws` random permutations.
 
-    Each round deals every unit a row of LANES values, and each lane is a uniform shuffle. So one
-    pass over the units yields LANES draws, in vector instructions.
+    In each round, every unit gets a row of LANES values, and each lane (column) is one random
+    permutation. So one pass over the units computes LANES draws, with vector instructions.
     """
     pool, places = _shuffled_rows(np.sort(values), np.random.default_rng([seed, 0]))
     seeds = [(seed, 1 + task) for task in range(-(-draws // (LANES * ROUNDS_PER_TASK)))]
@@ -54,10 +59,10 @@ def shuffled_statistics(
 
 
 def _shuffled_rows(values: Floats, generator: np.random.Generator) -> tuple[Floats, Ints]:
-    """A pool, and where each row begins in it.
+    """A pool of shuffled values, and the place where each unit's row begins in it.
 
-    Rows of their own would outgrow the processor's cache, so many units share one shuffle, as
-    overlapping windows on it. The statistics of two lanes then correlate by about 1 / units.
+    With many units, separate rows would not fit in the processor's cache. The rows are then
+    overlapping windows on one permutation, and two lanes correlate by about 1 / units.
     """
     count = len(values)
     if count > MOST_UNITS_FOR_OWN_ROWS:
@@ -76,10 +81,10 @@ def _rounds(statistic: Statistic, pool: Floats, places: Ints, seed: tuple[int, i
 def count_local_tails(
     values: Floats, links: sparse.csr_array, *, seed: int, draws: int
 ) -> tuple[Ints, Ints]:
-    """For each unit, how often random other units sum to at most and at least its neighbours.
+    """For each unit, how often the sum of random other units is ≤ and ≥ that of its neighbours.
 
-    All units share one table of draws, each a random sequence of distinct units. A unit with k
-    neighbours takes the first k, so all such units look up their sum in one sorted list.
+    All units share one table of draws, and each draw is a random sequence of different units. A
+    unit with k neighbours uses the first k. So all such units can search one sorted list of sums.
     """
     generator = np.random.default_rng(seed)
     sizes = np.diff(links.indptr)
@@ -97,7 +102,7 @@ def count_local_tails(
             drawn = np.sort(running[:, sizes[units[0]] - 1])
             as_low[units] += np.searchsorted(drawn, sums[units] + TIE, side="right")
             as_high[units] += rows - np.searchsorted(drawn, sums[units] - TIE, side="left")
-        # A unit that drew itself gives that draw back, and takes the next unit of the sequence.
+        # Where a unit drew itself, correct its counts: use the next unit of the sequence instead.
         row, place = np.nonzero(np.arange(width) < sizes[table])
         own = table[row, place]
         with_self = running[row, sizes[own] - 1]

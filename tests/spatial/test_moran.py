@@ -1,10 +1,12 @@
 from itertools import combinations, permutations
 
+import esda
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
 import shapely
+from libpysal.graph import Graph
 from numpy.testing import assert_allclose
 from scipy import sparse
 
@@ -54,6 +56,22 @@ def test_guerry_equals_geoda_and_spdep(reference, name):
 def test_the_published_grades(prefectures, year, moran_i):
     grades, neighbours = prefectures
     assert autocorrelation(grades[year], neighbours).moran_i == pytest.approx(moran_i, abs=5e-7)
+
+
+@pytest.mark.parametrize("rule", ["queen", "nearest"])
+def test_the_statistics_equal_esdas(rule):
+    generator = np.random.default_rng(0)
+    shapes = squares(6, 7)
+    if rule == "nearest":
+        # The first point is far away, so it is not a neighbour of any other.
+        shapes = gpd.GeoSeries(shapely.points([[9, 9], *generator.random((41, 2))]))
+    values, neighbours = generator.exponential(size=42), find_neighbours(shapes, rule=rule)
+    result = autocorrelation(values, neighbours)
+    overall = esda.Moran(values, Graph.from_sparse(neighbours.links).to_W(), permutations=0)
+    assert_allclose([result.moran_i, result.z], [overall.I, overall.z_rand], rtol=1e-12)
+    standardised = (values - values.mean()) / values.std()
+    lag = neighbours.links @ standardised / neighbours.links.sum(axis=1)
+    assert_allclose(result.local["lisa_i"], standardised * lag * 41 / 42)
 
 
 def test_a_unit_at_the_mean_is_no_cluster(prefectures):
@@ -126,7 +144,7 @@ def test_islands_and_missing_values_are_left_out():
     assert (result.n, result.moran_i, result.p) == (7, without.moran_i, without.p)
     assert result.local[:7].equals(without.local)
     assert np.polyfit(*result.scatter[:7].to_numpy().T, 1)[0] == pytest.approx(result.moran_i)
-    assert "left out" in result.notices[0].en
+    assert "leave out" in result.notices[0].en
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import pandas as pd
 import pyproj
 import pytest
 import shapely
+from libpysal.graph import Graph
 from shapely import Point, Polygon, box
 
 from ecohealth.errors import InputError
@@ -127,6 +128,37 @@ def test_the_check_of_a_border_rule_builds_no_tree(rule, monkeypatch):
         check_links(cells, rule, 7000, None)
     with pytest.raises(InputError, match=r"63,992,000 pairs .* in one place"):
         check_links(gpd.GeoSeries([box(0, 0, 1, 1)] * 8000), rule, 4, None)
+
+
+def test_queen_rook_nearest_and_distance_equal_libpysal_in_plain_cases():
+    points = gpd.GeoSeries(shapely.points(np.random.default_rng(0).uniform(0, 1e5, (60, 2))))
+    cells = points.voronoi_polygons().clip_by_rect(0, 0, 1e5, 1e5)
+    for shapes, options, graph in [
+        (cells, {"rule": "queen"}, Graph.build_contiguity(cells, rook=False)),
+        (cells, {"rule": "rook"}, Graph.build_contiguity(cells, rook=True)),
+        (points, {"rule": "nearest", "k": 3}, Graph.build_knn(points, 3)),
+        (points, {"rule": "distance", "distance_m": 2e4}, Graph.build_distance_band(points, 2e4)),
+    ]:
+        expected = [sorted(graph.neighbors[unit]) for unit in range(60)]
+        assert listed(shapes, None, **options) == expected
+
+
+def test_libpysal_misses_a_border_with_a_gap_under_the_rook_rule():
+    cells = gpd.GeoSeries([box(0, 0, 999.95, 1000), box(1000, 0, 2000, 1000)])
+    assert listed(cells, None, rule="rook") == [[1], [0]]
+    for strict in False, True:
+        assert Graph.build_contiguity(cells, rook=True, strict=strict).n_edges == 0
+
+
+def test_libpysal_drops_ties_among_the_nearest():
+    points = gpd.GeoSeries([Point(x, 0) for x in (0, 10, 20)])
+    assert listed(points, None, rule="nearest", k=1)[1] == [0, 2]
+    assert len(Graph.build_knn(points, 1).neighbors[1]) == 1
+
+
+def test_libpysal_takes_no_points_on_the_globe():
+    with pytest.raises(ValueError, match="not supported"):
+        Graph.build_distance_band(np.random.default_rng(0).random((9, 3)), 0.5)
 
 
 def slices(thinnest):
