@@ -104,6 +104,12 @@ def warm(bench: Bench) -> Rows:
         yield work, f"{seconds:.2f} s", "", ""
 
 
+def spatial(bench: Bench) -> Rows:
+    """Spatial statistics, against the libpysal and esda calls that they do not use"""
+    yield "work, and the library's call", "ecohealth", "library"
+    yield from map(tuple, bench.once("benchmarks.spatial").answer)
+
+
 def _against(found: dict[str, float]) -> tuple[str, ...]:
     return f"{found['ours']:.3g} s", f"{found['peer']:.3g} s", times(found["peer"], found["ours"])
 
@@ -186,4 +192,7 @@ def commands(bench: Bench) -> Rows:
     yield "--help", "", bench.ours("--help"), ""
 
 
-TABLES = {table.__name__: table for table in (province, growth, tiles, warm, ndvi, runs, commands)}
+TABLES = {
+    table.__name__: table
+    for table in (province, growth, tiles, warm, spatial, ndvi, runs, commands)
+}
