@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from ecohealth.landscape.levels import Landscapes
-from ecohealth.landscape.metrics import METRICS
+from ecohealth.landscape.metrics import METRICS, products_needed
 from ecohealth.raster.virtual import wrap_array
-from ecohealth.scan.classes import scan_classes
+from ecohealth.scan.patches import scan_patches
 from ecohealth.scan.strips import overlay_units
 from ecohealth.workers import start_workers
 
@@ -19,7 +19,8 @@ def on(formula, *rows):
     codes = [[ord(letter) for letter in row] for row in rows]
     raster = wrap_array(np.array(codes, np.uint8), cell_size_m=100, blanks=(ord("."),))
     with start_workers(threads=1) as workers:
-        units = Landscapes(scan_classes(overlay_units(raster, None), workers, inner_cells=True)[0])
+        needs = products_needed(METRICS.values())
+        units = Landscapes(scan_patches(overlay_units(raster, None), workers, needs=needs))
     values = {}
     for level, names in (units.classes, map(chr, units.sums.code)), (units, ["landscape"]):
         for metric in METRICS.values():

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,17 +10,18 @@ from ecohealth.api.layers import units_to_measure
 from ecohealth.errors import InputError
 from ecohealth.health.system_choice import IDLE_NATURAL, choose_system
 from ecohealth.landscape.levels import Landscapes
-from ecohealth.landscape.metrics import find_metrics, metrics_table, needs_inner_cells
+from ecohealth.landscape.metrics import find_metrics, metrics_table, products_needed
 from ecohealth.model.land import coefficients_of
 from ecohealth.model.systems import HABITAT, natural_classes
 from ecohealth.progress import tell
 from ecohealth.raster.cell_sizes import footprint
+from ecohealth.raster.landuse import open_landuse
 from ecohealth.raster.legends import LegendSource, load_legend
 from ecohealth.raster.mosaic import Mosaic
 from ecohealth.raster.source import RasterSource, as_raster_file
 from ecohealth.raster.virtual import ArrayRaster, wrap_array
-from ecohealth.scan.classes import scan_classes
-from ecohealth.scan.landuse import LandUse, open_landuse
+from ecohealth.scan.landuse import LandUse
+from ecohealth.scan.patches import scan_patches
 from ecohealth.scan.strips import overlay_units
 from ecohealth.study.faults import one_of
 from ecohealth.study.ndvi_source import open_greenness
@@ -119,14 +119,14 @@ def metrics(
         source = replace(source, nodata=source.nodata if nodata is None else nodata)
         raster = open_landuse(source, grouping, year=year)
     overlay = overlay_units(raster, shapes)
-    options: dict[str, Any] = {"neighbours": neighbours, "inner_cells": needs_inner_cells(chosen)}
+    needs = products_needed(chosen)
     with start_workers(threads=threads, scheduler=scheduler) as workers:
         if grouping:
             grouped = LandUse(overlay, grouping)
-            sums, _ = grouped.scan(workers, **options)
+            sums = grouped.scan(workers, neighbours=neighbours, needs=needs).sums
             tell(notice.en for notice in grouped.notices)
         else:
-            sums, _ = scan_classes(overlay, workers, **options)
+            sums = scan_patches(overlay, workers, neighbours=neighbours, needs=needs)
     names = list(LAND_CLASSES) if grouping else None
     table = metrics_table(Landscapes(sums), chosen, ids=labels["id"], class_names=names)
     return table.assign(data_origin=SIMULATED.en) if raster.simulated else table

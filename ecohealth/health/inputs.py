@@ -30,7 +30,7 @@ from ecohealth.model.indicators import Indicator
 from ecohealth.model.measurement_settings import Basis, check_comparable
 from ecohealth.model.period import unit_years
 from ecohealth.model.systems import PAPERS_SIX
-from ecohealth.scan.landuse import open_landuse
+from ecohealth.raster.landuse import open_landuse
 from ecohealth.spatial.neighbours import check_links
 from ecohealth.study.faults import attempt, headed_by
 from ecohealth.study.quantities import Columns, Quantity, Sources

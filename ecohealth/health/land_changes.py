@@ -10,7 +10,7 @@ import pandas as pd
 from ecohealth.health.grading.indicator_values import from_shares
 from ecohealth.health.inputs import HealthInputs
 from ecohealth.scan.means import Pair
-from ecohealth.study.quantities import need_inner_cells
+from ecohealth.study.quantities import scan_needs
 from ecohealth.study.year_rasters import Date, Measured
 from ecohealth.workers import Workers
 
@@ -58,8 +58,8 @@ def on_shared_land(
 
 
 def _indicators(date: Date, inputs: HealthInputs, workers: Workers) -> pd.DataFrame:
-    added, inner_cells = inputs.added.quantities, need_inner_cells(inputs.quantities)
-    scan = date.measure(inputs.standard.rules, workers, with_ndvi=False, inner_cells=inner_cells)
+    added, needs = inputs.added.quantities, scan_needs(inputs.quantities)
+    scan = date.measure(inputs.standard.rules, workers, with_ndvi=False, needs=needs)
     frame = scan.frame.drop(columns=["area_km2", "coverage", "ndvi", *added], errors="ignore")
     metrics = {name: one.of_land(scan) for name, one in added.items() if one.metric}
     return from_shares(frame.assign(**metrics), inputs.indicators)

@@ -18,7 +18,7 @@ from ecohealth.model.indicators import BUILT_IN
 from ecohealth.raster.preview import Preview
 from ecohealth.scan.means import Pair
 from ecohealth.scan.surfaces import PairedMeans, Surface, UnitMeans, means_over_time
-from ecohealth.study.quantities import Quantity, need_inner_cells
+from ecohealth.study.quantities import Quantity, scan_needs
 from ecohealth.study.year_rasters import Date, Measured
 from ecohealth.vocabulary.text import Remarks, stack_remarks
 from ecohealth.workers import Workers
@@ -59,8 +59,10 @@ class Measures:
 def measure_units(inputs: HealthInputs, dates: Sequence[Date], workers: Workers) -> Measures:
     rules, added, territory = inputs.standard.rules, inputs.added, inputs.territory
     # Several years of NDVI get a pass of their own, which also finds the cells that they share.
-    options = {"with_ndvi": len(dates) == 1, "inner_cells": need_inner_cells(inputs.quantities)}
-    scans = [date.measure(rules, workers, preview=True, **options) for date in dates]
+    with_ndvi, needs = len(dates) == 1, scan_needs(inputs.quantities)
+    scans = [
+        d.measure(rules, workers, preview=True, with_ndvi=with_ndvi, needs=needs) for d in dates
+    ]
     borders = Borders(territory, rules, dates, scans, workers)
     pairs = _pairs(inputs, borders.scans)
 

@@ -5,6 +5,7 @@ import numpy as np
 from ecohealth.arrays import Floats
 from ecohealth.landscape.levels import Classes, Landscapes, Level, entropy_terms, like_sides
 from ecohealth.landscape.registry import BOTH, CLASS, LANDSCAPE, PERCENT, metric
+from ecohealth.scan.inner_cells import InnerCells
 from ecohealth.scan.sums import least_perimeter
 from ecohealth.vocabulary.text import Text
 
@@ -88,7 +89,12 @@ def clumpiness(classes: Classes) -> Floats:
     return np.where(classes["cells"] < classes.whole("cells"), unbounded.clip(-1, 1), np.nan)
 
 
-@metric("NLSI", CLASS, Text("Normalised landscape shape index", "标准化景观形状指数"))
+@metric(
+    "NLSI",
+    CLASS,
+    Text("Normalised landscape shape index", "标准化景观形状指数"),
+    needs=[InnerCells()],
+)
 def normalised_shape_index(classes: Classes) -> Floats:
     """A class's sides, from 0 for the fewest that it could have to 1 for the most.
 
@@ -97,9 +103,8 @@ def normalised_shape_index(classes: Classes) -> Floats:
     >>> on(normalised_shape_index, "ABBA")
     {'A': 1.0, 'B': 0.0}
     """
-    assert classes.sums.inner_cells is not None
     cells, whole = classes["cells"], classes.whole("cells")
-    rim_cells = whole - classes.of_unit(classes.sums.inner_cells)
+    rim_cells = whole - classes.of_unit(classes.sums.results[InnerCells()])
     most = np.select(
         [cells <= whole / 2, (whole % 2 == 1) & (cells <= (whole + rim_cells) / 2)],
         [4 * cells, 3 * whole - 2 * cells + 3],

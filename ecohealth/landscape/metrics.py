@@ -1,6 +1,7 @@
 """Every landscape metric by its FRAGSTATS name, and tables of their values."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from ecohealth.errors import InputError, suggestion
 from ecohealth.landscape import aggregation, area_edge, diversity, patch_shape
 from ecohealth.landscape.levels import Landscapes
 from ecohealth.landscape.registry import DECLARED, Metric
+from ecohealth.scan.product import Product
 
 # Importing a family declares its metrics. This is the order in which they are written.
 _FAMILIES = [family.__name__ for family in (area_edge, patch_shape, aggregation, diversity)]
@@ -33,8 +35,9 @@ def find_metrics(names: Iterable[str]) -> list[Metric]:
     return [METRICS[name] for name in wanted]
 
 
-def needs_inner_cells(metrics: Iterable[Metric | None]) -> bool:
-    return METRICS["NLSI"] in metrics
+def products_needed(metrics: Iterable[Metric | None]) -> list[Product[Any, Any]]:
+    """Return the products of the scan that these metrics need, besides the patch sums."""
+    return [product for metric in metrics if metric for product in metric.needs]
 
 
 def of_class(units: Landscapes, code: int, by_class: Floats, *, absent: float = np.nan) -> Floats:

@@ -1,13 +1,14 @@
 """How a metric is declared, and the table of all that are."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
 
 from ecohealth.arrays import Floats
 from ecohealth.landscape.levels import Classes, Landscapes, Level
+from ecohealth.scan.product import Product
 from ecohealth.vocabulary.column import NOTHING
 from ecohealth.vocabulary.text import Text, verbatim
 
@@ -25,6 +26,8 @@ class Metric:
     label: Text
     unit: Text
     formulas: dict[type[Level], Callable[[Any], Floats]]
+    needs: list[Product[Any, Any]] = field(default_factory=list)
+    """The products of the scan that its formulas read, besides the patch sums."""
 
     def of(self, level: Level) -> Floats:
         """NaN where the metric is undefined, as it is for a unit without a valid cell."""
@@ -37,13 +40,19 @@ DECLARED: dict[str, Metric] = {}
 
 
 def metric(
-    name: str, levels: tuple[type[Level], ...], label: Text = NOTHING, unit: Text = NOTHING
+    name: str,
+    levels: tuple[type[Level], ...],
+    label: Text = NOTHING,
+    unit: Text = NOTHING,
+    *,
+    needs: Iterable[Product[Any, Any]] = (),
 ) -> Callable[[Formula], Formula]:
     """Declare a formula. A second one, for the metric's other level, needs no label."""
 
     def declare(formula: Formula) -> Formula:
         declared = DECLARED.setdefault(name, Metric(name, label, unit, {}))
         declared.formulas.update(dict.fromkeys(levels, formula))
+        declared.needs.extend(needs)
         return formula
 
     return declare

@@ -1,4 +1,4 @@
-"""An array in memory, read like a raster on disk."""
+"""Rasters that are not files, but are read like them: an array, and a raster under a mask."""
 
 from dataclasses import dataclass
 from numbers import Real
@@ -104,3 +104,7 @@ class Overlap:
     def close(self) -> None:
         self.raster.close()
         self.other.close()
+
+
+# Anything that the scan can read.
+Raster = Mosaic | ArrayRaster | Overlap

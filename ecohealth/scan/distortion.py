@@ -1,4 +1,4 @@
-"""Areas on a map that distorts them, where each cell has a size of its own on the ground."""
+"""True areas in a projection that distorts them, so that cells differ in size on the ground."""
 
 from dataclasses import replace
 
@@ -7,36 +7,30 @@ import numpy as np
 from ecohealth.arrays import Floats, Ints
 from ecohealth.compiled import inner, kernel
 from ecohealth.scan.codes import Coded
-from ecohealth.scan.strips import Strip
+from ecohealth.scan.strips import DecodedStrip
 from ecohealth.scan.sums import Sums
 
 
-def true_areas(coded: Coded, spans: np.ndarray, strip: Strip, keys: Ints) -> Floats | None:
-    """For each unit and kind among the keys. None on a map that needs no correction."""
+def true_areas(coded: Coded, strip: DecodedStrip, keys: Ints) -> Floats | None:
+    """Return the area of each unit and kind in `keys`, or None if the map needs no correction."""
     if strip.shrinkage is None:
         return None
-    corner, kinds = (coded.top, coded.left), keys[:, 1].max(initial=0) + 1
-    return ground_areas(coded.cells, corner, coded.kind_of, kinds, spans, strip)[*keys.T]
+    kinds = int(keys[:, 1].max(initial=0)) + 1
+    return ground_areas(coded.cells, coded.kind_of, kinds, strip)[*keys.T]
 
 
-def ground_areas(
-    cells: np.ndarray,
-    corner: tuple[int, int],
-    kind_of: Ints,
-    kinds: int,
-    spans: np.ndarray,
-    strip: Strip,
-) -> Floats:
-    """Square metres by unit and by kind of byte, for the first so many kinds."""
+def ground_areas(cells: np.ndarray, kind_of: Ints, kinds: int, strip: DecodedStrip) -> Floats:
+    """Return square metres by unit and kind. Kinds from the number `kinds` on are left out."""
     assert strip.shrinkage is not None
+    corner = strip.cutout.top, strip.cutout.left
     grid, areas = strip.raster.grid, np.zeros((len(strip.units), kinds))
     steps = np.array([grid.height, grid.width]) / (len(strip.shrinkage) - 1)
-    _add_runs(cells, corner, kind_of, spans, strip.shrinkage, steps, areas)
+    _add_runs(cells, corner, kind_of, strip.spans, strip.shrinkage, steps, areas)
     return areas * strip.sizes["area"][0]
 
 
 def corrected(sums: Sums, areas: Floats) -> Sums:
-    """With these true areas. Patches take their class's mean scale, and lengths their unit's."""
+    """Scale the sums to true areas: patches by their class's mean scale, lengths by the unit's."""
     tallies, contacts = sums.tallies.copy(), sums.contacts.copy()
     by_class = areas / tallies["area"]
     totals = (np.bincount(sums.unit, one)[sums.unit] for one in (areas, tallies["area"]))

@@ -1,18 +1,41 @@
-"""Counts the valid cells whose four neighbours are valid too. Only NLSI needs them."""
+"""The product that counts each unit's inner cells. The metric NLSI needs it."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ecohealth.arrays import Ints
 from ecohealth.compiled import inner, kernel
 from ecohealth.scan.codes import NONE
+from ecohealth.scan.product import Product, SumByUnit
 from ecohealth.scan.spans import SPAN
+
+if TYPE_CHECKING:
+    from ecohealth.scan.strips import DecodedStrip, Overlay
+
+
+@dataclass(frozen=True)
+class InnerCells(Product[Ints, Ints]):
+    """For each unit, the number of cells with data whose four neighbours have data too."""
+
+    halo = 1
+
+    def task(self, strip: "DecodedStrip", rows: range) -> Ints:
+        coded, counts = strip.coded, np.zeros(len(strip.units), np.int64)
+        valid = _valid_spans(coded.cells, coded.corner, coded.kind_of, strip.spans)
+        _count_inner(valid, rows.start, rows.stop, counts)
+        return counts
+
+    def start_merge(self, overlay: "Overlay") -> SumByUnit:
+        return SumByUnit(np.zeros(overlay.outlines.count, np.int64))
 
 
 @kernel
-def valid_spans(
+def _valid_spans(
     cells: np.ndarray, corner: tuple[int, int], kind_of: Ints, spans: np.ndarray
 ) -> np.ndarray:
-    """The spans, with their cells of no data cut out."""
+    """Return the spans without the cells that have no data."""
     valid, count, left = np.empty(len(spans) + cells.shape[1], SPAN), 0, corner[1]
     for span in spans:
         if count + cells.shape[1] > len(valid):
@@ -35,10 +58,12 @@ def _cut(line: np.ndarray, kind_of: Ints, span: np.record, valid: np.ndarray, co
 
 
 @kernel
-def count_inner(spans: np.ndarray, counts: Ints) -> None:
-    """Add to each unit's count. The valid spans are sorted by unit, row and column."""
+def _count_inner(spans: np.ndarray, top: int, bottom: int, counts: Ints) -> None:
+    """Count in the rows from `top` to `bottom`. The spans are sorted by unit, row and column."""
     above = below = 0
     for span in spans:
+        if not top <= span.row < bottom:
+            continue
         start, end = span.start + 1, span.end - 1
         above = _seek(spans, above, span.unit, span.row - 1, start)
         below = _seek(spans, below, span.unit, span.row + 1, start)
@@ -63,9 +88,3 @@ def _reaches(spans: np.ndarray, at: int, span: np.record, rows_down: int) -> boo
         return False
     other = spans[at]
     return other.unit == span.unit and other.row == span.row + rows_down and other.start < span.end
-
-
-def count_across_seam(above: np.ndarray, below: np.ndarray, seam: int, counts: Ints) -> None:
-    """The two rows at a seam lacked a neighbour in their own strips. Give each strip's rim."""
-    spans = np.concatenate([above[above["row"] >= seam - 2], below[below["row"] < seam + 2]])
-    count_inner(spans[np.argsort(spans["unit"], kind="stable")], counts)

@@ -1,8 +1,7 @@
-"""The scan of continuous rasters: each unit's area-weighted mean, alone and in pairs of dates."""
+"""The product that averages continuous rasters by unit, for single dates and pairs of dates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,14 +9,15 @@ from ecohealth.arrays import Bools, Floats, Ints
 from ecohealth.compiled import inner, kernel
 from ecohealth.raster.mosaic import Mosaic
 from ecohealth.raster.preview import Preview
+from ecohealth.raster.virtual import Raster
 from ecohealth.scan.codes import LARGEST_CODE
-from ecohealth.scan.strips import Cutout, Overlay, Raster, Strip, read_cutout
-from ecohealth.scan.thumbnail import Picks, paste, pick, thinning
-from ecohealth.workers import Workers
+from ecohealth.scan.product import Merge, Product
+from ecohealth.scan.strips import Cutout, DecodedStrip, Overlay, Strip
+from ecohealth.scan.thumbnail import Canvas, Picks, pick
 
-# Two layers, by their places in a list. The earlier comes first.
+# The places of two layers in a list, the earlier one first.
 Pair = tuple[int, int]
-# With more layers than this, their open files could pass the system's limit.
+# With more layers than this, their open files could exceed the system's limit.
 MOST_KEPT_OPEN = 4
 
 
@@ -32,11 +32,11 @@ class Mask:
 
 @dataclass(frozen=True)
 class Layer:
-    """A raster and its mask, both on the grid of the overlay that they are scanned with."""
+    """A raster and its mask, both on the grid of the scanned raster."""
 
     raster: Raster
     valid: tuple[float, float]
-    """Cells that are blank, or outside this range of stored numbers, enter no mean."""
+    """Cells without data, or outside this range of stored numbers, do not count."""
     mask: Mask | None = None
 
     def close(self) -> None:
@@ -46,124 +46,98 @@ class Layer:
 
 
 @dataclass(frozen=True)
-class Means:
+class LayerMeans:
     mean: Floats
-    """Of the stored numbers. NaN for a unit in which no cell counts."""
+    """The area-weighted mean of the stored numbers, or NaN for a unit in which no cell counts."""
     cells: Ints
-    """Those that count."""
+    """The number of cells that count."""
     centres: Ints
     preview: Preview | None
-    """Of the stored numbers, those that do not count too."""
+    """A picture of the stored numbers, including those that do not count."""
 
 
 @dataclass(frozen=True)
-class Totals:
-    """What one strip adds to its units: sum, area and cells, of each layer, then of each pair's."""
-
+class _Totals:
     sums: Floats
+    """Sum, area and cells by unit: first for each layer, then for both layers of each pair."""
     picks: list[Picks]
 
 
-class Averager:
-    """Gathers the strips' totals. Its `task` travels to the workers."""
+@dataclass(frozen=True, eq=False)
+class Means(Product[_Totals, list[LayerMeans]]):
+    """The means of each layer, then two for each pair, over the cells that count in both.
 
-    def __init__(
-        self, overlay: Overlay, layers: Sequence[Layer], pairs: Sequence[Pair] = ()
-    ) -> None:
-        self.overlay, self.layers, self.step = overlay, layers, thinning(overlay)
-        self.task = partial(_total, layers, pairs, self.step)
-        self.sums = np.zeros((len(layers) + 2 * len(pairs), overlay.outlines.count, 3))
-        self.picks: list[list[Picks]] = []
+    Each layer is decoded once, however many pairs it is in.
+    """
 
-    def add(self, strip: Strip, totals: Totals) -> None:
-        self.sums[:, strip.units] += totals.sums
-        self.picks.append(totals.picks)
+    layers: Sequence[Layer]
+    thumbnail_step: int
+    pairs: Sequence[Pair] = ()
 
-    def finish(self, centres: Ints) -> list[Means]:
-        """Each layer's means; then each pair's two, over the cells that count in both."""
-        previews = [paste(self.overlay, one, self.step) for one in zip(*self.picks, strict=True)]
-        previews += [None] * (len(self.sums) - len(previews))
-        with np.errstate(invalid="ignore"):
-            return [
-                Means(sums[:, 0] / sums[:, 1], sums[:, 2].astype(int), centres, preview)
-                for sums, preview in zip(self.sums, previews, strict=True)
-            ]
+    def task(self, strip: DecodedStrip, rows: range) -> _Totals:
+        layers, pairs = self.layers, self.pairs
+        sums = np.zeros((len(layers) + 2 * len(pairs), len(strip.units), 3))
+        # Cell sizes relative to the raster's, so that equal cells have a weight of exactly 1.
+        weights = strip.sizes["area"] / strip.raster.grid.cell_m**2
+        top, left = strip.cutout.top, strip.cutout.left
+        where = (top, left), strip.spans, strip.top, weights
+        held: dict[int, tuple[np.ndarray, Bools]] = {}
+        picks = []
+        for number, layer in enumerate(layers):
+            cutout = strip.read(layer.raster)
+            values, counted = held[number] = cutout.values, _counted(layer, cutout, strip)
+            picks.append(pick(values, top, left, strip.spans, self.thumbnail_step))
+            _add_spans(values, counted, *where, sums[number])
+            for place, pair in enumerate(pairs):
+                if pair[1] == number:
+                    in_both = held[pair[0]][1] & counted
+                    for row, end in enumerate(pair, start=len(layers) + 2 * place):
+                        _add_spans(held[end][0], in_both, *where, sums[row])
+            held = {first: held[first] for first, last in pairs if first <= number < last}
+            if len(layers) > MOST_KEPT_OPEN:
+                layer.close()
+        return _Totals(sums, picks)
+
+    def start_merge(self, overlay: Overlay) -> "_Averager":
+        return _Averager(self, overlay)
 
     def close(self) -> None:
         for layer in self.layers:
             layer.close()
 
 
-def scan_means(
-    overlay: Overlay,
-    workers: Workers,
-    layers: Sequence[Layer],
-    pairs: Sequence[Pair] = (),
-    *,
-    label: str,
-) -> list[Means]:
-    """Each layer is decoded once, however many pairs it is in. See `Averager.finish`."""
-    averager = Averager(overlay, layers, pairs)
-    centres = np.zeros(overlay.outlines.count, np.int64)
-    results = overlay.run(partial(_scan, averager.task), workers, label)
-    try:
-        for (counted, totals), strip in zip(results, overlay.strips, strict=True):
-            centres[strip.units] += counted
-            if totals:
-                averager.add(strip, totals)
-    finally:
-        averager.close()
-    return averager.finish(centres)
+class _Averager(Merge[_Totals, list[LayerMeans]]):
+    def __init__(self, means: Means, overlay: Overlay) -> None:
+        self.sums = np.zeros((len(means.layers) + 2 * len(means.pairs), overlay.outlines.count, 3))
+        self.canvases = [Canvas(overlay.raster.grid, means.thumbnail_step) for _ in self.sums]
+
+    def add(self, strip: Strip, totals: _Totals) -> None:
+        self.sums[:, strip.units] += totals.sums
+        # The canvases of pairs stay empty.
+        for canvas, picks in zip(self.canvases, totals.picks, strict=False):
+            canvas.add(strip, picks)
+
+    def finish(self, centres: Ints) -> list[LayerMeans]:
+        with np.errstate(invalid="ignore"):
+            return [
+                LayerMeans(total / area, cells.astype(int), centres, canvas.finish(centres))
+                for (total, area, cells), canvas in zip(
+                    self.sums.transpose(0, 2, 1), self.canvases, strict=True
+                )
+            ]
 
 
-def _scan(task: partial[Totals], strip: Strip) -> tuple[Ints, Totals | None]:
-    spans, centres = strip.trace()
-    return centres, task(strip, spans) if len(spans) else None
-
-
-def _total(
-    layers: Sequence[Layer],
-    pairs: Sequence[Pair],
-    step: int,
-    strip: Strip,
-    spans: np.ndarray,
-    classes: Cutout | None = None,
-) -> Totals:
-    """`classes` holds the cells of the masks' raster, if they have been read already."""
-    sums = np.zeros((len(layers) + 2 * len(pairs), len(strip.units), 3))
-    # The size of a row's cells relative to the raster's, so that equal cells weigh exactly 1.
-    weights = strip.sizes["area"] / strip.raster.grid.cell_m**2
-    held: dict[int, tuple[np.ndarray, Bools]] = {}
-    picks = []
-    for number, layer in enumerate(layers):
-        cutout = read_cutout(layer.raster, spans)
-        where = (cutout.top, cutout.left), spans
-        values, counted = held[number] = cutout.values, _counted(layer, cutout, spans, classes)
-        picked = pick(values, cutout.top, cutout.left, spans, step)
-        picks.append(replace(picked, values=picked.values.astype(float)))
-        _add_spans(values, counted, *where, strip.top, weights, sums[number])
-        for place, pair in enumerate(pairs):
-            if pair[1] == number:
-                in_both = held[pair[0]][1] & counted
-                for row, end in enumerate(pair, start=len(layers) + 2 * place):
-                    _add_spans(held[end][0], in_both, *where, strip.top, weights, sums[row])
-        held = {first: held[first] for first, last in pairs if first <= number < last}
-        if len(layers) > MOST_KEPT_OPEN:
-            layer.close()
-    return Totals(sums, picks)
-
-
-def _counted(layer: Layer, cutout: Cutout, spans: np.ndarray, classes: Cutout | None) -> Bools:
-    """Which cells count. Only those under the spans are worked out."""
-    values, where = cutout.values, ((cutout.top, cutout.left), spans)
+def _counted(layer: Layer, cutout: Cutout, strip: DecodedStrip) -> Bools:
+    """Mark the cells that count. Only the marks under the spans are meaningful."""
+    values, where = cutout.values, ((cutout.top, cutout.left), strip.spans)
     counted = np.ones(values.shape, bool)
     low, high = _as_stored(layer.valid, values.dtype)
     _keep_within(values, *where, low, high, counted)
-    # A blank outside the range needs no test of its own, and NaN is in no range.
+    # The range has already removed NaN, and any fill value that lies outside it.
     blanks = [blank for blank in layer.raster.blanks if low <= blank <= high]
     _leave_out(values, *where, np.array(blanks, values.dtype), counted)
     if mask := layer.mask:
-        cells = (classes or read_cutout(mask.raster, spans)).values
+        cells = strip.read(mask.raster).values
         low, high = _as_stored((-LARGEST_CODE, LARGEST_CODE), cells.dtype)
         codes = {code for code in mask.codes if low <= code <= high} - {*mask.raster.blanks}
         left_out = [*codes, *(mask.raster.blanks if mask.no_data_too else ())]
@@ -174,7 +148,7 @@ def _counted(layer: Layer, cutout: Cutout, spans: np.ndarray, classes: Cutout | 
 
 
 def _as_stored(valid: tuple[float, float], dtype: np.dtype) -> np.ndarray:
-    """Bounds of the raster's own type, so that the kernel compares without converting."""
+    """Return the bounds in the raster's own data type, so that the kernel need not convert."""
     if dtype.kind == "f":
         return np.clip(valid, np.finfo(dtype).min, np.finfo(dtype).max).astype(dtype)
     whole = [np.ceil(valid[0]), np.floor(valid[1])]

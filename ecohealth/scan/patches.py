@@ -1,24 +1,62 @@
-"""Stitches the strips' results together, from the top down."""
+"""The product that finds patches and sums them by unit and class.
 
-from dataclasses import dataclass
+A task sweeps one strip (see `sweep.py`). It returns sums for the finished patches, and returns
+whole only the patches that touch its first or last row. The merge joins those across the seams,
+so memory depends on the size of a strip and not on the size of the raster.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from ecohealth.arrays import Floats, Ints
+from ecohealth.errors import InputError
 from ecohealth.limits import CLASSES
 from ecohealth.scan.codes import NONE
-from ecohealth.scan.distortion import corrected
+from ecohealth.scan.distortion import corrected, true_areas
+from ecohealth.scan.driver import scan
+from ecohealth.scan.product import Merge, Product
 from ecohealth.scan.runs import PATCH, RUN, retire
+from ecohealth.scan.strips import DecodedStrip, Overlay, Strip
 from ecohealth.scan.sums import CONTACT, TALLY, Sums, total_by
-from ecohealth.scan.sweep import join_seam
+from ecohealth.scan.sweep import join_seam, sweep_strip
+from ecohealth.workers import Workers
 
 Keyed = tuple[np.ndarray, np.ndarray]
 
 
+def scan_patches(
+    overlay: Overlay,
+    workers: Workers,
+    *,
+    classes: Mapping[int, int] | None = None,
+    merged: Collection[int] = (),
+    neighbours: int = 8,
+    needs: Collection[Product[Any, Any]] = (),
+    label: str = "Land use",
+) -> Sums:
+    """Scan a raster of classes for the patch sums and, in the same pass, the products in `needs`.
+
+    The classes in `merged` are also measured as one class. For `classes`, see `code_cells`.
+    """
+    if neighbours not in (4, 8):
+        raise InputError(f"neighbours is {neighbours}. Give 8, or 4 to leave out the diagonals.")
+    by_class = Patches(diagonal=neighbours == 8)
+    as_one = Patches(diagonal=neighbours == 8, merged=tuple(merged))
+    found = scan(overlay, [by_class, as_one, *needs], workers, label=label, classes=classes)
+    return replace(
+        found[by_class], merged=found[as_one] if merged else None, results=found.of(needs)
+    )
+
+
 @dataclass(frozen=True)
 class Piece:
-    """What one strip found. Its units and kinds are its own, until `Stitcher` renumbers them."""
+    """What the task found in one strip. Units and kinds are numbered as in that strip."""
 
+    codes: Ints
+    """The code of each kind."""
     tallies: np.ndarray
     tally_keys: Ints
     """Unit and kind."""
@@ -32,8 +70,28 @@ class Piece:
     """For each of `tally_keys`, on a map that distorts areas."""
 
 
-class Stitcher:
-    """Holds only the patches on the latest seam, and the sums of the finished ones."""
+@dataclass(frozen=True, kw_only=True)
+class Patches(Product[Piece, Sums]):
+    """The sums over the patches of each unit and class."""
+
+    diagonal: bool
+    """Whether cells that touch at a corner are in one patch."""
+    merged: tuple[int, ...] = ()
+    """If given, these classes count as one class with the code 0, and the others are left out."""
+
+    def task(self, strip: DecodedStrip, rows: range) -> Piece:
+        coded = strip.coded.merged(self.merged) if self.merged else strip.coded
+        cells = coded.cells, coded.corner, coded.kind_of, strip.spans
+        swept = sweep_strip(*cells, strip.top, strip.sizes, strip.stretch, self.diagonal)
+        piece = Piece(coded.codes, *swept)
+        return replace(piece, true_areas=true_areas(coded, strip, piece.tally_keys))
+
+    def start_merge(self, overlay: Overlay) -> "_Stitcher":
+        return _Stitcher(overlay.raster.name, overlay.cell_sizes.stretch, diagonal=self.diagonal)
+
+
+class _Stitcher(Merge[Piece, Sums]):
+    """Holds only the patches on the latest seam, and the sums of the finished patches."""
 
     def __init__(self, name: str, stretch: Floats, *, diagonal: bool) -> None:
         self.name, self.stretch, self.diagonal = name, stretch, diagonal
@@ -43,9 +101,8 @@ class Stitcher:
         self.contacts: list[Keyed] = [(np.empty(0, np.int64), np.empty(0, CONTACT))]
         self.true_areas: list[Keyed] = []
 
-    def add(self, piece: Piece, units: Ints, codes: Ints, rows: range, width_m: float) -> None:
-        """`units` and `codes` give the meaning of the piece's numbers."""
-        kinds = self._shared_kinds(codes, piece.tally_keys[:, 1])
+    def add(self, strip: Strip, piece: Piece) -> None:
+        units, kinds = strip.units, self._shared_kinds(piece.codes, piece.tally_keys[:, 1])
         unit, kind = piece.tally_keys.T
         self.tallies.append((units[unit] * NONE + kinds[kind], piece.tallies))
         if piece.true_areas is not None:
@@ -61,15 +118,14 @@ class Stitcher:
             runs["patch"] += (runs["patch"] > 0) * np.int32(len(self.patches) - 1)
         patches = np.concatenate([self.patches, patches])
         patches["parent"] = np.arange(len(patches))
-        if rows.start == self.bottom:
-            contacts, keys = join_seam(
-                self.row, first, patches, width_m * self.stretch, self.diagonal
-            )
+        if strip.top == self.bottom:
+            widths = strip.sizes["upper"][0] * self.stretch
+            contacts, keys = join_seam(self.row, first, patches, widths, self.diagonal)
             self._keep_contacts(contacts, *keys.T)
         self._retire(patches, last)
-        self.bottom = rows.stop
+        self.bottom = strip.bottom
 
-    def finish(self, centres: Ints, inner_cells: Ints | None) -> Sums:
+    def finish(self, centres: Ints) -> Sums:
         self._retire(self.patches, self.row[:0])
         codes = np.array(list(self.kinds), np.int64)
         rank = codes.argsort().argsort()
@@ -78,7 +134,7 @@ class Stitcher:
         self.tallies.clear()
         rows, tallies = total_by(keys // NONE * NONE + rank[keys % NONE], tallies)
         keys, contacts = map(np.concatenate, zip(*self.contacts, strict=True))
-        # In the order of the codes, so that how a raster stores them moves no last digit.
+        # Sum in the order of the codes, so that the raster's data type changes no last digit.
         low, high = np.sort(rank[np.array([keys // NONE % NONE, keys % NONE])], axis=0)
         keys, contacts = total_by((keys // NONE**2 * NONE + low) * NONE + high, contacts)
         pairs = np.column_stack([keys // NONE, keys // NONE**2 * NONE + keys % NONE])
@@ -89,7 +145,6 @@ class Stitcher:
             contacts=contacts,
             pairs=np.searchsorted(rows, pairs),
             centres=centres,
-            inner_cells=inner_cells,
         )
         if not self.true_areas:
             return sums
@@ -108,7 +163,7 @@ class Stitcher:
         self.contacts.append(((unit * NONE + one) * NONE + other, contacts))
 
     def _retire(self, patches: np.ndarray, row: np.ndarray) -> None:
-        # For the while, a patch's kind is its tally's place, so that one call serves all units.
+        # Here `kind` holds the place of the patch's tally, so one call serves all units.
         keys = patches["unit"][1:].astype(np.int64) * NONE + patches["kind"][1:]
         keys, patches["kind"][1:] = np.unique(keys, return_inverse=True)
         tallies = np.zeros(len(keys), TALLY)

@@ -1,95 +1,133 @@
-"""A raster is worked through in strips of rows, each a pure task with a small result."""
+"""Units laid over a raster and cut into strips of rows, and the reading of one strip."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
-import rasterio
 from geopandas import GeoSeries
 from rasterio.windows import Window
 
 from ecohealth.arrays import Floats, Ints
-from ecohealth.progress import track
 from ecohealth.raster.cell_sizes import CellSizes, measure_cells, refuse_rotated
-from ecohealth.raster.mosaic import Mosaic
-from ecohealth.raster.virtual import ArrayRaster, Overlap
+from ecohealth.raster.grid import within
+from ecohealth.raster.virtual import Raster
+from ecohealth.scan.codes import Coded, code_cells
 from ecohealth.scan.outlines import Outlines, first_row, lay_on
 from ecohealth.scan.spans import trace_spans
-from ecohealth.workers import Workers
 
-Raster = Mosaic | ArrayRaster | Overlap
-Result = TypeVar("Result")
-
-# The usual block heights divide it, so that one landscape is cut alike however it is stored.
+# The usual block heights divide this number, so a landscape is cut alike however it is stored.
 STRIP_ROWS = 512
 STRIP_BYTES = 2**27
 SAMPLE_CELLS = 2 * 10**8
-# A block is decoded once and never wanted again, so GDAL need keep few.
-GDAL_CACHE_BYTES = 2**25
-
-
-@dataclass(frozen=True, kw_only=True)
-class Strip:
-    raster: Raster
-    top: int
-    bottom: int
-    unit: Ints
-    edges: Floats
-    units: Ints
-    """The distinct units, which spans number by their place here."""
-    sizes: np.ndarray
-    """The cell sizes of its rows. Empty above and below the raster."""
-    stretch: Floats
-    """Of each of `units`."""
-    shrinkage: Floats | None = None
-    """See `CellSizes`."""
-
-    def trace(self) -> tuple[np.ndarray, Ints]:
-        """The spans on the raster, and each unit's cell centres, those off the raster included."""
-        centres = np.zeros(len(self.units), np.int64)
-        width = self.raster.grid.width if len(self.sizes) else 0
-        return trace_spans(self.unit, self.edges, self.top, self.bottom, width, centres), centres
 
 
 @dataclass(frozen=True)
 class Cutout:
-    """The least rectangle around some spans. Only the blocks that they touch hold values."""
+    """The smallest rectangle around some spans. Only the cells under the spans are meaningful."""
 
     values: np.ndarray
     top: int
     left: int
 
+    @classmethod
+    def joined(cls, parts: Sequence["Cutout"], frame: Window) -> "Cutout":
+        """Copy cutouts of different rows into one frame."""
+        left, top, width, height = frame.flatten()
+        values = np.empty((height, width), parts[0].values.dtype)
+        for part in parts:
+            place = Window(part.left, part.top, *part.values.shape[::-1])
+            shared = place.intersection(frame)
+            values[within(shared, frame).toslices()] = part.values[within(shared, place).toslices()]
+        return cls(values, top, left)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Strip:
+    """Some rows of the raster, with the units that reach them."""
+
+    raster: Raster
+    top: int
+    bottom: int
+    """One past the last row."""
+    units: Ints
+    """The overlay's numbers of these units. Within a strip, a unit's number is its place here."""
+    sizes: np.ndarray
+    """The cell sizes of each row. It is empty for a strip above or below the raster."""
+    stretch: Floats
+    """For each of `units`. See `CellSizes` for this and for `shrinkage`."""
+    shrinkage: Floats | None
+    edges: Floats = field(default_factory=lambda: np.empty((0, 4)))
+    """The edges of the units' outlines that cross these rows."""
+    edge_units: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+
+    def trace(self) -> tuple[np.ndarray, Ints]:
+        """Return the spans on the raster, and each unit's count of cell centres on or off it."""
+        centres = np.zeros(len(self.units), np.int64)
+        width = self.raster.grid.width if len(self.sizes) else 0
+        spans = trace_spans(self.edge_units, self.edges, self.top, self.bottom, width, centres)
+        return spans, centres
+
+    def decoded(
+        self, spans: np.ndarray, cutout: Cutout, classes: Mapping[int, int] | None
+    ) -> "DecodedStrip":
+        return DecodedStrip(**vars(self), spans=spans, cutout=cutout, classes=classes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecodedStrip(Strip):
+    """A strip with its cells in memory. All products of a scan share it."""
+
+    spans: np.ndarray
+    """Which cells lie in which unit, sorted by unit, row and column."""
+    cutout: Cutout
+    """The stored numbers."""
+    classes: Mapping[int, int] | None
+    # Not a cached_property: in Python 3.11, all threads would wait for its one lock.
+    _coded: list[Coded] = field(default_factory=list, init=False)
+
+    @property
+    def coded(self) -> Coded:
+        """The cells as classes."""
+        if not self._coded:
+            self._coded.append(code_cells(self.raster, self.cutout, self.spans, self.classes))
+        return self._coded[0]
+
+    def read(self, raster: Raster) -> Cutout:
+        """Return the same cells of any raster on this grid."""
+        return self.cutout if raster == self.raster else read_cutout(raster, self.spans)
+
 
 @dataclass(frozen=True)
 class Overlay:
-    """Units on a raster, cut into strips."""
+    """Units laid over a raster, cut into strips."""
 
     raster: Raster
     outlines: Outlines
-    ground: CellSizes
-    strips: tuple[Strip, ...]
+    cell_sizes: CellSizes
+    strips: tuple[Strip, ...] = ()
     is_sample: bool = False
 
     @property
     def cell_size_m(self) -> float:
-        """The side of a square as large as the typical unit's cells."""
+        """The side of a square with the area of a cell in the median unit."""
         rows, known = self.outlines.centroids[:, 1], self.outlines.on_raster
-        areas = self.ground.rows["area"].take(rows[known].astype(int), mode="clip")
-        return float(np.median(np.sqrt(areas) * self.ground.stretch[known]))
+        areas = self.cell_sizes.rows["area"].take(rows[known].astype(int), mode="clip")
+        return float(np.median(np.sqrt(areas) * self.cell_sizes.stretch[known]))
 
-    def run(
-        self, task: Callable[[Strip], Result], workers: Workers, label: str
-    ) -> Iterator[Result]:
-        """Each strip's result, from the top down."""
-        try:
-            with rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES):
-                yield from track(workers.map(task, self.strips), label, len(self.strips))
-        finally:
-            self.raster.close()
+    def strip(self, top: int, bottom: int, units: Ints) -> Strip:
+        """Return these rows and units as a strip without edges."""
+        return Strip(
+            raster=self.raster,
+            top=top,
+            bottom=bottom,
+            units=units,
+            sizes=self.cell_sizes.rows[max(top, 0) : max(bottom, 0)],
+            stretch=self.cell_sizes.stretch[units],
+            shrinkage=self.cell_sizes.shrinkage,
+        )
 
-    def runs_like(self, other: "Overlay") -> bool:
+    def has_same_strips(self, other: "Overlay") -> bool:
         """Whether the other overlay has the same units in the same strips of the same grid."""
         return (
             self.raster.grid == other.raster.grid
@@ -99,7 +137,7 @@ class Overlay:
         )
 
     def sampled(self) -> "Overlay":
-        """Evenly spread strips, for a quick look."""
+        """Keep only some evenly spread strips, for a quick check of a large raster."""
         cells = sum(len(strip.sizes) for strip in self.strips) * self.raster.grid.width
         step = max(1, -(-cells // SAMPLE_CELLS))
         strips = self.strips[min(step, len(self.strips)) // 2 :: step]
@@ -109,9 +147,10 @@ class Overlay:
 def overlay_units(
     raster: Raster, shapes: GeoSeries | None, *, strip_rows: int | None = None
 ) -> Overlay:
+    """Lay the units over the raster. Without shapes, the whole raster is one unit."""
     refuse_rotated(raster.grid, raster.name)
     outlines = lay_on(raster.grid, shapes, name=raster.name)
-    ground = measure_cells(raster.grid, outlines.centroids)
+    overlay = Overlay(raster, outlines, measure_cells(raster.grid, outlines.centroids))
     cuts = _cuts(raster, outlines, strip_rows or _strip_rows(raster, outlines))
     first = np.searchsorted(cuts, first_row(outlines.edges[:, 1]), side="right") - 1
     counts = np.searchsorted(cuts, first_row(outlines.edges[:, 3])) - first
@@ -124,26 +163,15 @@ def overlay_units(
     strips = []
     for (top, bottom), edges in zip(pairwise(cuts.tolist()), by_strip, strict=False):
         if len(edges):
-            units, unit = np.unique(outlines.unit[edges], return_inverse=True)
-            strip = Strip(
-                raster=raster,
-                top=top,
-                bottom=bottom,
-                unit=unit,
-                edges=outlines.edges[edges],
-                units=units,
-                sizes=ground.rows[max(top, 0) : max(bottom, 0)],
-                stretch=ground.stretch[units],
-                shrinkage=ground.shrinkage,
-            )
-            strips.append(strip)
-    return Overlay(raster, outlines, ground, tuple(strips))
+            units, edge_units = np.unique(outlines.unit[edges], return_inverse=True)
+            strip = overlay.strip(top, bottom, units)
+            strips.append(replace(strip, edges=outlines.edges[edges], edge_units=edge_units))
+    return replace(overlay, strips=tuple(strips))
 
 
 def _strip_rows(raster: Raster, outlines: Outlines) -> int:
     columns = np.ptp(outlines.edges[:, ::2].clip(0, raster.grid.width)) if outlines.unit.size else 0
-    block_rows = raster.block_shape[0]
-    rows = block_rows if block_rows > STRIP_ROWS else STRIP_ROWS
+    rows = max(raster.block_shape[0], STRIP_ROWS)
     while rows * columns * raster.dtype.itemsize > STRIP_BYTES and rows > 8:
         rows //= 2
     return rows
@@ -159,13 +187,12 @@ def _cuts(raster: Raster, outlines: Outlines, rows: int) -> Ints:
 
 
 def frame_of(spans: np.ndarray) -> Window:
-    if not len(spans):
-        return Window(0, 0, 0, 0)
     left, top = int(spans["start"].min()), int(spans["row"].min())
     return Window(left, top, int(spans["end"].max()) - left, int(spans["row"].max()) + 1 - top)
 
 
 def read_cutout(raster: Raster, spans: np.ndarray) -> Cutout:
+    """Decode only the blocks that the spans touch."""
     left, top, width, height = frame_of(spans).flatten()
     values = np.empty((height, width), raster.dtype)
     for start, end in _touched_columns(spans, raster.block_shape[1]):

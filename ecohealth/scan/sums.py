@@ -1,13 +1,14 @@
-"""What the scan finds: sums over the patches of each unit and class."""
+"""Sums over the patches of each unit and class. The landscape metrics are formulas of these."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ecohealth.arrays import Floats, Ints
 from ecohealth.compiled import kernel
+from ecohealth.scan.product import Results
 
-# Sums over patches, of a in m² and p in m, and of a patch's cells and sides. All but `largest`.
+# Each field is a sum over patches, except `largest`. Areas are in m², and perimeters in m.
 TALLY = np.dtype(
     [
         (name, "f8")
@@ -38,13 +39,13 @@ class Sums:
     pairs: Ints
     """The two rows of `tallies` that each contact lies between."""
     centres: Ints
-    """Each unit's cell centres, with those that have no data or lie off the raster."""
-    inner_cells: Ints | None = None
-    """Each unit's valid cells whose four neighbours are valid too, if they were counted."""
+    """The number of cell centres in each unit, including those without data or off the raster."""
+    results: Results = field(default_factory=lambda: Results({}))
+    """The results of the other products that the metrics need."""
     merged: "Sums | None" = None
     """The sums of some classes taken as one, with the code 0, if they were asked for."""
     on_map: "Sums | None" = None
-    """Where areas were corrected cell by cell: the sums before, with one scale for each unit."""
+    """If areas were corrected cell by cell, the earlier sums with one scale for each unit."""
 
 
 def least_perimeter(cells: Floats) -> Floats:
@@ -57,7 +58,7 @@ def least_perimeter(cells: Floats) -> Floats:
 
 
 def total_by(keys: Ints, records: np.ndarray) -> tuple[Ints, np.ndarray]:
-    """The distinct keys in order, and for each the total of its records."""
+    """Return the distinct keys in order, and the total of the records of each."""
     distinct, group = np.unique(keys, return_inverse=True)
     return distinct, total_into(group, records, len(distinct))
 
@@ -72,7 +73,7 @@ def total_into(group: Ints, records: np.ndarray, groups: int) -> np.ndarray:
 
 @kernel
 def _add_rows(group: Ints, rows: Floats, added: int, totals: Floats) -> None:
-    """Add up the first columns, and of any other keep the largest."""
+    """Add up the first `added` columns. In the other columns, keep the largest value."""
     for row in range(len(rows)):
         for column in range(rows.shape[1]):
             total, value = totals[group[row], column], rows[row, column]

@@ -1,4 +1,4 @@
-"""The means of continuous rasters by unit: of one date, and over the cells that two dates share."""
+"""NDVI and other continuous rasters as checked, scaled means by unit, for one date or several."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,8 +13,10 @@ from ecohealth.raster.continuous import Continuous
 from ecohealth.raster.grid import Grid
 from ecohealth.raster.mosaic import Mosaic
 from ecohealth.raster.preview import Preview
-from ecohealth.scan.means import Layer, Mask, Means, Pair, scan_means
+from ecohealth.scan.driver import scan
+from ecohealth.scan.means import Layer, LayerMeans, Mask, Means, Pair
 from ecohealth.scan.strips import Overlay, overlay_units
+from ecohealth.scan.thumbnail import thumbnail_step
 from ecohealth.workers import Workers
 
 # The means of the earlier and of the later date.
@@ -26,7 +28,7 @@ class UnitMeans:
     mean: Floats
     coverage: Floats
     from_one_cell: Bools
-    """The unit covers no cell's centre, so it took the cell under its own."""
+    """True where a unit holds no cell centre, and so takes the cell under its own centre."""
     preview: Preview | None
 
     def where_covered(self, least: float) -> Floats:
@@ -51,7 +53,7 @@ class Surface:
 
     @property
     def source(self) -> tuple[tuple[Path, int], ...]:
-        """The same for two surfaces that are read from the same cells."""
+        """This is equal for two surfaces that read the same files and bands."""
         return tuple((tile.files[0].resolve(), tile.band) for tile in self.raster.tiles)
 
     def layer_on(self, grid: Grid) -> Layer:
@@ -62,17 +64,17 @@ class Surface:
         return Layer(moved(self.raster), self.meaning.stored_range, mask)
 
     def means(self, workers: Workers, *, label: str, is_typical: bool = True) -> UnitMeans:
-        """`is_typical` is False for units that say little of the raster as a whole."""
+        """Give `is_typical=False` if the units are not a fair sample of the raster."""
         return self.completed(self._scan(self.overlay, workers, label), workers, label, is_typical)
 
     def probe(self, workers: Workers, *, label: str) -> UnitMeans:
-        """Look at a sample of the cells, for the faults that only reading them shows."""
+        """Read a sample of the cells, to find the problems that the header does not show."""
         return replace(self, overlay=self.overlay.sampled()).means(workers, label=label)
 
     def completed(
-        self, found: Means, workers: Workers, label: str, is_typical: bool = True
+        self, found: LayerMeans, workers: Workers, label: str, is_typical: bool = True
     ) -> UnitMeans:
-        """What a scan found: checked, scaled, and with the units that cover no cell's centre."""
+        """Check and scale the means, and add those of units that hold no cell centre."""
         mean, cells, centres = found.mean.copy(), found.cells.copy(), found.centres.copy()
         small = (centres == 0) & self.overlay.outlines.on_raster & (not self.overlay.is_sample)
         if small.any():
@@ -89,8 +91,8 @@ class Surface:
     def scaled(self, means: Floats) -> Floats:
         return np.clip(means * self.meaning.scale + self.meaning.offset, *self.meaning.valid)
 
-    def _scan(self, overlay: Overlay, workers: Workers, label: str) -> Means:
-        return scan_means(overlay, workers, [self.layer_on(self.raster.grid)], label=label)[0]
+    def _scan(self, overlay: Overlay, workers: Workers, label: str) -> LayerMeans:
+        return _scan_means(overlay, workers, [self.layer_on(self.raster.grid)], label=label)[0]
 
     def _cells_under(self, small: Bools) -> Overlay:
         grid, centroids = self.raster.grid, self.overlay.outlines.centroids
@@ -103,11 +105,11 @@ class Surface:
 def means_over_time(
     surfaces: Sequence[Surface | None], pairs: Sequence[Pair], workers: Workers, *, label: str
 ) -> tuple[list[UnitMeans | None], PairedMeans]:
-    """Each date's means; and for each pair of dates, theirs over the cells that count in both.
+    """Return each date's means, and each pair's means over the cells that count in both dates.
 
-    The dates that share a grid share one pass. A pair is compared on the finer of its grids.
-    Where one raster serves several dates, a cell that the first date masks counts at none of them:
-    else a filled pond would move a mean that is held fixed.
+    Dates on the same grid are read in one pass. A pair is compared on the finer of its grids.
+    If one raster serves several dates, a cell that the first date masks counts at none of them.
+    Otherwise filling a pond would change a mean that should stay the same.
     """
     known = {date: surface for date, surface in enumerate(surfaces) if surface}
     grids = [surface.raster.grid for surface in known.values()]
@@ -124,7 +126,7 @@ def means_over_time(
         dates = sorted({date for date in known if host[date] == first}.union(*here))
         layers = [known[date].layer_on(known[first].raster.grid) for date in dates]
         places = [(dates.index(earlier), dates.index(later)) for earlier, later in here]
-        found = iter(scan_means(known[first].overlay, workers, layers, places, label=label))
+        found = iter(_scan_means(known[first].overlay, workers, layers, places, label=label))
         for date, means in zip(dates, found, strict=False):
             if host[date] == first:
                 own[date] = known[date].completed(means, workers, label)
@@ -135,15 +137,27 @@ def means_over_time(
             if (earlier, later) in fixed:
                 own[later] = _over_shared_cells(own[later], ends[1], after)
     for pair, ends in paired.items():
-        # Without a gap, a date's own grid gives a truer mean than the other's.
+        # Where neither date has gaps, each date's own grid gives the more accurate mean.
         whole = (own[pair[0]].coverage == 1) & (own[pair[1]].coverage == 1)
         for date, end in zip(pair, ends, strict=True):
             end[whole] = own[date].mean[whole]
     return [own.get(date) for date in range(len(surfaces))], paired
 
 
-def _over_shared_cells(means: UnitMeans, shared: Floats, found: Means) -> UnitMeans:
-    """A unit in which the dates share no cell keeps its own."""
+def _scan_means(
+    overlay: Overlay,
+    workers: Workers,
+    layers: Sequence[Layer],
+    pairs: Sequence[Pair] = (),
+    *,
+    label: str,
+) -> list[LayerMeans]:
+    means = Means(layers, thumbnail_step(overlay), pairs)
+    return scan(overlay, [means], workers, label=label)[means]
+
+
+def _over_shared_cells(means: UnitMeans, shared: Floats, found: LayerMeans) -> UnitMeans:
+    """A unit in which the dates share no cell keeps its own mean."""
     has = found.cells > 0
     coverage = np.where(has, found.cells / np.maximum(found.centres, 1), means.coverage)
     return replace(means, mean=np.where(has, shared, means.mean), coverage=coverage)

@@ -10,7 +10,7 @@ from ecohealth.scan.sums import CONTACT, TALLY
 
 
 @kernel
-def scan_strip(
+def sweep_strip(
     cells: np.ndarray,
     corner: tuple[int, int],
     kind_of: Ints,

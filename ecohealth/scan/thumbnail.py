@@ -1,30 +1,77 @@
-"""A picture of the raster inside the units, picked from the strips while they are in memory."""
+"""The product that makes a small picture of the raster inside the units."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyproj
 from affine import Affine
 
 from ecohealth.arrays import Bools, Ints
+from ecohealth.raster.grid import Grid
 from ecohealth.raster.preview import Preview
-from ecohealth.scan.strips import Overlay
+from ecohealth.scan.product import Merge, Product
+from ecohealth.scan.strips import DecodedStrip, Overlay, Strip
 
 LONGEST_SIDE = 1000
+# In pixels. A narrower line of no data is noise, and does not join a hole to the outside.
+LEAST_WIDTH = 3
 
 
 @dataclass(frozen=True)
 class Picks:
-    """Every so-many-th cell of a strip: its place in the thinned raster, and its value."""
+    """The cells of a strip that are in the picture: their places there, and their values."""
 
     rows: Ints
     columns: Ints
     values: np.ndarray
 
 
-def thinning(overlay: Overlay) -> int:
-    """One cell in so many, each way."""
+@dataclass(frozen=True)
+class Thumbnail(Product[Picks, Preview | None]):
+    """A picture of one cell in every `step`, across and down. None if it has no cell."""
+
+    step: int
+    as_classes: bool = False
+    """Whether it shows classes. If not, it shows the stored numbers, with any fill values."""
+
+    def task(self, strip: DecodedStrip, rows: range) -> Picks:
+        cutout = strip.cutout
+        if not self.as_classes:
+            return pick(cutout.values, cutout.top, cutout.left, strip.spans, self.step)
+        picks = pick(strip.coded.cells, cutout.top, cutout.left, strip.spans, self.step)
+        return replace(picks, values=strip.coded.code_of[picks.values])
+
+    def start_merge(self, overlay: Overlay) -> "Canvas":
+        return Canvas(overlay.raster.grid, self.step)
+
+
+class Canvas(Merge[Picks, Preview | None]):
+    """Collects the picked cells, and puts them together as a picture."""
+
+    def __init__(self, grid: Grid, step: int) -> None:
+        self.grid, self.step = grid, step
+        self.picks: list[Picks] = []
+
+    def add(self, strip: Strip, picks: Picks) -> None:
+        if len(picks.rows):
+            self.picks.append(picks)
+
+    def finish(self, centres: Ints) -> Preview | None:
+        picks = self.picks
+        if not picks:
+            return None
+        top, bottom = min(one.rows.min() for one in picks), max(one.rows.max() for one in picks)
+        left = min(one.columns.min() for one in picks)
+        right = max(one.columns.max() for one in picks)
+        values = np.full((bottom - top + 1, right - left + 1), np.nan)
+        for one in picks:
+            values[one.rows - top, one.columns - left] = one.values
+        transform = self.grid.transform @ Affine.scale(self.step) @ Affine.translation(left, top)
+        return Preview(values, transform, pyproj.CRS.from_user_input(self.grid.crs))
+
+
+def thumbnail_step(overlay: Overlay) -> int:
+    """Return the step at which the units fit into a picture of LONGEST_SIDE pixels."""
     grid, points = overlay.raster.grid, overlay.outlines.edges.reshape(-1, 2)
     if not len(points):
         return 1
@@ -35,7 +82,7 @@ def pick(values: np.ndarray, top: int, left: int, spans: np.ndarray, step: int) 
     middle = step // 2
     spans = spans[spans["row"] % step == middle]
     first, last = (-((middle - spans[side]) // step) for side in ("start", "end"))
-    # Each cell once, however many units overlap on it.
+    # Take each cell once, even where units overlap.
     row, width = spans["row"] // step - top // step, int(last.max(initial=0)) + 1
     corner = int(first.min(initial=width - 1))
     depth = np.zeros((row.max(initial=0) + 1, width - corner), np.int32)
@@ -46,33 +93,15 @@ def pick(values: np.ndarray, top: int, left: int, spans: np.ndarray, step: int) 
     return Picks(rows // step, columns, values[rows - top, columns * step + middle - left])
 
 
-def paste(overlay: Overlay, picks: Sequence[Picks], step: int) -> Preview | None:
-    picks = [one for one in picks if len(one.rows)]
-    if not picks:
-        return None
-    top, left = min(one.rows.min() for one in picks), min(one.columns.min() for one in picks)
-    bottom, right = max(one.rows.max() for one in picks), max(one.columns.max() for one in picks)
-    values = np.full((bottom - top + 1, right - left + 1), np.nan)
-    for one in picks:
-        values[one.rows - top, one.columns - left] = one.values
-    grid = overlay.raster.grid
-    transform = grid.transform @ Affine.scale(step) @ Affine.translation(left, top)
-    return Preview(values, transform, pyproj.CRS.from_user_input(grid.crs))
-
-
-# In pixels of the preview. Narrower no data is noise, and leads nowhere.
-LEAST_WIDTH = 3
-
-
 def touch_outer_nodata(preview: Preview, overlay: Overlay) -> Bools:
-    """The units whose bounding box meets no data that is joined to the raster's edge."""
+    """Find the units whose bounding box meets the no data around the region, not a hole in it."""
     from scipy import ndimage
 
     square, margin = np.ones((LEAST_WIDTH, LEAST_WIDTH), bool), LEAST_WIDTH
     empty = np.pad(np.isnan(preview.values), margin, constant_values=True)
     regions, _ = ndimage.label(ndimage.binary_opening(empty, square))
-    collar = (regions == regions[0, 0])[margin:-margin, margin:-margin]
-    above_left = np.pad(collar.cumsum(axis=0).cumsum(axis=1), (1, 0))
+    outside = (regions == regions[0, 0])[margin:-margin, margin:-margin]
+    above_left = np.pad(outside.cumsum(axis=0).cumsum(axis=1), (1, 0))
 
     to_pixels = ~preview.transform @ overlay.raster.grid.transform
     corners = np.column_stack(to_pixels @ overlay.outlines.edges.reshape(-1, 2).T)
@@ -80,9 +109,9 @@ def touch_outer_nodata(preview: Preview, overlay: Overlay) -> Bools:
     low, high = np.full((2, overlay.outlines.count, 2), [[[np.inf]], [[-np.inf]]])
     np.minimum.at(low, units, corners)
     np.maximum.at(high, units, corners)
-    # A pixel wider all round, since the preview skips cells.
+    # One pixel wider on each side, because the preview skips cells.
     (left, top), (right, bottom) = (
-        ends.clip(0, collar.shape[::-1]).astype(int).T for ends in (low - 1, high + 2)
+        ends.clip(0, outside.shape[::-1]).astype(int).T for ends in (low - 1, high + 2)
     )
     within = above_left[bottom, right] - above_left[top, right] - above_left[bottom, left]
     return (within + above_left[top, left] > 0) & (low < high).all(axis=1)

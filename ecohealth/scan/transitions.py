@@ -1,71 +1,52 @@
-"""Which class each cell had at two dates, summed by unit on the earlier date's grid."""
+"""The product that sums land-use changes between two dates by unit."""
 
 from collections.abc import Mapping
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 
 from ecohealth.arrays import Floats, Ints
 from ecohealth.compiled import kernel
-from ecohealth.raster.mosaic import Mosaic
-from ecohealth.scan.codes import NONE, code_cells
+from ecohealth.raster.virtual import Raster
+from ecohealth.scan.codes import NONE, Coded, code_cells
 from ecohealth.scan.distortion import ground_areas
-from ecohealth.scan.strips import Overlay, Raster, Strip, read_cutout
-from ecohealth.workers import Workers
-
-# A class's number by its code. Any other cell takes the number after the last.
-Numbering = Mapping[int, int]
+from ecohealth.scan.product import Product, SumByUnit
+from ecohealth.scan.strips import DecodedStrip, Overlay
 
 
-def scan_transitions(
-    overlay: Overlay,
-    later: Mosaic,
-    numberings: tuple[Numbering, Numbering],
-    workers: Workers,
-    *,
-    classes: int,
-    label: str,
-) -> Floats:
-    """Square metres by unit, earlier class and later class. The last class is no data."""
-    later = later.on(overlay.raster.grid)
-    areas = np.zeros((overlay.outlines.count, classes + 1, classes + 1))
-    try:
-        results = overlay.run(partial(_scan, later, numberings, classes), workers, label)
-        for found, strip in zip(results, overlay.strips, strict=True):
-            areas[strip.units] += found
-    finally:
-        later.close()
-    return areas
+@dataclass(frozen=True, eq=False)
+class Transitions(Product[Floats, Floats]):
+    """Square metres by unit, earlier class and later class. The scanned raster is the earlier."""
 
+    later: Raster
+    """It must be on the grid of the scanned raster."""
+    later_classes: Mapping[int, int]
+    class_count: int
+    """Classes are numbered from 0. Cells without a class get this number."""
 
-def _scan(
-    later: Mosaic, numberings: tuple[Numbering, Numbering], classes: int, strip: Strip
-) -> Floats:
-    spans, _ = strip.trace()
-    areas = np.zeros((len(strip.units), classes + 1, classes + 1))
-    if len(spans):
-        before, corner, class_before = _read(strip.raster, spans, numberings[0], classes)
-        after, _, class_after = _read(later, spans, numberings[1], classes)
+    def task(self, strip: DecodedStrip, rows: range) -> Floats:
+        before, side = strip.coded, self.class_count + 1
+        after = code_cells(self.later, strip.read(self.later), strip.spans, self.later_classes)
+        class_before, class_after = self._class_of_bytes(before), self._class_of_bytes(after)
         if strip.shrinkage is not None:
-            pairs = class_before.astype(np.uint8)[before] * np.uint8(classes + 1)
-            pairs += class_after.astype(np.uint8)[after]
-            places = np.arange(NONE, dtype=np.int32)
-            found = ground_areas(pairs, corner, places, (classes + 1) ** 2, spans, strip)
-            return found.reshape(areas.shape)
-        row_areas = np.ascontiguousarray(strip.sizes["area"])
-        _add_spans(
-            before, after, class_before, class_after, corner, spans, strip.top, row_areas, areas
-        )
-    return areas
+            pairs = class_before.astype(np.uint8)[before.cells] * np.uint8(side)
+            pairs += class_after.astype(np.uint8)[after.cells]
+            found = ground_areas(pairs, np.arange(NONE, dtype=np.int32), side**2, strip)
+            return found.reshape(-1, side, side)
+        areas = np.zeros((len(strip.units), side, side))
+        cells = before.cells, after.cells, class_before, class_after, before.corner, strip.spans
+        _add_spans(*cells, strip.top, np.ascontiguousarray(strip.sizes["area"]), areas)
+        return areas
 
+    def start_merge(self, overlay: Overlay) -> SumByUnit:
+        side = self.class_count + 1
+        return SumByUnit(np.zeros((overlay.outlines.count, side, side)))
 
-def _read(
-    raster: Raster, spans: np.ndarray, numbering: Numbering, classes: int
-) -> tuple[np.ndarray, tuple[int, int], Ints]:
-    coded = code_cells(raster, read_cutout(raster, spans), spans, {})
-    of_kind = np.full(NONE + 1, classes)
-    of_kind[: len(coded.codes)] = [numbering.get(code, classes) for code in coded.codes.tolist()]
-    return coded.cells, (coded.top, coded.left), of_kind[coded.kind_of]
+    def close(self) -> None:
+        self.later.close()
+
+    def _class_of_bytes(self, coded: Coded) -> Ints:
+        return np.fmin(coded.code_of, self.class_count).astype(np.int64)
 
 
 @kernel

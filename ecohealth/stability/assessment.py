@@ -13,7 +13,7 @@ from ecohealth.output.handover import Handover
 from ecohealth.progress import stage
 from ecohealth.stability.inputs import SurveyInputs
 from ecohealth.stability.scoring.scores import Fit, fit_model, score_survey
-from ecohealth.study.quantities import need_inner_cells
+from ecohealth.study.quantities import scan_needs
 from ecohealth.study.relate import relate
 from ecohealth.study.settings import describe_stability
 from ecohealth.study.site.shared import LEAST_COVERAGE
@@ -67,8 +67,8 @@ def _measure(
     inputs: SurveyInputs, dates: Sequence[Date], workers: Workers
 ) -> tuple[pd.DataFrame, Remarks]:
     """The survey has the scored indicators, then any others of the eight."""
-    inner_cells, least = need_inner_cells(inputs.quantities), inputs.rules.min_ndvi_coverage
-    scans = [date.measure(inputs.rules, workers, inner_cells=inner_cells) for date in dates]
+    needs, least = scan_needs(inputs.quantities), inputs.rules.min_ndvi_coverage
+    scans = [date.measure(inputs.rules, workers, needs=needs) for date in dates]
     columns = {name: one.values(scans, workers, least) for name, one in inputs.added.items()}
     remarks = {}
     if scans:

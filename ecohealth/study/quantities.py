@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,13 +12,14 @@ from geopandas import GeoSeries
 from ecohealth.arrays import Floats
 from ecohealth.errors import InputError, Problems, listing, suggestion
 from ecohealth.landscape.levels import Classes, Landscapes
-from ecohealth.landscape.metrics import find_metrics, metric_by_unit, needs_inner_cells
+from ecohealth.landscape.metrics import find_metrics, metric_by_unit, products_needed
 from ecohealth.landscape.registry import Metric
 from ecohealth.raster.continuous import open_continuous, open_ndvi
 from ecohealth.raster.fills import FILLS
 from ecohealth.raster.mosaic import Mosaic, open_mosaic
 from ecohealth.raster.source import ADDED, RasterFile
-from ecohealth.scan.classes import scan_classes
+from ecohealth.scan.patches import scan_patches
+from ecohealth.scan.product import Product
 from ecohealth.scan.strips import Overlay, overlay_units
 from ecohealth.scan.surfaces import Surface
 from ecohealth.study.site.shared import Variable
@@ -76,7 +78,7 @@ class _Classes:
     overlay: Overlay
 
     def commonest(self, workers: Workers, label: str, least_coverage: float) -> Floats:
-        sums, _ = scan_classes(self.overlay, workers, label=label)
+        sums = scan_patches(self.overlay, workers, label=label)
         commonest = np.full(len(sums.centres), np.nan)
         by_area = np.argsort(sums.tallies["area"], kind="stable")
         commonest[sums.unit[by_area]] = sums.code[by_area]
@@ -126,8 +128,8 @@ class Quantity:
         return values if self.surfaces else values.astype("category")
 
 
-def need_inner_cells(quantities: Iterable[Quantity]) -> bool:
-    return needs_inner_cells(quantity.metric for quantity in quantities)
+def scan_needs(quantities: Iterable[Quantity]) -> list[Product[Any, Any]]:
+    return products_needed(quantity.metric for quantity in quantities)
 
 
 @dataclass(frozen=True, kw_only=True)

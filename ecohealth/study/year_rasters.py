@@ -1,11 +1,12 @@
 """The rasters of one date: opened and laid over the units, then measured."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,12 +19,13 @@ from ecohealth.model.indicators import BUILT_IN, measure
 from ecohealth.model.land import KM2_M2, Land
 from ecohealth.model.measurement_settings import Basis
 from ecohealth.model.systems import EIGHT, System
+from ecohealth.raster.landuse import open_landuse
 from ecohealth.raster.legends import UNKNOWN_LEGEND, Legend
 from ecohealth.raster.mosaic import Mosaic
 from ecohealth.raster.preview import Preview
 from ecohealth.raster.source import RasterFile
-from ecohealth.scan.landuse import LandUse, open_landuse
-from ecohealth.scan.means import Averager
+from ecohealth.scan.landuse import LandUse
+from ecohealth.scan.product import Product
 from ecohealth.scan.strips import overlay_units
 from ecohealth.scan.surfaces import Surface, UnitMeans
 from ecohealth.study.ndvi_source import Greenness
@@ -165,37 +167,27 @@ class Date:
         workers: Workers,
         *,
         with_ndvi: bool = True,
-        inner_cells: bool = False,
+        needs: Collection[Product[Any, Any]] = (),
         preview: bool = False,
     ) -> Measured:
         """NDVI on the land use's own grid is taken in the same pass."""
-        of_year = f" {self.year}" if self.year else ""
-        overlay, ndvi = self.landuse.overlay, self.ndvi(rules) if with_ndvi else None
-        averager = None
-        if ndvi and overlay.runs_like(ndvi.overlay):
-            averager = Averager(overlay, [ndvi.layer_on(overlay.raster.grid)])
-        sums, picture = self.landuse.scan(
+        found = self.landuse.scan(
             workers,
             merged=rules.natural,
             neighbours=rules.neighbours,
-            inner_cells=inner_cells,
+            needs=needs,
             preview=preview,
-            averager=averager,
-            label=f"Land use{of_year}{' and NDVI' if averager else ''}",
+            ndvi=self.ndvi(rules) if with_ndvi else None,
+            period=self.year,
         )
-        means, label = None, f"NDVI{of_year}"
-        if ndvi and averager:
-            means = ndvi.completed(averager.finish(sums.centres)[0], workers, label)
-        elif ndvi:
-            means = ndvi.means(workers, label=label)
-        landscapes = Landscapes(sums)
+        sums, landscapes = found.sums, Landscapes(found.sums)
         return Measured(
             rules=rules,
             landscapes=landscapes,
             coverage=landscapes["cells"] / np.maximum(sums.centres, 1),
-            has_no_cell=(sums.centres == 0) & overlay.outlines.on_raster,
-            ndvi=means,
-            preview=picture,
+            has_no_cell=(sums.centres == 0) & self.landuse.overlay.outlines.on_raster,
+            ndvi=found.ndvi,
+            preview=found.preview,
         )
 
 

@@ -17,7 +17,8 @@ from ecohealth.raster.cell_sizes import CellSizes
 from ecohealth.raster.mosaic import open_mosaic
 from ecohealth.raster.virtual import wrap_array
 from ecohealth.scan import strips
-from ecohealth.scan.classes import scan_classes
+from ecohealth.scan.inner_cells import InnerCells
+from ecohealth.scan.patches import scan_patches
 from ecohealth.scan.strips import overlay_units
 from ecohealth.workers import start_workers
 
@@ -28,7 +29,7 @@ def scanned(raster, units=None, *, strip_rows=None, threads=2, neighbours=8):
         raster, None if units is None else units.geometry, strip_rows=strip_rows
     )
     with start_workers(threads=threads) as workers:
-        sums, _ = scan_classes(overlay, workers, neighbours=neighbours, inner_cells=True)
+        sums = scan_patches(overlay, workers, neighbours=neighbours, needs=[InnerCells()])
     ids = pd.Series(range(len(sums.centres)))
     found = [{} for _ in ids]
     table = metrics_table(Landscapes(sums), find_metrics([]), ids=ids)
@@ -57,7 +58,7 @@ def random_shapes(generator, size):
 
 @given(
     seed=st.integers(0, 10**6),
-    strip_rows=st.integers(2, 30),
+    strip_rows=st.integers(1, 30),
     threads=st.integers(1, 4),
     neighbours=st.sampled_from([4, 8]),
     smooth=st.sampled_from([0, 0.8, 2]),

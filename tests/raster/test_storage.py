@@ -249,7 +249,7 @@ def test_a_pattern_that_catches_two_years_is_refused(tmp_path):
             {},
             r'"clcd" lacks these codes: 40 \(\d,\d\d\d cells\).*worldcover',
         ),
-        (CODES + np.float32(0.5), {}, "no class code.*nearest neighbour"),
+        (CODES + np.float32(0.5), {}, "not a class code.*nearest neighbour"),
         (np.arange(CODES.size, dtype="i4").reshape(CODES.shape), {}, "over the limit of 250"),
         (np.stack([CODES] * 3), {}, "3 bands.*coloured picture"),
     ],

@@ -40,5 +40,5 @@ def test_a_run_is_the_same_though_a_worker_is_killed_partway(tmp_path, cluster):
         pd.testing.assert_frame_equal(found.tables[name], table, check_exact=True)
 
     (tmp_path / "landuse_2010.tif").write_bytes((tmp_path / "ndvi_2010.tif").read_bytes())
-    with pytest.raises(ecohealth.InputError, match="no class code"):
+    with pytest.raises(ecohealth.InputError, match="not a class code"):
         ecohealth.metrics(tmp_path / "landuse_2010.tif", scheduler=cluster.scheduler_address)
