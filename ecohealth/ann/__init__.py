@@ -1,1 +1,1 @@
-"""Networks: the genetic search, the BP network, the T–S fuzzy network, error measures."""
+"""Neural networks: the BP network, its genetic algorithm, the fuzzy network, error measures."""

@@ -1,4 +1,8 @@
-"""A Takagi–Sugeno fuzzy network: Gaussian memberships, product firing and linear consequents."""
+"""A Takagi–Sugeno fuzzy network, and its hybrid training by clustering and least squares.
+
+Each rule has a Gaussian membership for each input, and a linear consequent. Training by gradient
+descent is in `fuzzy_descent.py`, so that this module does not import numba.
+"""
 
 import warnings
 from dataclasses import dataclass
@@ -11,7 +15,7 @@ from ecohealth.arrays import Floats
 RULES = 12
 RIDGE = 0.001
 LEAST_VARIANCE = 0.01
-# From following the examples closely to all but ignoring them.
+# The ridge penalties to try. The smallest follows the examples, and the largest ignores them.
 RIDGES = 10.0 ** np.arange(-5, 4)
 
 Rows = tuple[tuple[float, ...], ...]
@@ -19,9 +23,9 @@ Rows = tuple[tuple[float, ...], ...]
 
 @dataclass(frozen=True)
 class FuzzyNetwork:
-    """A trained network, in plain numbers, with a row for each rule.
+    """A trained network. Each field has a row for each rule.
 
-    Halfway between two like rules, each has half the say:
+    Halfway between two rules of equal width, the output is the mean of their consequents:
 
     >>> network = FuzzyNetwork(((0.0,), (2.0,)), ((1.0,), (1.0,)), ((1.0, 0.0), (2.0, 3.0)))
     >>> network.predict(np.array([[1.0]])).tolist()
@@ -47,15 +51,16 @@ class FuzzyNetwork:
         return cls(*(tuple(map(tuple, part.tolist())) for part in (centres, widths, consequents)))
 
     def predict(self, inputs: Floats) -> Floats:
-        """One output for each row. No row affects another's, even in the last bit."""
+        """One output for each row. It does not depend on the other rows, even in the last bit."""
         terms = with_constant(inputs)
         answers = np.column_stack([(terms * rule).sum(axis=1) for rule in self.consequents])
         return (self.firing(inputs) * answers).sum(axis=1)
 
     def firing(self, inputs: Floats) -> Floats:
-        """Each rule's share of each row. In logs, since far from all rules the products are 0."""
+        """The normalised firing strength of each rule, for each row."""
         inputs = np.ascontiguousarray(inputs)
         rules = zip(self.centres, self.widths, strict=True)
+        # In logarithms, because far from all rules the products would round to 0.
         logs = np.column_stack([-((inputs - c) ** 2 / b).sum(axis=1) for c, b in rules])
         strengths = np.exp(logs - logs.max(axis=1, keepdims=True))
         return strengths / strengths.sum(axis=1, keepdims=True)
@@ -67,7 +72,7 @@ def with_constant(inputs: Floats) -> Floats:
 
 
 def train_hybrid(inputs: Floats, targets: Floats, *, seed: int) -> FuzzyNetwork:
-    """Fit inputs that run from about 0 to 1. A linear target is met exactly, for any seed."""
+    """Train on inputs from about 0 to 1. A linear target is fitted exactly, with any seed."""
     clusters = _clusters(inputs, seed)
     linear = np.linalg.lstsq(with_constant(inputs), targets)[0]
     network = FuzzyNetwork.of(
@@ -82,10 +87,10 @@ def train_hybrid(inputs: Floats, targets: Floats, *, seed: int) -> FuzzyNetwork:
 
 
 def adapt(network: FuzzyNetwork, inputs: Floats, targets: Floats) -> FuzzyNetwork:
-    """Move the consequents toward a few, perhaps noisy, examples, as far as those warrant.
+    """Adjust the consequents to a few examples, which may be noisy.
 
-    The change has a linear part that all rules share and a part of each rule's own. Each has its
-    ridge, and the pair with the greatest marginal likelihood is used.
+    The change has a linear part that all rules share, and a separate part for each rule. The two
+    parts have their own ridge penalties. The pair with the greatest marginal likelihood is used.
     """
     shared = with_constant(inputs)
     terms = np.column_stack([shared, _terms(network, inputs)])
@@ -107,18 +112,18 @@ def adapt(network: FuzzyNetwork, inputs: Floats, targets: Floats) -> FuzzyNetwor
 
 
 def _clusters(inputs: Floats, seed: int) -> list[Floats]:
-    """The rows of each k-means++ cluster. There are fewer than RULES where few rows differ."""
+    """The rows of each k-means++ cluster. With few different rows, there are fewer clusters."""
     from scipy.cluster.vq import kmeans2
 
     count = min(RULES, len(np.unique(inputs, axis=0)))
-    # It warns of a cluster that ends up empty, which here simply makes no rule.
+    # scipy warns about an empty cluster. Here an empty cluster only means one rule fewer.
     with warnings.catch_warnings(action="ignore"):
         _, labels = kmeans2(inputs, count, minit="++", rng=np.random.default_rng(seed))
     return [inputs[labels == label] for label in np.unique(labels)]
 
 
 def _terms(network: FuzzyNetwork, inputs: Floats) -> Floats:
-    """What each consequent is multiplied by, rule after rule."""
+    """The design matrix: a column for each coefficient of each rule's consequent."""
     terms = network.firing(inputs)[:, :, None] * with_constant(inputs)[:, None, :]
     return terms.reshape(len(inputs), -1)
 

@@ -1,7 +1,7 @@
 """Training of the fuzzy network by per-sample gradient descent (Fu and Li 2023, eqs. 4–8).
 
-The kernels hold each kind of parameter with a column for each rule, so that the inner loops run
-over the rules in vector instructions.
+In the kernels, each array of parameters has a column for each rule. The inner loops then run over
+the rules with vector instructions.
 """
 
 from collections.abc import Sequence
@@ -12,9 +12,9 @@ from ecohealth.ann.fuzzy import RULES, FuzzyNetwork, with_constant
 from ecohealth.arrays import Floats
 from ecohealth.compiled import inner, kernel
 
-# Divided by the number of terms in a consequent, which keeps descent stable for any number.
+# The learning rate. It is divided by the number of terms in a consequent, to keep training stable.
 RATE = 0.2
-# Times the number of inputs, so that the rules start with the same overlap for any number.
+# This is multiplied by the number of inputs, so that the rules always start with the same overlap.
 FIRST_WIDTH = 0.05
 LEAST_WIDTH = 0.01
 
@@ -22,9 +22,9 @@ LEAST_WIDTH = 0.01
 def train_by_descent(
     inputs: Floats, targets: Floats, *, epochs: Sequence[int], seed: int
 ) -> list[FuzzyNetwork]:
-    """The network after each of the rising numbers of epochs, in one run.
+    """Train once, and return the network after each number of `epochs`, which must increase.
 
-    It trains on min–max inputs, and that scaling is folded into the networks returned.
+    Training uses inputs scaled from 0 to 1. The returned networks take unscaled inputs.
     """
     lowest, spans = inputs.min(axis=0), np.ptp(inputs, axis=0)
     spans[spans <= 1e-12 * np.abs(lowest)] = 1
@@ -65,8 +65,8 @@ def _descend(
         for sample in range(len(terms)):
             row = terms[sample]
             output = _forward(row, centres, widths, consequents, shares, answers)
-            stride = rate * (output - targets[sample])
-            _backward(row, centres, widths, consequents, shares, answers, output, stride)
+            step = rate * (output - targets[sample])
+            _backward(row, centres, widths, consequents, shares, answers, output, step)
 
 
 @inner
@@ -78,7 +78,7 @@ def _forward(
     shares: Floats,
     answers: Floats,
 ) -> float:
-    """Fill in each rule's share and answer, and return the output."""
+    """Return the output. Store the firing strengths in `shares`, the consequents in `answers`."""
     for rule in range(RULES):
         shares[rule], answers[rule] = 0.0, consequents[0, rule]
     for j in range(len(centres)):
@@ -107,16 +107,16 @@ def _backward(
     shares: Floats,
     answers: Floats,
     output: float,
-    stride: float,
+    step: float,
 ) -> None:
-    """Move every parameter by −stride times the output's derivative in it."""
+    """Move each parameter by −step times the output's derivative with respect to it."""
     for rule in range(RULES):
-        consequents[0, rule] -= stride * shares[rule]
+        consequents[0, rule] -= step * shares[rule]
     for j in range(len(centres)):
         x = row[j + 1]
         for rule in range(RULES):
-            pull = stride * shares[rule] * (answers[rule] - output)
+            pull = step * shares[rule] * (answers[rule] - output)
             offset = (x - centres[j, rule]) / widths[j, rule]
-            consequents[j + 1, rule] -= stride * shares[rule] * x
+            consequents[j + 1, rule] -= step * shares[rule] * x
             centres[j, rule] -= pull * 2 * offset
             widths[j, rule] = max(widths[j, rule] - pull * offset**2, LEAST_WIDTH)

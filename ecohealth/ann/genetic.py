@@ -1,4 +1,4 @@
-"""The real-coded genetic search that chooses a network's starting weights."""
+"""The real-coded genetic algorithm that chooses a network's starting weights."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ MUTATION = 0.1
 class Evolution:
     fittest: Floats
     best_fitness: Floats
-    """For each generation, the random first one included."""
+    """One value for each generation, including the random first one."""
     mean_fitness: Floats
 
 
@@ -45,7 +45,7 @@ def evolve(
 
 
 def cross(parents: Floats, rng: np.random.Generator) -> Floats:
-    """Arithmetic crossover: in some pairs, each moves the same random share toward the other."""
+    """Arithmetic crossover: in some pairs, both move toward each other by one random share."""
     first, second = parents[0::2], parents[1::2]
     shares = rng.random(len(first)) * (rng.random(len(first)) < CROSSOVER)
     shift = shares[:, None] * (second - first)
@@ -55,7 +55,7 @@ def cross(parents: Floats, rng: np.random.Generator) -> Floats:
 def mutate(
     population: Floats, lower: Floats, upper: Floats, elapsed: float, rng: np.random.Generator
 ) -> Floats:
-    """Move one gene of some individuals toward a bound, by less as `elapsed` goes from 0 to 1."""
+    """Move one gene of some individuals toward a bound. The move shrinks as `elapsed` nears 1."""
     rows = np.flatnonzero(rng.random(len(population)) < MUTATION)
     genes = rng.integers(len(lower), size=len(rows))
     bounds = np.where(rng.random(len(rows)) > 0.5, upper[genes], lower[genes])

@@ -14,12 +14,12 @@ class Errors:
     mape: float
     """A fraction, not a percentage."""
     nsce: float
-    """Nash–Sutcliffe efficiency: 1 is a perfect fit, 0 no better than the mean."""
+    """Nash–Sutcliffe efficiency: 1 is a perfect fit, and 0 is no better than the mean."""
     r: float
 
 
 def measure_errors(expected: Floats, predicted: Floats) -> Errors:
-    """Compare predictions with the truth. NSCE and R are NaN where the truth is constant.
+    """Compare predicted with expected values. NSCE and R are NaN if the expected are all equal.
 
     >>> errors = measure_errors(np.array([1.0, 3.0]), np.array([2.0, 3.0]))
     >>> errors.mae, errors.mape, errors.nsce

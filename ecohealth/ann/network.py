@@ -1,7 +1,8 @@
-"""A three-layer network: tanh neurons and one linear output.
+"""The back-propagation (BP) network, and its Levenberg–Marquardt training.
 
-Training sees it as one vector of genes: each hidden neuron's weights and then its bias, followed
-by the output's weights and bias.
+The network has one hidden layer of tanh neurons and one linear output. During training, its
+parameters are one vector, called the genes. This holds each hidden neuron's weights and bias, and
+then the output's weights and bias.
 """
 
 from collections.abc import Iterator
@@ -33,7 +34,7 @@ class Samples:
 
 @dataclass(frozen=True)
 class Network:
-    """A trained network, in plain numbers.
+    """A trained network.
 
     >>> Network(((1.0, 2.0),), (-3.0,), (5.0,), 0.5).predict(np.array([[1.0, 1.0]])).tolist()
     [0.5]
@@ -51,7 +52,7 @@ class Network:
             raise ValueError("the network's layers do not fit together")
 
     def predict(self, inputs: Floats) -> Floats:
-        """One output for each row. No row affects another's, even in the last bit."""
+        """One output for each row. It does not depend on the other rows, even in the last bit."""
         inputs = np.asfortranarray(inputs)
         total = np.full(len(inputs), self.output_bias)
         for weights, bias, outgoing in zip(
@@ -62,7 +63,7 @@ class Network:
 
 
 def weighted_sum(columns: Floats, weights: Floats | tuple[float, ...]) -> Floats:
-    """`columns @ weights` in one order. BLAS rounds a row according to where it stands."""
+    """`columns @ weights`, summed in a fixed order. In BLAS, rounding depends on the row number."""
     total = np.zeros(len(columns))
     for column, weight in zip(columns.T, weights, strict=True):
         total += column * weight
@@ -74,7 +75,7 @@ def gene_count(inputs: int) -> int:
 
 
 def fill_genes(inputs: int, *, hidden: float, output: float, bias: float) -> Floats:
-    """A gene vector with one value for each kind of gene, such as their bounds."""
+    """A gene vector with one value for each kind of gene, for example their upper bounds."""
     neuron = [hidden] * inputs + [bias]
     return np.array(neuron * HIDDEN + [output] * HIDDEN + [bias], dtype=float)
 
@@ -124,7 +125,7 @@ def train(
     goal_mse: float,
     stop_on: Samples | None = None,
 ) -> tuple[Floats, int]:
-    """The trained genes, and the epochs that were run.
+    """Return the trained genes and the number of epochs that were run.
 
     With `stop_on`, training also ends after `PATIENCE` epochs without a better fit to those
     samples, and returns the genes that fitted them best.
@@ -163,7 +164,7 @@ def descend(genes: Floats, objective: Objective) -> Iterator[tuple[Floats, float
 def _step(
     genes: Floats, gradient: Floats, curvature: Floats, damping: float, floor: Floats
 ) -> Floats:
-    # The active set: a gene on its floor stays there while the gradient presses it down.
+    # The active set: a gene at its lower bound stays there while descent would lower it.
     free = np.flatnonzero((genes > floor) | (gradient < 0))
     system = curvature[free][:, free]
     system[np.diag_indices_from(system)] += damping

@@ -6,6 +6,6 @@ EXAMPLES = ("yunnan", "tengger", "simulated")
 
 
 def example_path(relative: str) -> Path:
-    """A file under `sites/` or `data/`, which a wheel holds here and a checkout at its root."""
+    """The path of a file in `sites/` or `data/`, in an installed package or in a checkout."""
     here = Path(__file__).parent
     return (here if (here / "sites").is_dir() else here.parents[1]) / relative

@@ -1,10 +1,10 @@
-"""The simulated landscapes of the examples and benchmarks. Nothing in them was observed.
+"""The simulated landscapes of the examples and benchmarks. They contain no real data.
 
     python -m ecohealth.examples.landscape DATA_FOLDER
 
-Two random fields stand for moisture and for human pressure. Land use, in CLCD's codes, follows
-from thresholds on them, and NDVI from land use and moisture. Over the years pressure rises in the
-east, and forest returns in the west.
+Two random fields represent moisture and human pressure. Thresholds on them give the land use, in
+CLCD's codes. Land use and moisture give the NDVI. Over the years, pressure rises in the east and
+forest returns in the west.
 """
 
 from argparse import ArgumentParser
@@ -19,6 +19,7 @@ import rasterio
 import shapely
 from affine import Affine
 from geopandas import GeoDataFrame
+from numpy.typing import NDArray
 from rasterio.crs import CRS
 from rasterio.windows import Window
 
@@ -78,17 +79,17 @@ def districts(grid: Grid, count: int, *, seed: int = 0) -> GeoDataFrame:
     outline = shapely.Polygon(
         0.5 + reach[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
     )
-    seats = shapely.points(generator.random((20 * count, 2)))
-    seats = seats[shapely.contains(outline, seats)][:count]
-    for _ in range(4):  # Each round evens out their sizes.
-        cells = shapely.voronoi_polygons(shapely.multipoints(seats), extend_to=outline)
+    points = generator.random((20 * count, 2))
+    centres = points[shapely.contains_xy(outline, points)][:count]
+    for _ in range(4):  # Each round makes their sizes more equal.
+        cells = shapely.voronoi_polygons(shapely.multipoints(centres), extend_to=outline)
         shapes = shapely.intersection(shapely.get_parts(cells), outline)
-        seats = shapely.centroid(shapes)
-    shapes = shapes[np.lexsort(shapely.get_coordinates(seats).round(1).T)]
+        centres = shapely.get_coordinates(shapely.centroid(shapes))
+    shapes = shapes[np.lexsort(centres.round(1).T)]
 
-    def winding(points: Floats) -> Floats:
+    def winding(points: Floats) -> NDArray[np.float64]:
         bends = 0.006 * np.sin(55 * points[:, ::-1]) + 0.0012 * np.sin(230 * points[:, ::-1])
-        return grid.to_map(*((points + bends) * grid.width).T)
+        return np.asarray(grid.to_map(*((points + bends) * grid.width).T), np.float64)
 
     shapes = shapely.transform(shapely.segmentize(shapes, 12 / grid.width), winding)
     numbers = range(1, len(shapes) + 1)
@@ -99,7 +100,7 @@ def districts(grid: Grid, count: int, *, seed: int = 0) -> GeoDataFrame:
 def write_raster(
     path: Path, grid: Grid, paint: Painter, *, scale: float = 1, **layout: Any
 ) -> None:
-    """Write a GeoTIFF strip by strip, tagged as simulated. `layout` overrides deflate tiles."""
+    """Write a GeoTIFF strip by strip, tagged as simulated. `layout` holds GDAL's options."""
     dtype = paint(range(1)).dtype
     profile = {"tiled": True, "blockxsize": BLOCK, "blockysize": BLOCK, "compress": "deflate"}
     profile |= {"nodata": 0 if dtype == np.uint8 else -32768, "bigtiff": "if_safer", **layout}
@@ -131,7 +132,7 @@ def write_simulated_example(folder: Path) -> None:
 
 
 def write_tengger_example(folder: Path) -> None:
-    """10 m rasters under the simulated survey: the older a belt, the more of it is grown over."""
+    """10 m rasters under the simulated survey: an older belt has more vegetation."""
     side, cell_m = 260, 10
     x, y = pyproj.Proj(32648)(survey.LON, survey.LAT)
     corner = np.round([x - side * cell_m / 2, y + side * cell_m / 2], -1)
@@ -147,13 +148,16 @@ def write_tengger_example(folder: Path) -> None:
 
 
 def _write_ndvi(path: Path, grid: Grid, percent: Floats) -> None:
-    """To two decimals, which keeps the files small."""
+    """Write NDVI with two decimals, which keeps the files small."""
     stored = percent.round().astype(np.int16)
     write_raster(path, grid, lambda rows: stored[rows], scale=0.01, predictor=2)
 
 
 def field(rows: range, width: int, octaves: dict[int, float], seed: int) -> Floats:
-    """A sum of waves, each given as its length in cells and its height. It centres on 0."""
+    """A smooth random field with a mean of 0. A value depends only on its place and the seed.
+
+    The field is a sum of waves. `octaves` maps each wavelength, in cells, to its amplitude.
+    """
     values = np.zeros((len(rows), width), np.float32)
     for length, height in octaves.items():
         _add_octave(values, rows.start, length, height, seed * 100_003 + length)
@@ -190,7 +194,7 @@ def _eased(share: float) -> float:
 
 @inner
 def _random(x: int, y: int, seed: int) -> float:
-    """From −1 to 1, by SplitMix64's mixing."""
+    """A random number from −1 to 1, from the SplitMix64 hash of the arguments."""
     mixed = np.uint64(x + (y << 22) + (seed << 44) + seed) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

@@ -1,4 +1,4 @@
-"""The simulated quadrat survey of the Tengger example. None of its numbers was measured.
+"""The simulated quadrat survey of the Tengger example. It contains no real measurements.
 
     python -m ecohealth.examples.survey OUT.csv
 
@@ -22,7 +22,7 @@ BELTS_NORTH_M = {"natural": -800, "1956": -400, "1964": 0, "1981": 400, "1987": 
 QUADRATS_PER_BELT = 10
 SPACING_M = 140
 JITTER_EAST_M, JITTER_NORTH_M = 55, 110
-# The SD between quadrats, as a share of the way from bare sand to natural vegetation.
+# The SD between quadrats, as a share of the difference between bare sand and natural vegetation.
 SCATTER = 0.1
 
 
@@ -50,12 +50,9 @@ def simulate_survey(seed: int = 0) -> pd.DataFrame:
     generator = np.random.default_rng(seed)
     belts = np.repeat(list(BELTS_NORTH_M), QUADRATS_PER_BELT).tolist()
     places = np.arange(len(belts)) % QUADRATS_PER_BELT
-    east_m = SPACING_M * (places - places.mean()) + JITTER_EAST_M * generator.uniform(
-        -1, 1, len(belts)
-    )
-    north_m = [BELTS_NORTH_M[belt] for belt in belts] + JITTER_NORTH_M * generator.uniform(
-        -1, 1, len(belts)
-    )
+    east_shift, north_shift = generator.uniform(-1, 1, (2, len(belts)))
+    east_m = SPACING_M * (places - places.mean()) + JITTER_EAST_M * east_shift
+    north_m = [BELTS_NORTH_M[belt] for belt in belts] + JITTER_NORTH_M * north_shift
     site = pyproj.Proj(proj="aeqd", lon_0=LON, lat_0=LAT, ellps="WGS84")
     lon, lat = np.round(site(east_m, north_m, inverse=True), 6)
     ids = [f"Q{number:02}" for number in range(1, len(belts) + 1)]

@@ -1,4 +1,4 @@
-"""Exact Fisher–Jenks classes: those with the least sum of squares about their means."""
+"""Natural breaks (Fisher–Jenks): the classes with the least sum of squares around their means."""
 
 import numpy as np
 
@@ -7,10 +7,10 @@ from ecohealth.compiled import inner, kernel
 
 
 def natural_breaks(values: Floats, classes: int) -> Floats:
-    """The inner breaks, ascending, each midway between two neighbouring classes.
+    """The breaks between the classes, in rising order. Each is midway between two classes.
 
     Missing values are ignored. Equal values share a class, so few distinct values give few breaks.
-    `np.searchsorted(breaks, values)` numbers each value's class from 0.
+    `np.searchsorted(breaks, values)` gives each value's class, counted from 0.
 
     >>> natural_breaks(np.array([1.0, 2, 10, 11, 30]), 3).tolist()
     [6.0, 20.5]
@@ -22,7 +22,7 @@ def natural_breaks(values: Floats, classes: int) -> Floats:
     if len(distinct) <= classes:
         starts: Ints = np.arange(1, len(distinct))
     else:
-        # Centred, or the running sums would lose the digits in which 99.91 and 99.92 differ.
+        # Without centring, the running sums would lose small differences between large values.
         centred = (distinct - distinct[len(distinct) // 2]) / np.ptp(distinct)
         running = np.zeros((len(distinct) + 1, 2))
         running[1:] = np.cumsum(np.column_stack([counts, counts * centred]), axis=0)
@@ -33,7 +33,7 @@ def natural_breaks(values: Floats, classes: int) -> Floats:
 
 @inner
 def _gain(running: Floats, start: int, stop: int) -> float:
-    """Count × mean² of a class. The most gain over all classes is the least sum of squares."""
+    """Count × mean² of a class. The largest total gives the least sum of squares."""
     total = running[stop, 1] - running[start, 1]
     return total * total / (running[stop, 0] - running[start, 0])
 
@@ -50,7 +50,7 @@ def _best_start(running: Floats, earlier: Floats, stop: int, first: int, last: i
 
 @kernel
 def _add_class(running: Floats, earlier: Floats, classes_before: int, starts: Ints) -> Floats:
-    """The best gain of every prefix with one class more; `starts` gets where that class begins.
+    """The best gain of each prefix with one more class. Store that class's start in `starts`.
 
     The best start never moves left as the prefix grows, so bisection takes n log n steps.
     """

@@ -148,7 +148,7 @@ def standardised_graph(links: sparse.csr_array) -> "Graph":
     # Graph.from_sparse would sort the links again, which takes as long as the whole test.
     counts, units = np.diff(links.indptr), range(links.shape[0])
     codes = [np.arange(len(units)).repeat(counts), links.indices]
-    pairs = pd.MultiIndex([units, units], codes, names=["focal", "neighbor"])  # type: ignore[list-item]
+    pairs = pd.MultiIndex([units, units], codes, names=["focal", "neighbor"])  # type: ignore[list-item, arg-type]
     weights = pd.Series((1 / counts).repeat(counts), pairs, name="weight")
     return Graph(weights, transformation="R", is_sorted=True)
 
