@@ -11,7 +11,7 @@ from ecohealth.health import site as health
 from ecohealth.landscape.levels import Classes, Landscapes
 from ecohealth.landscape.metrics import METRICS
 from ecohealth.stability import site as stability
-from ecohealth.study.site import shared, values
+from ecohealth.study import site as shared
 
 DOCS = Path(__file__).parent
 GENERATED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -20,18 +20,18 @@ SECTIONS = {
         "At the top": shared.Site,
         "`[spatial]`": shared.Spatial,
         "`[output]`": shared.Output,
-        "A raster": values.RasterSection,
+        "A raster": shared.RasterSection,
     },
     "## Health": {
-        "`[units]`": health.Units,
-        "`[years.YEAR]`": shared.Rasters,
+        "`[units]`": health.UnitsSection,
+        "`[years.YEAR]`": shared.YearSection,
         "`[grading]`": health.Grading,
         "`[table]`": health.TableFile,
         "`[indicators.NAME]`": health.IndicatorEntry,
         "`[drivers.NAME]`": health.Driver,
     },
     '## Stability\n\nWith `kind = "stability"` at the top. `[rasters]` has the keys of a year.': {
-        "`[quadrats]`": stability.Quadrats,
+        "`[quadrats]`": stability.QuadratsSection,
         "`[indicators.NAME]`": stability.IndicatorEntry,
         "`[species]`": stability.Species,
         "`[grading]`": stability.Scoring,

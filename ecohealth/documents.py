@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any, TypeVar
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
@@ -16,9 +16,13 @@ strictly_read = with_config(ConfigDict(strict=True))
 
 
 def write_document(model: Any, *, kind: str, version: int) -> dict[str, Any]:
-    """A dataclass's fields, headed by the format's version and the kind of model."""
-    fields = json.loads(json.dumps(asdict(model), allow_nan=False))
-    return {"format": version, "kind": kind, **fields}
+    """A dataclass's fields, headed by the format's version and the kind of model.
+
+    A field with an `alias` in its metadata is stored under that key.
+    """
+    values = json.loads(json.dumps(asdict(model), allow_nan=False))
+    stored = {one.metadata.get("alias", one.name): values[one.name] for one in fields(model)}
+    return {"format": version, "kind": kind, **stored}
 
 
 def read_document(

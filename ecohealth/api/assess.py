@@ -9,7 +9,8 @@ from ecohealth.api.provenance import input_files, provenance
 from ecohealth.api.result import Result
 from ecohealth.api.site_file import SiteFile, read_site
 from ecohealth.errors import InputError, Problems
-from ecohealth.health.assessment import assess_health, grade_measures
+from ecohealth.health.assessment import assess_health
+from ecohealth.health.graded_units import grade_measures
 from ecohealth.health.inputs import HealthInputs, open_health
 from ecohealth.health.measures import measure_units
 from ecohealth.health.site import HealthSite
@@ -21,7 +22,7 @@ from ecohealth.raster.source import PathText
 from ecohealth.scenes.cache import remove_stale
 from ecohealth.stability.assessment import assess_stability
 from ecohealth.stability.inputs import SurveyInputs, open_survey
-from ecohealth.study.year_rasters import Date, with_composites
+from ecohealth.study.year_rasters import YearRasters, with_composites
 from ecohealth.tables.paths import as_path, legible
 from ecohealth.vocabulary.terms import NO_DATA
 from ecohealth.vocabulary.text import Text
@@ -64,11 +65,16 @@ def assess_into(
         file, inputs = _open(site, sampler=None)
         files, composites = [file.path, *inputs.files], folder.absolute() / "composites"
         check_destination(folder, files, command="run")
-        result, dates = _assess(file, inputs, composites, threads, scheduler)
+        result, year_rasters = _assess(file, inputs, composites, threads, scheduler)
         if keep_other_sites:
             keep_other_site(folder, file.path, result._handover.run)
         tell(result.write(folder))
-        used = [path for date in dates if date.greenness for path in date.greenness.ready_files]
+        used = [
+            path
+            for rasters in year_rasters
+            if rasters.ndvi_source
+            for path in rasters.ndvi_source.ready_files
+        ]
         remove_stale(composites, [*used, *files])
     return result
 
@@ -79,17 +85,19 @@ def _assess(
     composites: Path | None,
     threads: int | None,
     scheduler: str | None,
-) -> tuple[Result, list[Date]]:
+) -> tuple[Result, list[YearRasters]]:
     with (
         start_workers(threads=threads, scheduler=scheduler) as workers,
-        with_composites(inputs.dates, composites, workers) as dates,
+        with_composites(inputs.year_rasters, composites, workers) as year_rasters,
     ):
         if isinstance(inputs, HealthInputs):
-            handover = assess_health(inputs, dates, workers)
+            handover = assess_health(inputs, year_rasters, workers)
         else:
-            handover = assess_stability(inputs, dates, workers)
+            handover = assess_stability(inputs, year_rasters, workers)
     files = tuple(path.absolute() for path in (file.path, *inputs.files))
-    return Result(_signed(handover, file, inputs, dates), files, file.site.output), dates
+    return Result(
+        _signed(handover, file, inputs, year_rasters), files, file.site.output
+    ), year_rasters
 
 
 def check(site: PathText) -> list[str]:
@@ -103,7 +111,7 @@ def check(site: PathText) -> list[str]:
     except InputError as error:
         return list(error.problems)
     _check_fonts(inputs)
-    notices = [*inputs.notices, *_raster_notices(inputs.dates)]
+    notices = [*inputs.notices, *_raster_notices(inputs.year_rasters)]
     tell(notice(inputs.site.language) for notice in notices)
     return []
 
@@ -118,14 +126,14 @@ def _open(path: Path, *, sampler: Workers | None) -> tuple[SiteFile, Inputs]:
 
 def _try_grading(inputs: Inputs, workers: Workers) -> None:
     """Where all is in tables, there is no long work to spare."""
-    if isinstance(inputs, SurveyInputs) or inputs.dates:
+    if isinstance(inputs, SurveyInputs) or inputs.year_rasters:
         return
     if not any(quantity.layers for quantity in inputs.quantities):
-        grade_measures(inputs, measure_units(inputs, [], workers))
+        grade_measures(inputs, [], measure_units(inputs, [], workers))
 
 
-def _raster_notices(dates: list[Date]) -> list[Text]:
-    return [notice for date in dates for notice in date.notices]
+def _raster_notices(year_rasters: list[YearRasters]) -> list[Text]:
+    return [notice for rasters in year_rasters for notice in rasters.notices]
 
 
 def _check_fonts(inputs: Inputs) -> None:
@@ -135,10 +143,10 @@ def _check_fonts(inputs: Inputs) -> None:
     from ecohealth.output.figures import MOST_NAMED, require_fonts
 
     if isinstance(inputs, HealthInputs):
-        names = inputs.territory.labels["name"]
+        names = inputs.units.labels["name"]
         words = [*inputs.added.drivers, *(names if len(names) <= MOST_NAMED else ())]
     else:
-        words = [*inputs.plots.labels["group"].unique()]
+        words = [*inputs.quadrats.labels["group"].unique()]
     texts = [NO_DATA, *filter(None, [site.source]), *(one.label for one in inputs.indicators)]
     try:
         require_fonts([site.name, *words, *(text(site.language) for text in texts)])
@@ -146,12 +154,14 @@ def _check_fonts(inputs: Inputs) -> None:
         tell(error.problems)  # A run goes on without those labels.
 
 
-def _signed(handover: Handover, file: SiteFile, inputs: Inputs, dates: list[Date]) -> Handover:
+def _signed(
+    handover: Handover, file: SiteFile, inputs: Inputs, year_rasters: list[YearRasters]
+) -> Handover:
     """With the site's name, language and credits, and the record of what went in."""
     site, folder = file.site, file.path.parent
-    notices = dict.fromkeys([*handover.notices, *_raster_notices(dates), *site.limits])
+    notices = dict.fromkeys([*handover.notices, *_raster_notices(year_rasters), *site.limits])
     with stage("Fingerprinting the inputs"):
-        record = provenance([file.path, *inputs.files], dates, folder)
+        record = provenance([file.path, *inputs.files], year_rasters, folder)
     name = site.name or legible(
         folder.absolute().name if file.path.stem == "site" else file.path.stem
     )
@@ -160,10 +170,10 @@ def _signed(handover: Handover, file: SiteFile, inputs: Inputs, dates: list[Date
         handover,
         name=name,
         language=site.language,
-        simulated=site.simulated or any(date.simulated for date in dates),
+        simulated=site.simulated or any(rasters.simulated for rasters in year_rasters),
         source=site.source(site.language) if site.source else "",
         notices=tuple(_without_folders(notice, inputs.files) for notice in notices),
-        inputs=tuple(input_files(inputs, dates, folder)),
+        inputs=tuple(input_files(inputs, year_rasters, folder)),
         run=about | {**handover.run, **record},
     )
 

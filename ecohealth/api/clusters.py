@@ -10,7 +10,6 @@ from pydantic import ValidationError
 
 from ecohealth.api.origin import with_origin
 from ecohealth.errors import InputError
-from ecohealth.health.units import with_shapes
 from ecohealth.model.period import unit_years
 from ecohealth.output.csv_file import write_csv
 from ecohealth.output.display import PARTLY_KNOWN
@@ -22,7 +21,8 @@ from ecohealth.raster.source import PathText
 from ecohealth.spatial.neighbours import Rule
 from ecohealth.study.faults import language_of
 from ecohealth.study.relate import relate
-from ecohealth.study.site.shared import Spatial
+from ecohealth.study.rows import with_shapes
+from ecohealth.study.site import Spatial
 from ecohealth.tables.join import Match, match_rows
 from ecohealth.tables.paths import as_path
 from ecohealth.tables.read import read_table

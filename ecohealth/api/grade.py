@@ -11,7 +11,7 @@ from ecohealth.health.grading.grades import Fit, fit_model, grade_units
 from ecohealth.health.grading.indicator_values import from_shares, whole_areas
 from ecohealth.health.grading.model import HealthModel
 from ecohealth.health.grading.notices import size_notices
-from ecohealth.health.joined_tables import coverage_notices, read_context
+from ecohealth.health.inputs import coverage_notices, read_context
 from ecohealth.health.site import STANDARDS, no_standard
 from ecohealth.health.system_choice import (
     GRADED_AS_EIGHT,
@@ -21,13 +21,13 @@ from ecohealth.health.system_choice import (
     table_demands,
 )
 from ecohealth.model.indicators import BUILT_IN, Indicator
-from ecohealth.model.measurement_settings import Basis, check_comparable
+from ecohealth.model.measurement_settings import MeasurementSettings, check_comparable
 from ecohealth.model.systems import HABITAT
 from ecohealth.progress import tell
 from ecohealth.raster.source import PathText
 from ecohealth.study.faults import attempt, headed_by, one_of
 from ecohealth.study.saved_models import read_health_model
-from ecohealth.study.site.shared import LEAST_COVERAGE
+from ecohealth.study.site import LEAST_COVERAGE
 from ecohealth.tables.paths import as_path
 from ecohealth.tables.read import read_table
 from ecohealth.tables.table import Table
@@ -73,9 +73,16 @@ def grade(
     )
     with headed_by(read.source):
         frame = from_shares(frame, indicators)
-        basis = Basis(vital_class=vital_class).with_sizes(whole_areas(frame))
+        measurement_settings = MeasurementSettings(vital_class=vital_class).with_sizes(
+            whole_areas(frame)
+        )
         if saved:
-            check_comparable({f"the standard {named}": saved.basis, "this table": basis})
+            check_comparable(
+                {
+                    f"the standard {named}": saved.measurement_settings,
+                    "this table": measurement_settings,
+                }
+            )
             fit = Fit(saved, (), None)
         else:
             fit = fit_model(
@@ -84,10 +91,10 @@ def grade(
                 standard="yunnan" if chosen == "yunnan" else "jenks",
                 scaled=scaled,
                 seed=seed,
-                basis=basis,
+                measurement_settings=measurement_settings,
             )
         grades = grade_units(frame, fit.model, scaled=scaled)
-    notices = [*grades.notices, *fit.notices, *size_notices(basis), *read.notices]
+    notices = [*grades.notices, *fit.notices, *size_notices(measurement_settings), *read.notices]
     notices += [] if system or graded_as is HABITAT else [GRADED_AS_EIGHT]
     notices += [RELATIVE_GRADES] if fit.model.relative else []
     tell(notice.en for notice in notices)

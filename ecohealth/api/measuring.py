@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from geopandas import GeoSeries
 
-from ecohealth.api.layers import units_to_measure
 from ecohealth.errors import InputError
 from ecohealth.health.system_choice import IDLE_NATURAL, choose_system
 from ecohealth.landscape.levels import Landscapes
@@ -24,9 +24,10 @@ from ecohealth.scan.landuse import LandUse
 from ecohealth.scan.patches import scan_patches
 from ecohealth.scan.strips import overlay_units
 from ecohealth.study.faults import one_of
-from ecohealth.study.ndvi_source import open_greenness
-from ecohealth.study.year_rasters import Rules, open_date, with_composites
+from ecohealth.study.ndvi_source import open_ndvi_source
+from ecohealth.study.year_rasters import MeasurementRules, open_year, with_composites
 from ecohealth.vector.source import LayerSource
+from ecohealth.vector.units import WHOLE, read_units
 from ecohealth.vocabulary.terms import LAND_CLASSES, SIMULATED
 from ecohealth.workers import start_workers
 
@@ -61,26 +62,28 @@ def indicators(
         raise InputError("`ndvi_scale` goes with `ndvi`. Name the NDVI, or leave out its scale.")
     rules = _rules(system, resilience, vital_class, natural, neighbours)
     labels, shapes = units_to_measure(units, id=id, name=name, layer=layer, encoding=encoding)
-    date = open_date(as_raster_file(landuse), load_legend(legend), shapes, year=year)
+    rasters = open_year(as_raster_file(landuse), load_legend(legend), shapes, year=year)
     if ndvi is not None:
         source = as_raster_file(ndvi)
         source = replace(source, scale=source.scale if ndvi_scale is None else ndvi_scale)
-        covering = footprint(date.raster.grid) if shapes is None else shapes
-        date = replace(
-            date,
-            greenness=open_greenness(source, covering, year=year, default=rules.system.composite),
+        covering = footprint(rasters.raster.grid) if shapes is None else shapes
+        rasters = replace(
+            rasters,
+            ndvi_source=open_ndvi_source(
+                source, covering, year=year, default=rules.system.composite
+            ),
         )
     with (
         start_workers(threads=threads, scheduler=scheduler) as workers,
-        with_composites([date], None, workers) as (date,),
+        with_composites([rasters], None, workers) as (rasters,),
     ):
-        frame = date.measure(rules, workers).frame
-    tell(notice.en for notice in date.notices)
+        frame = rasters.measure(rules, workers).frame
+    tell(notice.en for notice in rasters.notices)
     if not frame["area_km2"].any():
-        tell([f"{date.raster.name} has no data in any unit. Check its nodata and valid range."])
+        tell([f"{rasters.raster.name} has no data in any unit. Check its nodata and valid range."])
     table = labels.assign(year=pd.array([year] * len(labels), dtype="Int64")).join(frame)
     table["system"] = rules.system.name
-    return table.assign(data_origin=SIMULATED.en) if date.simulated else table
+    return table.assign(data_origin=SIMULATED.en) if rasters.simulated else table
 
 
 def metrics(
@@ -138,7 +141,7 @@ def _rules(
     vital_class: str,
     natural: Sequence[str] | str | None,
     neighbours: int,
-) -> Rules:
+) -> MeasurementRules:
     chosen = choose_system(system, suggested="eight" if resilience == "published" else None)
     vital_class = one_of(LAND_CLASSES, vital_class, "land-use class")
     if natural is not None:
@@ -146,10 +149,25 @@ def _rules(
             raise InputError(IDLE_NATURAL)
         names = [natural] if isinstance(natural, str) else natural
         natural = [one_of(LAND_CLASSES, name, "land-use class") for name in names]
-    return Rules(
+    return MeasurementRules(
         system=chosen,
         neighbours=neighbours,
         vital_class=vital_class,
         natural=natural_classes(natural, vital_class) if chosen is HABITAT else (),
         coefficients=coefficients_of(resilience, chosen.coefficients),
     )
+
+
+def units_to_measure(
+    source: LayerSource | None, **keywords: Any
+) -> tuple[pd.DataFrame, GeoSeries | None]:
+    """The units' `id` and `name`, and their shapes. Without a source, the whole raster is one."""
+    if source is None:
+        if idle := [key for key, value in keywords.items() if value is not None]:
+            raise InputError(
+                f"`{idle[0]}` goes with `units`. Name the boundaries, or leave it out."
+            )
+        return pd.DataFrame({"id": [WHOLE], "name": WHOLE}), None
+    units = read_units(source, **keywords)
+    tell(notice.en for notice in units.notices)
+    return pd.DataFrame(units.frame[["id", "name"]]), units.frame.geometry

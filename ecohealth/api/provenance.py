@@ -14,7 +14,7 @@ from ecohealth.health.inputs import HealthInputs
 from ecohealth.output.handover import InputFile
 from ecohealth.raster.mosaic import Mosaic
 from ecohealth.stability.inputs import SurveyInputs
-from ecohealth.study.year_rasters import Date
+from ecohealth.study.year_rasters import YearRasters
 from ecohealth.tables.paths import legible, reading_of
 from ecohealth.vocabulary.column import NOTHING
 from ecohealth.vocabulary.text import Text, series, verbatim
@@ -28,7 +28,7 @@ ROWS = Text("{n:,} rows", "{n:,} 行")
 
 
 def input_files(
-    inputs: HealthInputs | SurveyInputs, dates: Sequence[Date], folder: Path
+    inputs: HealthInputs | SurveyInputs, year_rasters: Sequence[YearRasters], folder: Path
 ) -> Iterator[InputFile]:
     """The report's list of the data used."""
 
@@ -37,25 +37,25 @@ def input_files(
         return InputFile(role, shown_path(files[0], folder) + more, detail)
 
     if isinstance(inputs, SurveyInputs):
-        rows = ROWS.format(n=len(inputs.plots.labels))
-        yield named(Text("Quadrats", "样方"), inputs.plots.files, rows)
+        rows = ROWS.format(n=len(inputs.quadrats.labels))
+        yield named(Text("Quadrats", "样方"), inputs.quadrats.files, rows)
         if inputs.site.species:
             yield named(Text("Species", "物种"), [inputs.site.species.path])
     else:
         if inputs.site.units.path:
-            units = Text("{n:,} units", "{n:,} 个评价单元").format(n=len(inputs.territory.labels))
-            yield named(Text("Boundaries", "边界"), [inputs.site.units.path], units)
+            count = Text("{n:,} units", "{n:,} 个评价单元").format(n=len(inputs.units.labels))
+            yield named(Text("Boundaries", "边界"), [inputs.site.units.path], count)
         yield from (named(Text("Table", "数据表"), [table.path]) for table in inputs.site.table)
-    for date in dates:
-        year, legend = date.year or "", date.landuse.legend.name
-        cells = _cells(date.raster, date.landuse.overlay.cell_size_m)
+    for rasters in year_rasters:
+        year, legend = rasters.year or "", rasters.landuse.legend.name
+        cells = _cells(rasters.raster, rasters.landuse.overlay.cell_size_m)
         detail = Text("{cells}; legend {legend}", "{cells}；分类体系 {legend}")
         role = Text("Land use {year}", "土地利用 {year}").format(year=year)
-        yield named(role, date.raster.main_files, detail.format(cells=cells, legend=legend))
-        if (green := date.greenness) and green.laid:
-            raster, overlay = green.laid.raster, green.laid.overlay
-            about = [verbatim(words) for words in (green.sensor, green.level) if words]
-            files = [scene.files[0] for scene in green.scenes] or raster.main_files
+        yield named(role, rasters.raster.main_files, detail.format(cells=cells, legend=legend))
+        if (ndvi_source := rasters.ndvi_source) and ndvi_source.surface:
+            raster, overlay = ndvi_source.surface.raster, ndvi_source.surface.overlay
+            about = [verbatim(words) for words in (ndvi_source.sensor, ndvi_source.level) if words]
+            files = [scene.files[0] for scene in ndvi_source.scenes] or raster.main_files
             yield named(
                 verbatim(f"NDVI {year}"),
                 files,
@@ -68,7 +68,9 @@ def _cells(raster: Mosaic, size_m: float) -> Text:
     return CELLS.format(size=size_m, crs=raster.grid.crs_name)
 
 
-def provenance(files: Iterable[Path], dates: Sequence[Date], folder: Path) -> dict[str, Any]:
+def provenance(
+    files: Iterable[Path], year_rasters: Sequence[YearRasters], folder: Path
+) -> dict[str, Any]:
     """Fingerprints, the grids that were measured on, and versions."""
     distinct = sorted({file.absolute() for file in files if file.is_file()})
     with ThreadPoolExecutor() as pool:
@@ -78,7 +80,7 @@ def provenance(files: Iterable[Path], dates: Sequence[Date], folder: Path) -> di
             {"path": shown_path(file, folder), **one}
             for file, one in zip(distinct, prints, strict=True)
         ],
-        "grids": [_grid(date) for date in dates],
+        "grids": [_grid(rasters) for rasters in year_rasters],
         "versions": {"ecohealth": __version__, "python": python_version()}
         | {name: version(name) for name in LIBRARIES},
     }
@@ -98,14 +100,16 @@ def _fingerprint(file: Path) -> dict[str, object]:
         return {"bytes": content.tell(), "sha256": digest}
 
 
-def _grid(date: Date) -> dict[str, object]:
-    grid = date.raster.grid
+def _grid(rasters: YearRasters) -> dict[str, object]:
+    grid = rasters.raster.grid
     return {
-        "year": date.year,
+        "year": rasters.year,
         "crs": grid.crs.to_wkt(),
         "transform": list(grid.transform[:6]),
         "width": grid.width,
         "height": grid.height,
-        "cell_size_m": date.landuse.overlay.cell_size_m,
-        "warped_tiles": [Path(one.tile.address).name for one in date.raster.placed if one.warped],
+        "cell_size_m": rasters.landuse.overlay.cell_size_m,
+        "warped_tiles": [
+            Path(one.tile.address).name for one in rasters.raster.placed if one.warped
+        ],
     }

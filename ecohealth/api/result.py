@@ -11,7 +11,7 @@ from ecohealth.output.folder import write_results
 from ecohealth.output.handover import Handover
 from ecohealth.output.notebook import result_html
 from ecohealth.raster.source import PathText
-from ecohealth.study.site.shared import Output
+from ecohealth.study.site import Output
 from ecohealth.tables.paths import as_path
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from ecohealth.errors import InputError, Problems, suggestion
 from ecohealth.health.site import HealthSite
 from ecohealth.raster.legends import UNKNOWN_LEGEND
 from ecohealth.stability.site import StabilitySite
-from ecohealth.study.site.values import Section
+from ecohealth.study.site import Section
 from ecohealth.tables.toml_file import read_toml
 
 Place = Sequence[str | int]

@@ -8,12 +8,12 @@ import shapely
 
 from ecohealth.arrays import Bools, Floats
 from ecohealth.health.grading.standard import LEAST_POOL
-from ecohealth.health.units import Territory
+from ecohealth.health.units import AssessedUnits
 from ecohealth.scan.landuse import LandUse
 from ecohealth.scan.strips import overlay_units
 from ecohealth.scan.surfaces import Surface, UnitMeans
 from ecohealth.scan.thumbnail import touch_outer_nodata
-from ecohealth.study.year_rasters import Date, Measured, Rules
+from ecohealth.study.year_rasters import MeasurementRules, YearRasters, YearScan
 from ecohealth.workers import Workers
 
 
@@ -25,24 +25,29 @@ class Borders:
 
     def __init__(
         self,
-        territory: Territory,
-        rules: Rules,
-        dates: Sequence[Date],
-        scans: Sequence[Measured],
+        units: AssessedUnits,
+        rules: MeasurementRules,
+        year_rasters: Sequence[YearRasters],
+        scans: Sequence[YearScan],
         workers: Workers,
     ) -> None:
-        self.territory, self.rules, self.workers = territory, rules, workers
+        self.units, self.rules, self.workers = units, rules, workers
         # The grid cells that are measured whole, though the boundary cuts them.
-        self.overhang = np.zeros(len(territory.labels), bool)
-        if territory.grid_m and not rules.system.clips_cells:
-            whole, inside = shapely.area([territory.shapes, territory.outlines])
+        self.overhang = np.zeros(len(units.labels), bool)
+        if units.grid_m and not rules.system.clips_cells:
+            whole, inside = shapely.area([units.shapes, units.outlines])
             self.overhang = inside < whole * (1 - 1e-9)
         self.whole_coverage = np.array([scan.coverage for scan in scans]).ravel()
-        scans = [self._land_inside(date, scan) for date, scan in zip(dates, scans, strict=True)]
-        self.mapped = np.ones(len(territory.labels))
+        scans = [
+            self._land_inside(rasters, scan)
+            for rasters, scan in zip(year_rasters, scans, strict=True)
+        ]
+        self.mapped = np.ones(len(units.labels))
         if scans and scans[0].preview and not rules.bounded:
             first = scans[0].coverage
-            on_coast = touch_outer_nodata(scans[0].preview, dates[0].landuse.overlay) & (first > 0)
+            on_coast = touch_outer_nodata(scans[0].preview, year_rasters[0].landuse.overlay) & (
+                first > 0
+            )
             self.mapped[on_coast] = first[on_coast]
         self.scans = [replace(scan, coverage=self._of_mapped(scan.coverage)) for scan in scans]
 
@@ -50,21 +55,21 @@ class Borders:
         coverage = means.coverage.copy()
         doubtful = self.overhang & (coverage > 0) & (coverage < self.rules.min_ndvi_coverage)
         if doubtful.any():
-            overlay = overlay_units(surface.raster, self.territory.parts_inside(doubtful))
+            overlay = overlay_units(surface.raster, self.units.parts_inside(doubtful))
             found = replace(surface, overlay=overlay).means(
                 self.workers, label=label, is_typical=False
             )
             coverage[doubtful] = found.coverage[:-1]
         return replace(means, coverage=self._of_mapped(coverage))
 
-    def are_units(self, dates: Sequence[Date], least: float) -> Bools:
+    def are_units(self, year_rasters: Sequence[YearRasters], least: float) -> Bools:
         """A grid cell is no unit if its part of the region is too small to hold any land use."""
-        scans, outlines = self.scans, self.territory.outlines
-        if not scans or not self.territory.grid_m or outlines is None:
+        scans, outlines = self.scans, self.units.outlines
+        if not scans or not self.units.grid_m or outlines is None:
             return np.ones(len(self.mapped), bool)
-        cell_m2 = dates[0].landuse.overlay.cell_size_m ** 2
-        square = shapely.area(self.territory.shapes)
-        is_tiny = shapely.area(outlines) / square * self.territory.grid_m**2 < cell_m2
+        cell_m2 = year_rasters[0].landuse.overlay.cell_size_m ** 2
+        square = shapely.area(self.units.shapes)
+        is_tiny = shapely.area(outlines) / square * self.units.grid_m**2 < cell_m2
         is_sliver = np.all([s.has_no_cell | (is_tiny & (s.coverage == 0)) for s in scans], axis=0)
         is_covered = np.any([(s.coverage > 0) & (s.coverage >= least) for s in scans], axis=0)
         kept = is_covered | ~is_sliver
@@ -75,16 +80,16 @@ class Borders:
     def in_baseline(self, rows: int, least: float) -> Bools:
         """The paper's metrics move with a unit's size, so its standard is cut from whole cells."""
         whole = self.whole_coverage >= least
-        if self.rules.system.clips_cells or not self.territory.grid_m or whole.sum() < LEAST_POOL:
+        if self.rules.system.clips_cells or not self.units.grid_m or whole.sum() < LEAST_POOL:
             return np.ones(rows, bool)
         return whole
 
-    def _land_inside(self, date: Date, scan: Measured) -> Measured:
-        doubtful = self.overhang & (scan.coverage < 1) & date.landuse.overlay.outlines.on_raster
+    def _land_inside(self, rasters: YearRasters, scan: YearScan) -> YearScan:
+        doubtful = self.overhang & (scan.coverage < 1) & rasters.landuse.overlay.outlines.on_raster
         if not doubtful.any():
             return scan
-        overlay = overlay_units(date.raster, self.territory.parts_inside(doubtful))
-        part = replace(date, landuse=LandUse(overlay, date.landuse.legend))
+        overlay = overlay_units(rasters.raster, self.units.parts_inside(doubtful))
+        part = replace(rasters, landuse=LandUse(overlay, rasters.landuse.legend))
         found = part.measure(self.rules, self.workers, with_ndvi=False)
         coverage, has_no_cell = scan.coverage.copy(), scan.has_no_cell.copy()
         has_no_cell[doubtful] = empty = found.has_no_cell[:-1]

@@ -1,19 +1,24 @@
 """Keeps a run's years from differing in NDVI because of how it was made or stored."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
+import shapely
+from geopandas import GeoSeries
 
+from ecohealth.arrays import Bools, Floats
 from ecohealth.errors import InputError, listing
 from ecohealth.health.grading.model import HealthModel
-from ecohealth.model.measurement_settings import Basis
+from ecohealth.model.measurement_settings import MeasurementSettings
+from ecohealth.progress import track
 from ecohealth.scan.surfaces import UnitMeans
-from ecohealth.study.ndvi_source import Greenness
-from ecohealth.study.site.shared import Rasters
-from ecohealth.study.year_rasters import Date
+from ecohealth.scenes.clouds import POINTS, SPREAD, clear_at
+from ecohealth.study.ndvi_source import NdviSource
+from ecohealth.study.site import YearSection
+from ecohealth.study.year_rasters import YearRasters
 from ecohealth.vocabulary.text import Text, some
 
 # NDVI × 1,000, read as if it were × 10,000, stays under this. Even deserts pass it somewhere.
@@ -44,66 +49,72 @@ NO_SHARED_MONTH = Text(
 
 
 def in_shared_months(
-    dates: Sequence[Date], stated: Mapping[int, Rasters], baseline: Basis
-) -> list[Date]:
+    year_rasters: Sequence[YearRasters],
+    stated: Mapping[int, YearSection],
+    baseline: MeasurementSettings,
+) -> list[YearRasters]:
     """The dates with the scenes of one season: the baseline's months, or else those that all have.
 
     Each month weighs as much as it does in the baseline or the first year, however many clear views
     it has. A year that states its `months` is left as it is.
     """
-    seasons = [date.greenness.months for date in dates if date.greenness]
+    seasons = [rasters.ndvi_source.months for rasters in year_rasters if rasters.ndvi_source]
     shared = set(baseline.months or set(range(1, 13)).intersection(*filter(None, seasons)))
     mix = dict(zip(baseline.months or (), baseline.month_scenes or (), strict=False))
     found = []
-    for date in dates:
-        green = date.greenness
-        if green and green.scenes and green.months and not stated[date.year or 0].months:
-            green = _of_months(green, shared, date.year)
-            scenes = Counter(scene.date.month for scene in green.scenes if scene.date)
-            counts = {month: (green.month_views or scenes)[month] for month in scenes}
+    for rasters in year_rasters:
+        ndvi = rasters.ndvi_source
+        if ndvi and ndvi.scenes and ndvi.months and not stated[rasters.year or 0].months:
+            ndvi = _of_months(ndvi, shared, rasters.year)
+            scenes = Counter(scene.date.month for scene in ndvi.scenes if scene.date)
+            counts = {month: (ndvi.month_views or scenes)[month] for month in scenes}
             mix = mix or counts
-            date = replace(date, greenness=_weighted(green, mix, counts) if counts else green)
-        found.append(date)
+            rasters = replace(rasters, ndvi_source=_weighted(ndvi, mix, counts) if counts else ndvi)
+        found.append(rasters)
     return found
 
 
-def _of_months(green: Greenness, months: set[int], year: int | None) -> Greenness:
-    own = {*(green.months or ())}
+def _of_months(ndvi: NdviSource, months: set[int], year: int | None) -> NdviSource:
+    own = {*(ndvi.months or ())}
     if own == months:
-        return green
-    kept = [scene for scene in green.scenes if scene.date and scene.date.month in months]
+        return ndvi
+    kept = [scene for scene in ndvi.scenes if scene.date and scene.date.month in months]
     notice = OTHER_MONTHS.format(year=year, months=some(sorted(own - months)))
     if months - own:
         kept, notice = [], LACKS_MONTHS.format(year=year, months=some(sorted(months - own)))
     elif not months:
         notice = NO_SHARED_MONTH.format(year=year)
-    return replace(green.of_scenes(kept), notices=(*green.notices, notice))
+    return replace(ndvi.of_scenes(kept), notices=(*ndvi.notices, notice))
 
 
-def _weighted(green: Greenness, mix: Mapping[int, int], counts: Mapping[int, int]) -> Greenness:
+def _weighted(ndvi: NdviSource, mix: Mapping[int, int], counts: Mapping[int, int]) -> NdviSource:
     weights = {month: mix[month] / count for month, count in counts.items()}
-    scenes = [replace(one, weight=weights[one.date.month]) for one in green.scenes if one.date]
-    return replace(green, scenes=tuple(scenes), month_scenes=tuple(mix[m] for m in sorted(counts)))
+    scenes = [replace(one, weight=weights[one.date.month]) for one in ndvi.scenes if one.date]
+    return replace(ndvi, scenes=tuple(scenes), month_scenes=tuple(mix[m] for m in sorted(counts)))
 
 
 def check_ready_composites(
-    dates: Sequence[Date], stated: Mapping[int, Rasters], baseline: Basis
+    year_rasters: Sequence[YearRasters],
+    stated: Mapping[int, YearSection],
+    baseline: MeasurementSettings,
 ) -> None:
     """Refuse composites of our own whose tags show that they cannot be compared."""
     ready = {
-        date.year: date.greenness
-        for date in dates
-        if date.greenness and date.greenness.months and not stated[date.year or 0].composite
+        rasters.year: rasters.ndvi_source
+        for rasters in year_rasters
+        if rasters.ndvi_source
+        and rasters.ndvi_source.months
+        and not stated[rasters.year or 0].composite
     }
-    for year, green in ready.items():
-        if green.laid and baseline.months and {*(green.months or ())} != {*baseline.months}:
-            raise _refusal(year, "the baseline", _other_months(green.months, baseline.months))
+    for year, ndvi in ready.items():
+        if ndvi.surface and baseline.months and {*(ndvi.months or ())} != {*baseline.months}:
+            raise _refusal(year, "the baseline", _other_months(ndvi.months, baseline.months))
     for (year, one), (other_year, other) in combinations(ready.items(), 2):
         # A baseline settles the months, and a year that states its own is followed.
         is_settled = baseline.months or any(stated[y or 0].months for y in (year, other_year))
         if not is_settled and (_lacks_months(one, other) or _lacks_months(other, one)):
             raise _refusal(year, other_year, _other_months(one.months, other.months))
-        if (one.laid or other.laid) and (fault := _unlike(one, other)):
+        if (one.surface or other.surface) and (fault := _unlike(one, other)):
             raise _refusal(year, other_year, fault)
 
 
@@ -116,9 +127,9 @@ def _refusal(one: object, other: object, fault: str) -> InputError:
     )
 
 
-def _lacks_months(green: Greenness, ready: Greenness) -> bool:
+def _lacks_months(ndvi: NdviSource, ready: NdviSource) -> bool:
     """Scenes can be left out to match a ready raster, and not the other way round."""
-    return bool(ready.laid and {*(ready.months or ())} - {*(green.months or ())})
+    return bool(ready.surface and {*(ready.months or ())} - {*(ndvi.months or ())})
 
 
 def _other_months(*seasons: Sequence[int] | None) -> str:
@@ -126,7 +137,7 @@ def _other_months(*seasons: Sequence[int] | None) -> str:
     return f"one is of the months {one}, and the other of {other}"
 
 
-def _unlike(one: Greenness, other: Greenness) -> str | None:
+def _unlike(one: NdviSource, other: NdviSource) -> str | None:
     fewer, more = sorted([one.scene_count, other.scene_count])
     if "maximum" not in (one.method, other.method) or more == 1:
         return None
@@ -138,19 +149,21 @@ def _unlike(one: Greenness, other: Greenness) -> str | None:
 
 
 def check_scales(
-    dates: Sequence[Date], means: Sequence[UnitMeans | None], saved: HealthModel | None
+    year_rasters: Sequence[YearRasters],
+    means: Sequence[UnitMeans | None],
+    saved: HealthModel | None,
 ) -> None:
     """Refuse a year whose NDVI is a tenth of another's, or of the baseline's, all over."""
     samples = {
-        date.year: (date.greenness.laid, values)
-        for date, found in zip(dates, means, strict=True)
-        if found and found.preview and date.greenness and date.greenness.laid
+        rasters.year: (rasters.ndvi_source.surface, values)
+        for rasters, found in zip(year_rasters, means, strict=True)
+        if found and found.preview and rasters.ndvi_source and rasters.ndvi_source.surface
         if len(values := found.preview.values[~np.isnan(found.preview.values)])
     }
     typical = {str(year): float(np.median(values)) for year, (_, values) in samples.items()}
     scale = dict(zip(saved.names, saved.scales, strict=True)).get("ndvi") if saved else None
-    for year, (laid, values) in samples.items():
-        is_scaled = laid.meaning.scale != 1
+    for year, (surface, values) in samples.items():
+        is_scaled = surface.meaning.scale != 1
         peak = np.quantile(abs(values), 1 - STRAY_SHARE, method="lower")
         # Unscaled values are suspect only if they vary as a real surface does.
         if peak > MISSCALED_PEAK * 1.001 or not (is_scaled or np.ptp(values)):
@@ -161,8 +174,57 @@ def check_scales(
         greenest = max(others, key=others.__getitem__)
         if others[greenest] > max(MISSCALED_RATIO * typical[str(year)], MISSCALED_PEAK):
             raise InputError(
-                f"{laid.raster.name}: at the scale {laid.meaning.scale:g}, its NDVI is almost "
+    """Return the rasters without the months that show too little, and count the clear views."""
                 f"nowhere over {peak:.2g}, and that of {greenest} is typically "
                 f"{others[greenest]:.2g}. One of them has a wrong scale. Correct `ndvi_scale`: "
                 "0.001 is for NDVI × 1,000, and 0.0001 for NDVI × 10,000."
             )
+
+
+# Of what the clearest month shows, since even that may show only a part of the units.
+LEAST_SEEN = 0.5
+
+UNSEEN_MONTHS = Text(
+    "Scenes of the months {months} are not used for {year}, since they are cloudy over most of "
+    "the units, or miss them.",
+    "{year} 年 {months} 月的影像未予使用，因为评价单元大部分被云遮挡或不在影像范围内。",
+)
+
+
+def in_clear_months(rasters: YearRasters) -> YearRasters:
+    """The date without the months that show too little, and with the others' clear views."""
+    ndvi = rasters.ndvi_source
+    if not ndvi or not ndvi.scenes or ndvi.shapes is None or len(ndvi.months or ()) < 2:
+        return rasters
+    points = _points_in(ndvi.shapes)
+    looks: dict[int, list[Bools]] = defaultdict(list)
+    for scene in track(ndvi.scenes, f"Cloud masks {rasters.year}", len(ndvi.scenes)):
+        if scene.date:
+            looks[scene.date.month].append(clear_at(scene, points, ndvi.shapes.crs))
+    seen = {month: np.any(clear, axis=0).sum() for month, clear in looks.items()}
+    views = {
+        month: round(np.sum(clear) / seen[month]) if seen[month] else 1
+        for month, clear in looks.items()
+        if seen[month] >= LEAST_SEEN * max(seen.values())
+    }
+    if unseen := sorted(looks.keys() - views.keys()):
+        notice = UNSEEN_MONTHS.format(year=rasters.year, months=some(unseen))
+        ndvi = ndvi.of_scenes([one for one in ndvi.scenes if one.date and one.date.month in views])
+        ndvi = replace(ndvi, notices=(*ndvi.notices, notice))
+    return replace(rasters, ndvi_source=replace(ndvi, month_views=views))
+
+
+def _points_in(shapes: GeoSeries) -> Floats:
+    """x and y of points that are shared among the shapes by area, however scattered these are."""
+    parts = shapely.get_parts(shapes.to_numpy())
+    areas = shapely.area(parts).cumsum()
+    if not areas.any():
+        return np.empty((0, 2))
+    chosen = parts[areas.searchsorted((np.arange(POINTS) + 0.5) / POINTS * areas[-1])]
+    west, south, east, north = shapely.bounds(chosen).T
+    ys = south + SPREAD[:, 1] * (north - south)
+    lines = shapely.linestrings(np.column_stack([west, east]), np.column_stack([ys, ys]))
+    chords = shapely.intersection(chosen, lines)
+    long = shapely.length(chords) > 0
+    points = shapely.line_interpolate_point(chords[long], SPREAD[long, 0], normalized=True)
+    return shapely.get_coordinates(points)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -12,21 +13,20 @@ from ecohealth.health.comparable_ndvi import check_scales
 from ecohealth.health.grading.change import Shared, periods_of
 from ecohealth.health.grading.indicator_values import from_shares
 from ecohealth.health.inputs import HealthInputs
-from ecohealth.health.land_changes import on_shared_land, transitions
-from ecohealth.health.units import Territory
+from ecohealth.health.units import AssessedUnits
 from ecohealth.model.indicators import BUILT_IN
 from ecohealth.raster.preview import Preview
 from ecohealth.scan.means import Pair
 from ecohealth.scan.surfaces import PairedMeans, Surface, UnitMeans, means_over_time
 from ecohealth.study.quantities import Quantity, scan_needs
-from ecohealth.study.year_rasters import Date, Measured
+from ecohealth.study.year_rasters import YearRasters, YearScan
 from ecohealth.vocabulary.text import Remarks, stack_remarks
 from ecohealth.workers import Workers
 
 
 @dataclass(frozen=True, kw_only=True)
 class Measures:
-    territory: Territory
+    units: AssessedUnits
     table: pd.DataFrame
     """A row for each year and unit, the years in turn. The next four go row for row with it."""
     in_baseline: Bools
@@ -41,12 +41,12 @@ class Measures:
 
     def of_units(self, kept: Bools) -> "Measures":
         rows = np.tile(kept, len(self.table) // len(kept))
-        territory, moves = self.territory.select(kept), self.transitions
+        units, moves = self.units.select(kept), self.transitions
         if moves is not None:
-            moves = moves[moves["id"].isin(territory.labels["id"])].reset_index(drop=True)
+            moves = moves[moves["id"].isin(units.labels["id"])].reset_index(drop=True)
         return replace(
             self,
-            territory=territory,
+            units=units,
             table=self.table[rows].reset_index(drop=True),
             in_baseline=self.in_baseline[rows],
             factors=self.factors[rows].reset_index(drop=True),
@@ -56,22 +56,25 @@ class Measures:
         )
 
 
-def measure_units(inputs: HealthInputs, dates: Sequence[Date], workers: Workers) -> Measures:
-    rules, added, territory = inputs.standard.rules, inputs.added, inputs.territory
+def measure_units(
+    inputs: HealthInputs, year_rasters: Sequence[YearRasters], workers: Workers
+) -> Measures:
+    rules, added, units = inputs.standard.rules, inputs.added, inputs.units
     # Several years of NDVI get a pass of their own, which also finds the cells that they share.
-    with_ndvi, needs = len(dates) == 1, scan_needs(inputs.quantities)
-    scans = [
-        d.measure(rules, workers, preview=True, with_ndvi=with_ndvi, needs=needs) for d in dates
-    ]
-    borders = Borders(territory, rules, dates, scans, workers)
+    options = {
+        "with_ndvi": len(year_rasters) == 1,
+        "needs": scan_needs(inputs.quantities),
+    }
+    scans = [rasters.measure(rules, workers, preview=True, **options) for rasters in year_rasters]
+    borders = Borders(units, rules, year_rasters, scans, workers)
     pairs = _pairs(inputs, borders.scans)
 
-    scans, paired = _with_ndvi(inputs, dates, pairs, borders, workers)
+    scans, paired = _with_ndvi(inputs, year_rasters, pairs, borders, workers)
     indicators, shared_means = {}, {} if "ndvi" in added.quantities else {"ndvi": paired}
     for name, quantity in added.quantities.items():
         if quantity.surfaces:
             indicators[name], shared_means[name] = _of_rasters(
-                quantity, inputs, dates, pairs, borders, workers
+                quantity, inputs, year_rasters, pairs, borders, workers
             )
         else:
             indicators[name] = quantity.values(scans, workers, rules.min_ndvi_coverage)
@@ -86,18 +89,25 @@ def measure_units(inputs: HealthInputs, dates: Sequence[Date], workers: Workers)
     dropped = [name for name, entry in inputs.site.indicators.items() if entry.drop]
     table = table.drop(columns=[name for name in dropped if name in BUILT_IN], errors="ignore")
     table = from_shares(table.assign(**indicators), inputs.indicators)
-    moves = transitions(dates, territory.labels["id"], workers) if len(dates) > 1 else None
-    land = {} if moves is None else on_shared_land(inputs, dates, scans, moves, pairs, workers)
+    moves = (
+        transitions(year_rasters, units.labels["id"], workers) if len(year_rasters) > 1 else None
+    )
+    land = (
+        {} if moves is None else on_shared_land(inputs, year_rasters, scans, moves, pairs, workers)
+    )
 
-    count, by_year = len(territory.labels), dict(zip([d.year for d in dates], scans, strict=True))
+    count, by_year = (
+        len(units.labels),
+        dict(zip([d.year for d in year_rasters], scans, strict=True)),
+    )
     measures = Measures(
-        territory=territory,
+        units=units,
         table=table,
         in_baseline=borders.in_baseline(len(table), inputs.min_coverage),
         factors=pd.DataFrame(factors, index=table.index),
         graded=added.graded,
         remarks={
-            **stack_remarks([territory.remarks] * (len(table) // count), count),
+            **stack_remarks([units.remarks] * (len(table) // count), count),
             **stack_remarks([one.remarks for one in scans], count),
         },
         shared=_shared(table, count, land, shared_means),
@@ -105,13 +115,13 @@ def measure_units(inputs: HealthInputs, dates: Sequence[Date], workers: Workers)
         landuse_previews={year: s.preview for year, s in by_year.items() if s.preview},
         ndvi_previews={y: s.ndvi.preview for y, s in by_year.items() if s.ndvi and s.ndvi.preview},
     )
-    kept = borders.are_units(dates, inputs.min_coverage)
+    kept = borders.are_units(year_rasters, inputs.min_coverage)
     return measures if kept.all() else measures.of_units(kept)
 
 
-def _pairs(inputs: HealthInputs, scans: Sequence[Measured]) -> list[Pair]:
+def _pairs(inputs: HealthInputs, scans: Sequence[YearScan]) -> list[Pair]:
     """The years that will be compared, by their places."""
-    covered = np.ones((len(inputs.keys) // len(inputs.territory.labels), 1), bool)
+    covered = np.ones((len(inputs.keys) // len(inputs.units.labels), 1), bool)
     if scans:
         covered = np.array([scan.coverage >= max(inputs.min_coverage, 1e-12) for scan in scans])
     return periods_of(covered)
@@ -119,17 +129,20 @@ def _pairs(inputs: HealthInputs, scans: Sequence[Measured]) -> list[Pair]:
 
 def _with_ndvi(
     inputs: HealthInputs,
-    dates: Sequence[Date],
+    year_rasters: Sequence[YearRasters],
     pairs: Sequence[Pair],
     borders: Borders,
     workers: Workers,
-) -> tuple[list[Measured], PairedMeans]:
-    scans, surfaces = borders.scans, [date.ndvi(inputs.standard.rules) for date in dates]
+) -> tuple[list[YearScan], PairedMeans]:
+    scans, surfaces = (
+        borders.scans,
+        [rasters.ndvi(inputs.standard.rules) for rasters in year_rasters],
+    )
     means = [scan.ndvi for scan in scans]
     paired: PairedMeans = {}
-    if len(dates) > 1:
+    if len(year_rasters) > 1:
         means, paired = means_over_time(surfaces, pairs, workers, label="NDVI")
-    check_scales(dates, means, inputs.standard.saved)
+    check_scales(year_rasters, means, inputs.standard.saved)
     return [
         replace(scan, ndvi=borders.means_inside(surface, found, "NDVI"))
         if surface and found
@@ -141,7 +154,7 @@ def _with_ndvi(
 def _of_rasters(
     quantity: Quantity,
     inputs: HealthInputs,
-    dates: Sequence[Date],
+    year_rasters: Sequence[YearRasters],
     pairs: Sequence[Pair],
     borders: Borders,
     workers: Workers,
@@ -149,8 +162,10 @@ def _of_rasters(
     """An added indicator's value for each year and unit, and over the cells that years share."""
     rules, name = inputs.standard.rules, quantity.name
     surfaces: list[Surface] = quantity.surfaces
-    if name == "ndvi" and dates:
-        surfaces = [date.masked(one, rules) for date, one in zip(dates, surfaces, strict=True)]
+    if name == "ndvi" and year_rasters:
+        surfaces = [
+            rasters.masked(one, rules) for rasters, one in zip(year_rasters, surfaces, strict=True)
+        ]
     means: Sequence[UnitMeans | None]
     paired: PairedMeans
     if all(surface is surfaces[0] for surface in surfaces):
@@ -187,3 +202,55 @@ def _shared(
         earlier, later = (int(table["year"].iloc[year * count]) for year in pair)
         shared[earlier, later] = ends[0], ends[1]
     return shared
+
+
+def transitions(
+    year_rasters: Sequence[YearRasters], ids: pd.Series, workers: Workers
+) -> pd.DataFrame:
+    periods = []
+    for earlier, later in pairwise(year_rasters):
+        label = f"Changes {earlier.year}–{later.year}"
+        moves = earlier.landuse.transitions_to(later.landuse, workers, label=label)
+        keys = {"id": ids.array.take(moves.pop("unit")), "year_from": earlier.year}
+        periods.append(pd.DataFrame(keys | {"year_to": later.year}).join(moves))
+    return pd.concat(periods, ignore_index=True).astype({"year_from": "Int64", "year_to": "Int64"})
+
+
+def on_shared_land(
+    inputs: HealthInputs,
+    year_rasters: Sequence[YearRasters],
+    scans: Sequence[YearScan],
+    moves: pd.DataFrame,
+    pairs: Sequence[Pair],
+    workers: Workers,
+) -> dict[Pair, list[pd.DataFrame]]:
+    """Both dates' indicators of land use, by id, for the units whose gaps differ between them."""
+    rules, ids = inputs.standard.rules, inputs.units.labels["id"]
+    shapes = inputs.units.measured_under(rules)
+    assert shapes is not None
+    gaps = moves[(moves["class_from"] == "nodata") | (moves["class_to"] == "nodata")]
+    found = {}
+    for pair in pairs:
+        earlier, later = (year_rasters[place] for place in pair)
+        before, after = (scans[place].coverage for place in pair)
+        within = (gaps["year_from"] >= earlier.year) & (gaps["year_to"] <= later.year)
+        differ = ids.isin(gaps["id"][within]).to_numpy() | (before != after)
+        differ &= np.minimum(before, after) >= max(inputs.min_coverage, 1e-12)
+        if differ.any():
+            found[pair] = [
+                _indicators(
+                    replace(one, landuse=one.landuse.shared_with(other.landuse, shapes[differ])),
+                    inputs,
+                    workers,
+                ).set_axis(ids[differ])
+                for one, other in ((earlier, later), (later, earlier))
+            ]
+    return found
+
+
+def _indicators(rasters: YearRasters, inputs: HealthInputs, workers: Workers) -> pd.DataFrame:
+    added, needs = inputs.added.quantities, scan_needs(inputs.quantities)
+    scan = rasters.measure(inputs.standard.rules, workers, with_ndvi=False, needs=needs)
+    frame = scan.frame.drop(columns=["area_km2", "coverage", "ndvi", *added], errors="ignore")
+    metrics = {name: one.of_land(scan) for name, one in added.items() if one.metric}
+    return from_shares(frame.assign(**metrics), inputs.indicators)

@@ -8,23 +8,21 @@ from pydantic import Field, PlainValidator, ValidationInfo, field_validator, mod
 from ecohealth.errors import suggestion
 from ecohealth.model.indicators import BUILT_IN
 from ecohealth.model.systems import EIGHT, SystemName
-from ecohealth.study.site.layers import LayerKeys
-from ecohealth.study.site.shared import (
+from ecohealth.study.site import (
     LEAST_COVERAGE,
+    ByClass,
     Labelled,
     LandClass,
-    Rasters,
-    Site,
-    Variable,
-)
-from ecohealth.study.site.values import (
-    ByClass,
+    LayerKeys,
     Length,
     Section,
     Several,
     Share,
+    Site,
     SitePath,
+    Variable,
     Year,
+    YearSection,
     beside_site,
 )
 
@@ -44,7 +42,7 @@ def _standard(value: Any, info: ValidationInfo) -> str | Path:
     return beside_site(value, info)
 
 
-class Units(LayerKeys):
+class UnitsSection(LayerKeys):
     """What is graded. Without this section, the whole raster is one unit."""
 
     path: SitePath | None = None
@@ -139,8 +137,8 @@ class HealthSite(Site):
     natural: Several[LandClass] | None = None
     """The classes that count as natural land: by default forest, grassland and water. The vital
     class always counts."""
-    units: Units = Units()
-    years: dict[Year, Rasters] = {}
+    units: UnitsSection = UnitsSection()
+    years: dict[Year, YearSection] = {}
     table: Several[TableFile] = []
     indicators: dict[str, IndicatorEntry] = {}
     drivers: dict[str, Driver] = {}

@@ -16,7 +16,7 @@ UNIT_SIZE_RATIO = 5
 
 
 @dataclass(frozen=True, kw_only=True)
-class Basis:
+class MeasurementSettings:
     """How a set of indicators was measured. None is unknown, and agrees with anything."""
 
     cell_size_m: float | None = None
@@ -40,37 +40,40 @@ class Basis:
     unit_range_km2: tuple[float, float] | None = None
     """The smallest and the largest."""
 
-    def with_sizes(self, areas_km2: Floats) -> "Basis":
+    def with_sizes(self, areas_km2: Floats) -> "MeasurementSettings":
         if not len(areas := areas_km2[areas_km2 > 0]):
             return self
         least, typical, most = (float(f"{one:.6g}") for one in np.percentile(areas, [0, 50, 100]))
         return replace(self, unit_km2=typical, unit_range_km2=(least, most))
 
 
-def check_comparable(bases: Mapping[str, Basis]) -> Basis:
+def check_comparable(by_name: Mapping[str, MeasurementSettings]) -> MeasurementSettings:
     """Refuse bases that differ; return each field's first known value. Messages use the keys.
 
-    >>> check_comparable({"2000": Basis(cell_size_m=30), "2010": Basis(neighbours=8)}).neighbours
+    >>> early, late = MeasurementSettings(cell_size_m=30), MeasurementSettings(neighbours=8)
+    >>> check_comparable({"2000": early, "2010": late}).neighbours
     8
     """
     problems = [
         f"{name} and {other_name} cannot be compared: the {what} is {value} in {name} and "
         f"{other_value} in {other_name}. {remedy}"
-        for (name, basis), (other_name, other) in combinations(bases.items(), 2)
-        for what, value, other_value, remedy in _differences(basis, other)
+        for (name, settings), (other_name, other) in combinations(by_name.items(), 2)
+        for what, value, other_value, remedy in _differences(settings, other)
     ]
     if problems:
         raise InputError(*problems)
     known = {
         field.name: value
-        for basis in reversed(list(bases.values()))
-        for field in fields(Basis)
-        if (value := getattr(basis, field.name)) is not None
+        for settings in reversed(list(by_name.values()))
+        for field in fields(MeasurementSettings)
+        if (value := getattr(settings, field.name)) is not None
     }
-    return Basis(**known)
+    return MeasurementSettings(**known)
 
 
-def _differences(one: Basis, other: Basis) -> Iterator[tuple[str, object, object, str]]:
+def _differences(
+    one: MeasurementSettings, other: MeasurementSettings
+) -> Iterator[tuple[str, object, object, str]]:
     if one.cell_size_m and other.cell_size_m:
         smaller, larger = sorted([one.cell_size_m, other.cell_size_m])
         if round(larger / smaller - 1, 9) > CELL_SIZE_TOLERANCE:
@@ -87,7 +90,7 @@ def _differences(one: Basis, other: Basis) -> Iterator[tuple[str, object, object
             f"{other.unit_km2:,.4g} km²",
             "Use units of the baseline's size, or fit a new standard to these.",
         )
-    natural = [basis.natural and listing(basis.natural) for basis in (one, other)]
+    natural = [settings.natural and listing(settings.natural) for settings in (one, other)]
     for what, value, other_value, remedy in [
         ("list of natural classes", natural[0], natural[1], "Use the same `natural` in both."),
         ("NDVI composite", one.composite, other.composite, "Use the same `composite` in both."),
@@ -108,7 +111,7 @@ def _differences(one: Basis, other: Basis) -> Iterator[tuple[str, object, object
             )
 
 
-def _sizes_differ(baseline: Basis, other: Basis) -> bool:
+def _sizes_differ(baseline: MeasurementSettings, other: MeasurementSettings) -> bool:
     """A few of a baseline's own units may be far from its typical one, and are not refused."""
     if not (baseline.unit_km2 and baseline.unit_range_km2 and other.unit_km2):
         return False

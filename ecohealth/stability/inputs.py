@@ -8,25 +8,29 @@ import numpy as np
 import pandas as pd
 
 from ecohealth.errors import InputError, Problems
-from ecohealth.model.measurement_settings import Basis, check_comparable
+from ecohealth.model.measurement_settings import MeasurementSettings, check_comparable
 from ecohealth.model.systems import EIGHT
 from ecohealth.spatial.neighbours import check_links
-from ecohealth.stability.quadrats import Plots, read_plots
+from ecohealth.stability.quadrats import Quadrats, read_quadrats
 from ecohealth.stability.scoring.checks import check_quadrats, check_survey
-from ecohealth.stability.scoring.diversity import shannon_wiener
-from ecohealth.stability.scoring.indicators import SurveyIndicator
+from ecohealth.stability.scoring.indicators import SurveyIndicator, shannon_wiener
 from ecohealth.stability.scoring.model import StabilityModel
 from ecohealth.stability.site import IndicatorEntry, StabilitySite
-from ecohealth.stability.site_indicators import SHANNON, survey_indicators
 from ecohealth.study.faults import attempt, headed_by
 from ecohealth.study.quantities import Columns, Quantity, Sources
-from ecohealth.study.saved_models import read_stability_model, refuse_overrides
-from ecohealth.study.site_rasters import open_site_date, rules_of
-from ecohealth.study.year_rasters import Date, Rules
+from ecohealth.study.saved_models import (
+    read_stability_model,
+    refuse_other_metrics,
+    refuse_overrides,
+    worded,
+)
+from ecohealth.study.site_rasters import open_site_year, rules_of
+from ecohealth.study.year_rasters import MeasurementRules, YearRasters
 from ecohealth.tables.join import Match
 from ecohealth.tables.species import read_abundances
 from ecohealth.vector.quadrats import squares
-from ecohealth.vocabulary.text import Text
+from ecohealth.vocabulary.column import NOTHING
+from ecohealth.vocabulary.text import Text, verbatim
 from ecohealth.workers import Workers
 
 # What a survey's model.json holds of the basis.
@@ -44,11 +48,11 @@ RECORDED = (
 @dataclass(frozen=True, kw_only=True)
 class SurveyInputs:
     site: StabilitySite
-    plots: Plots
-    dates: list[Date]
+    quadrats: Quadrats
+    year_rasters: list[YearRasters]
     """One, if the site has rasters."""
-    rules: Rules
-    basis: dict[str, object]
+    rules: MeasurementRules
+    measurement_settings: dict[str, object]
     """How the indicators from rasters are measured, if any is scored."""
     saved: StabilityModel | None
     indicators: tuple[SurveyIndicator, ...]
@@ -65,14 +69,14 @@ class SurveyInputs:
     def files(self) -> list[Path]:
         site = self.site
         named = [site.grading.standard, site.species.path if site.species else None]
-        of_rasters = [one.files for one in self.dates] + [q.files for q in self.quantities]
-        return [*self.plots.files, *filter(None, named), *chain(*of_rasters)]
+        of_rasters = [one.files for one in self.year_rasters] + [q.files for q in self.quantities]
+        return [*self.quadrats.files, *filter(None, named), *chain(*of_rasters)]
 
     def check(self, survey: pd.DataFrame) -> None:
         """Find the faults in those indicators that the survey has so far."""
         known = [indicator for indicator in self.indicators if indicator.name in survey]
         site = self.site
-        with headed_by(self.plots.table.source):
+        with headed_by(self.quadrats.table.source):
             if self.saved and known:
                 check_quadrats(survey, known)
             elif known or not self.indicators:
@@ -89,69 +93,71 @@ def open_survey(site: StabilitySite, problems: Problems, sampler: Workers | None
     """Raises `problems`, with all that this adds. With a `sampler`, some cells are read too."""
     path = site.grading.standard
     saved = attempt(problems, read_stability_model, path) if path else None
-    rules = rules_of(site, EIGHT, _implied_basis(saved))
+    rules = rules_of(site, EIGHT, _implied_settings(saved))
     indicators = survey_indicators(site, saved, rules.vital_class, problems)
     expected = [entry.column or name for name, entry in site.indicators.items()]
-    plots = attempt(problems, read_plots, site.quadrats, expected)
-    dates = _dates(site, plots, problems, sampler)
-    if plots is None:
+    quadrats = attempt(problems, read_quadrats, site.quadrats, expected)
+    year_rasters = _year_rasters(site, quadrats, problems, sampler)
+    if quadrats is None:
         raise InputError(*problems.found)
 
     rule = site.spatial.neighbours or "nearest"
-    attempt(problems, check_links, plots.shapes, rule, site.spatial.k, site.spatial.distance_m)
-    columns = Columns([(plots.table, Match(np.arange(len(plots.table)), ()))])
+    attempt(problems, check_links, quadrats.shapes, rule, site.spatial.k, site.spatial.distance_m)
+    columns = Columns([(quadrats.table, Match(np.arange(len(quadrats.table)), ()))])
     sources = Sources(
         columns=columns,
         years=[None],
-        shapes=plots.shapes,
+        shapes=quadrats.shapes,
         has_landuse=bool(site.rasters),
         sampler=sampler,
     )
     names = [indicator.name for indicator in indicators]
-    added, notices = _added(site, names, plots, sources, problems)
-    scores, basis = site.quadrats.scores, None
-    if dates and any(name not in added or added[name].metric for name in names):
-        basis = attempt(problems, _basis, site, dates[0].basis(rules), saved)
+    added, notices = _added(site, names, quadrats, sources, problems)
+    scores, measurement_settings = site.quadrats.scores, None
+    if year_rasters and any(name not in added or added[name].metric for name in names):
+        measurement_settings = attempt(
+            problems, _recorded_settings, site, year_rasters[0].measurement_settings(rules), saved
+        )
     inputs = SurveyInputs(
         site=site,
-        plots=plots,
-        dates=dates,
+        quadrats=quadrats,
+        year_rasters=year_rasters,
         rules=rules,
-        basis=basis or {},
+        measurement_settings=measurement_settings or {},
         saved=saved,
         indicators=indicators,
         added=added,
         own_scores=attempt(problems, columns.numbers, scores) if scores else None,
-        notices=(*plots.notices, *notices),
+        notices=(*quadrats.notices, *notices),
     )
     read = {name: one.column for name, one in added.items() if one.column is not None}
     if saved or (site.quadrats.reference and read):
-        attempt(problems, inputs.check, plots.labels.assign(**read))
+        attempt(problems, inputs.check, quadrats.labels.assign(**read))
     problems.raise_any()
     return inputs
 
 
-def _dates(
-    site: StabilitySite, plots: Plots | None, problems: Problems, sampler: Workers | None
-) -> list[Date]:
-    shapes, dates = plots.shapes if plots else None, []
+def _year_rasters(
+    site: StabilitySite, quadrats: Quadrats | None, problems: Problems, sampler: Workers | None
+) -> list[YearRasters]:
+    shapes, year_rasters = quadrats.shapes if quadrats else None, []
     if site.rasters:
         with problems.gather():
-            if plots and shapes is None:
+            if quadrats and shapes is None:
                 raise InputError("[rasters] needs the quadrats' places. Give `x`, `y` and `crs`.")
             context = None if shapes is None else squares(shapes, site.quadrats.context_m)
-            dates.append(
-                open_site_date(
+            year_rasters.append(
+                open_site_year(
                     site, site.rasters, None, context, ndvi_shapes=shapes, composite=EIGHT.composite
                 )
             )
             if sampler:
-                dates[0].probe(sampler)
-    return dates
+                year_rasters[0].probe(sampler)
+    return year_rasters
 
 
 def _added(
-    site: StabilitySite, names: list[str], plots: Plots, sources: Sources, problems: Problems
+    site: StabilitySite, names: list[str], quadrats: Quadrats, sources: Sources, problems: Problems
 ) -> tuple[dict[str, Quantity], list[Text]]:
     added, counted = {}, False
     notices: list[Text] = []
@@ -160,8 +166,8 @@ def _added(
         with problems.gather():
             if name == SHANNON and site.species and not entry.source:
                 counted, options = True, site.species.model_dump(exclude={"path"})
-                options["ignore"] += plots.table.columns
-                abundances = read_abundances(site.species.path, plots.labels["id"], **options)
+                options["ignore"] += quadrats.table.columns
+                abundances = read_abundances(site.species.path, quadrats.labels["id"], **options)
                 diversity = shannon_wiener(abundances.frame).reset_index(drop=True)
                 added[name] = Quantity(name=name, column=diversity)
                 notices += abundances.notices
@@ -180,14 +186,80 @@ def _is_measured(name: str, site: StabilitySite) -> bool:
     return site.rasters.ndvi is not None if name == "ndvi" else name in EIGHT.names
 
 
-def _implied_basis(saved: StabilityModel | None) -> Basis:
-    stated = saved.basis if saved else {}
-    return Basis(**{name: stated.get(name) for name in RECORDED})
+def _implied_settings(saved: StabilityModel | None) -> MeasurementSettings:
+    stated = saved.measurement_settings if saved else {}
+    return MeasurementSettings(**{name: stated.get(name) for name in RECORDED})
 
 
-def _basis(site: StabilitySite, own: Basis, saved: StabilityModel | None) -> dict[str, object]:
+def _recorded_settings(
+    site: StabilitySite, own: MeasurementSettings, saved: StabilityModel | None
+) -> dict[str, object]:
     context = {"context_m": site.quadrats.context_m}
     if saved and (path := site.grading.standard):
-        check_comparable({f"the standard {path}": _implied_basis(saved), "this site": own})
-        refuse_overrides(path, context, context | dict(saved.basis))
+        check_comparable({f"the standard {path}": _implied_settings(saved), "this site": own})
+        refuse_overrides(path, context, context | dict(saved.measurement_settings))
     return {name: getattr(own, name) for name in RECORDED} | context
+
+
+SHANNON = "shannon"
+SHANNON_LABEL = Text("Shannon–Wiener index", "香农–维纳指数")
+LIMITS = ("degraded", "two_sided", "min", "max")
+
+
+def survey_indicators(
+    site: StabilitySite, saved: StabilityModel | None, vital_class: str, problems: Problems
+) -> tuple[SurveyIndicator, ...]:
+    """Less those that are at fault."""
+    if (path := site.grading.standard) is None:
+        return _declared_indicators(site, vital_class, problems)
+    return (attempt(problems, _saved_indicators, site, saved, path) or ()) if saved else ()
+
+
+def _declared_indicators(
+    site: StabilitySite, vital_class: str, problems: Problems
+) -> tuple[SurveyIndicator, ...]:
+    if site.quadrats.reference is None:
+        problems.found.append("quadrats.reference is missing. Name the group that is stable.")
+    if not site.indicators:
+        problems.found.append(
+            "There is no indicator. For each column to score, add a section such as "
+            "[indicators.cover], with `degraded`: its value on bare ground."
+        )
+    known = {one.name: (one.label, one.unit) for one in EIGHT.indicators(vital_class)}
+    known[SHANNON] = SHANNON_LABEL, NOTHING
+    indicators = []
+    for name, entry in site.indicators.items():
+        if entry.degraded is None:
+            problems.found.append(
+                f"indicators.{name}.degraded is missing. Give its value on bare ground."
+            )
+            continue
+        label, unit = known.get(name, (verbatim(name), NOTHING))
+        limits = entry.model_dump(include=set(LIMITS))
+        indicators.append(
+            worded(SurveyIndicator(name=name, label=label, unit=unit, **limits), entry)
+        )
+    return tuple(indicators)
+
+
+def _saved_indicators(
+    site: StabilitySite, model: StabilityModel, path: Path
+) -> tuple[SurveyIndicator, ...]:
+    if site.quadrats.scores or site.grading.compare_trainings:
+        raise InputError(
+            "A saved standard is frozen, so nothing is trained. "
+            "Remove `scores` and `compare_trainings`, or remove `standard`."
+        )
+    saved: dict[str, object] = {"reference": model.reference, "training": model.training}
+    given: dict[str, object] = {"reference": site.quadrats.reference or model.reference}
+    given |= site.grading.model_dump(include={"training"}, exclude_unset=True)
+    by_name = dict(zip(model.names, model.indicators, strict=True))
+    for name, entry in site.indicators.items():
+        if name not in by_name:
+            raise InputError(f'The saved standard {path} has no indicator "{name}". Remove it.')
+        for key in entry.model_fields_set & set(LIMITS):
+            given[f"{name}.{key}"] = getattr(entry, key)
+            saved[f"{name}.{key}"] = getattr(by_name[name], key)
+    refuse_overrides(path, given, saved)
+    refuse_other_metrics(path, model.indicators, site.indicators)
+    return model.indicators

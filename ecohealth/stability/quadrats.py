@@ -9,7 +9,7 @@ import shapely
 from geopandas import GeoSeries
 
 from ecohealth.errors import InputError, Problems
-from ecohealth.stability.site import Quadrats
+from ecohealth.stability.site import QuadratsSection
 from ecohealth.tables.join import match_rows
 from ecohealth.tables.read import read_table
 from ecohealth.tables.table import Table
@@ -22,7 +22,7 @@ LAYER_ENDINGS = (".shp", ".gpkg", ".geojson", ".json", ".kml", ".kmz", ".gdb", "
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plots:
+class Quadrats:
     table: Table
     labels: pd.DataFrame
     """`id` and `group`."""
@@ -32,7 +32,7 @@ class Plots:
     files: list[Path]
 
 
-def read_plots(section: Quadrats, columns: Sequence[str]) -> Plots:
+def read_quadrats(section: QuadratsSection, columns: Sequence[str]) -> Quadrats:
     """`columns` are expected in the table, which helps to find its header."""
     shapes, files = None, [section.path]
     notices: list[Text] = []
@@ -83,10 +83,10 @@ def read_plots(section: Quadrats, columns: Sequence[str]) -> Plots:
         sized = squares(shapes, section.size_m).to_crs(shapes.crs)
         shapes = sized.where(shapes.geom_type == "Point", shapes)
     labels = pd.DataFrame({"id": ids, "group": groups})
-    return Plots(table=table, labels=labels, shapes=shapes, notices=tuple(notices), files=files)
+    return Quadrats(table=table, labels=labels, shapes=shapes, notices=tuple(notices), files=files)
 
 
-def _refuse_idle_keys(section: Quadrats, is_layer: bool) -> None:
+def _refuse_idle_keys(section: QuadratsSection, is_layer: bool) -> None:
     has_layer = is_layer or section.shapes
     idle = ["sheet"] * is_layer + ["layer", "dissolve"] * (not has_layer)
     faults = [

@@ -4,12 +4,20 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from ecohealth.study.site.layers import LayerKeys, LayerValue
-from ecohealth.study.site.shared import Labelled, Rasters, Site
-from ecohealth.study.site.values import Length, Section, Several, SitePath
+from ecohealth.study.site import (
+    Labelled,
+    LayerKeys,
+    LayerValue,
+    Length,
+    Section,
+    Several,
+    Site,
+    SitePath,
+    YearSection,
+)
 
 
-class Quadrats(LayerKeys):
+class QuadratsSection(LayerKeys):
     """The survey."""
 
     path: SitePath
@@ -93,8 +101,8 @@ class Scoring(Section):
 
 class StabilitySite(Site):
     kind: Literal["stability"]
-    quadrats: Quadrats
+    quadrats: QuadratsSection
     species: Species | None = None
-    rasters: Rasters | None = None
+    rasters: YearSection | None = None
     indicators: dict[str, IndicatorEntry] = {}
     grading: Scoring = Scoring()

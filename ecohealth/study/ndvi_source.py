@@ -30,12 +30,12 @@ OTHER_YEARS = Text(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Greenness:
+class NdviSource:
     shapes: GeoSeries | None
     files: list[Path]
     level: str | None
     sensor: str | None
-    laid: Surface | None = None
+    surface: Surface | None = None
     """None until the scenes are combined."""
     scenes: tuple[Scene, ...] = ()
     method: str | None = None
@@ -50,38 +50,38 @@ class Greenness:
 
     @property
     def simulated(self) -> bool:
-        return bool(self.laid and self.laid.raster.simulated)
+        return bool(self.surface and self.surface.raster.simulated)
 
     @property
     def ready_files(self) -> list[Path]:
-        return self.laid.raster.files if self.laid else []
+        return self.surface.raster.files if self.surface else []
 
     @property
     def scene_count(self) -> int:
         """0 where it is not known."""
-        tag = self.laid.raster.tiles[0].tags.get("NDVI_SCENES", "") if self.laid else ""
+        tag = self.surface.raster.tiles[0].tags.get("NDVI_SCENES", "") if self.surface else ""
         return int(tag) if tag.isdecimal() else len(self.scenes)
 
-    def of_scenes(self, scenes: Sequence[Scene]) -> "Greenness":
+    def of_scenes(self, scenes: Sequence[Scene]) -> "NdviSource":
         months = sorted({scene.date.month for scene in scenes if scene.date})
         sensor = ", ".join(sensors_of(scenes)) or None
         return replace(self, scenes=tuple(scenes), sensor=sensor, months=tuple(months) or None)
 
-    def combined(self, folder: Path, workers: Workers) -> "Greenness":
+    def combined(self, folder: Path, workers: Workers) -> "NdviSource":
         """With its scenes made into a composite in `folder`, unless one there is still right."""
         if not self.scenes:
             return self
         method = cast(Method, self.method)
         composite = cached_ndvi(self.scenes, folder, method=method, workers=workers)
-        laid = Surface.under(open_ndvi(RasterFile(composite.path)), self.shapes)
-        return replace(self, laid=laid, notices=(*self.notices, *composite.notices))
+        surface = Surface.under(open_ndvi(RasterFile(composite.path)), self.shapes)
+        return replace(self, surface=surface, notices=(*self.notices, *composite.notices))
 
     def picture(self, area: GeoSeries, workers: Workers) -> Preview | None:
-        assert self.laid
-        return Surface.under(self.laid.meaning, area).means(workers, label="NDVI").preview
+        assert self.surface
+        return Surface.under(self.surface.meaning, area).means(workers, label="NDVI").preview
 
 
-def open_greenness(
+def open_ndvi_source(
     source: RasterFile,
     shapes: GeoSeries | None,
     *,
@@ -89,24 +89,24 @@ def open_greenness(
     year: int | None = None,
     method: Method | None = None,
     months: Collection[int] | None = None,
-) -> Greenness:
+) -> NdviSource:
     """Scenes are combined by `method` or, if none is stated, by `default`."""
     paths = expand(source.patterns)
     if not holds_scenes(paths):
-        laid = Surface.under(open_ndvi(source, year=year), shapes)
-        tags = laid.raster.tiles[0].tags
+        surface = Surface.under(open_ndvi(source, year=year), shapes)
+        tags = surface.raster.tiles[0].tags
         made_by = tags.get("NDVI_METHOD") if tags.get("NDVI_METHOD") in get_args(Method) else None
         if months or method not in (None, "maximum", made_by):
             raise InputError(
                 f"{source}: `composite` and `months` are for scenes, and this is a ready raster. "
                 "Remove them, or name the scenes."
             )
-        return Greenness(
+        return NdviSource(
             shapes=shapes,
-            files=laid.raster.files,
+            files=surface.raster.files,
             level=tags.get("NDVI_LEVEL"),
             sensor=tags.get("NDVI_SENSOR"),
-            laid=laid,
+            surface=surface,
             method=made_by,
             months=tuple(map(int, re.findall(r"\d+", tags.get("NDVI_MONTHS", "")))) or None,
         )
@@ -117,7 +117,7 @@ def open_greenness(
         raise InputError(f"{source}: scenes state their own scale. Remove the one that is given.")
     if shapes is not None:
         _refuse_other_places(scenes, shapes, source)
-    return Greenness(
+    return NdviSource(
         shapes=shapes,
         files=[file for scene in scenes for file in scene.files],
         level=scenes[0].level,

@@ -22,8 +22,8 @@ from ecohealth.scan.patches import scan_patches
 from ecohealth.scan.product import Product
 from ecohealth.scan.strips import Overlay, overlay_units
 from ecohealth.scan.surfaces import Surface
-from ecohealth.study.site.shared import Variable
-from ecohealth.study.year_rasters import Measured
+from ecohealth.study.site import Variable
+from ecohealth.study.year_rasters import YearScan
 from ecohealth.tables.join import Match
 from ecohealth.tables.table import Table
 from ecohealth.vocabulary.terms import LAND_CLASSES
@@ -106,12 +106,12 @@ class Quantity:
     def surfaces(self) -> list[Surface]:
         return [layer for layer in self.layers if isinstance(layer, Surface)]
 
-    def of_land(self, measured: Measured) -> Floats:
+    def of_land(self, measured: YearScan) -> Floats:
         assert self.metric
         return metric_by_unit(measured.landscapes, self.metric, self.code)
 
     def values(
-        self, measured: Sequence[Measured], workers: Workers, least_coverage: float
+        self, measured: Sequence[YearScan], workers: Workers, least_coverage: float
     ) -> pd.Series:
         """A value for each year and unit, the years in turn."""
         if self.column is not None:

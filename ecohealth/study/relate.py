@@ -8,12 +8,12 @@ import pandas as pd
 from geopandas import GeoSeries
 
 from ecohealth.arrays import Floats
-from ecohealth.health.grading.indicator_values import keys_of
 from ecohealth.progress import stage
 from ecohealth.spatial.geodetector import detect
 from ecohealth.spatial.moran import Autocorrelation, autocorrelation
 from ecohealth.spatial.neighbours import Rule, find_neighbours
-from ecohealth.study.site.shared import Spatial
+from ecohealth.study.rows import keys_of
+from ecohealth.study.site import Spatial
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import Workers
 

@@ -6,12 +6,12 @@ from typing import Any
 from ecohealth.health.grading.grades import Grades
 from ecohealth.health.grading.model import HealthModel
 from ecohealth.health.inputs import HealthInputs
-from ecohealth.model.measurement_settings import Basis
+from ecohealth.model.measurement_settings import MeasurementSettings
 from ecohealth.stability.inputs import SurveyInputs
 from ecohealth.stability.scoring.model import StabilityModel
 from ecohealth.study.relate import Related
-from ecohealth.study.site.shared import Site
-from ecohealth.study.year_rasters import Rules
+from ecohealth.study.site import Site
+from ecohealth.study.year_rasters import MeasurementRules
 from ecohealth.vocabulary.terms import LAND_CLASSES
 from ecohealth.vocabulary.text import Text, series, some, verbatim
 from ecohealth.vocabulary.values import value_words
@@ -47,12 +47,12 @@ def describe_health(
         standard = SAVED.format(standard=standard, file=site.grading.standard.name)
     words = {
         Text("Indicator system", "指标体系"): rules.system.label,
-        Text("Standard", "评价标准"): standard,
+        Text("SiteStandard", "评价标准"): standard,
         Text("Network", "神经网络"): Text(
             "{procedure}; test RMSE {rmse:.2g} grades", "{procedure}；测试集 RMSE 为 {rmse:.2g} 级"
         ).format(procedure=PROCEDURES[model.procedure], rmse=model.test_errors.rmse),
         Text("Grid cells", "网格大小"): grid_m and Text("{m:,g} m", "{m:,g} 米").format(m=grid_m),
-        Text("NDVI composite", "NDVI 合成方式"): _composite(inputs.basis),
+        Text("NDVI composite", "NDVI 合成方式"): _composite(inputs.measurement_settings),
         Text("Least coverage", "最低覆盖率"): Text(
             "Land use {land:.0%}, NDVI {ndvi:.0%}", "土地利用 {land:.0%}，NDVI {ndvi:.0%}"
         ).format(land=model.min_coverage, ndvi=rules.min_ndvi_coverage),
@@ -64,16 +64,22 @@ def describe_health(
         "min_coverage": model.min_coverage,
         "weights": dict(zip(model.names, model.weights, strict=True)),
     }
-    settings, run = _with_shared(words, values, site, rules if inputs.dates else None, related)
+    settings, run = _with_shared(
+        words, values, site, rules if inputs.year_rasters else None, related
+    )
     skipped = [name for name in model.names if name not in model.advisable]
     return settings, run | {"standard_fits": grades.standard_fits, "weakest_skips": skipped}
 
 
-def _composite(basis: Basis) -> Text | None:
-    if basis.composite is None:
+def _composite(measurement_settings: MeasurementSettings) -> Text | None:
+    if measurement_settings.composite is None:
         return None
-    how = COMPOSITES[basis.composite]
-    return OF_MONTHS.format(how=how, months=some(basis.months)) if basis.months else how
+    how = COMPOSITES[measurement_settings.composite]
+    return (
+        OF_MONTHS.format(how=how, months=some(measurement_settings.months))
+        if measurement_settings.months
+        else how
+    )
 
 
 def describe_stability(
@@ -86,17 +92,17 @@ def describe_stability(
     words = {
         Text("Reference group", "参照组"): reference,
         Text("Training", "训练方式"): value_words("training")[model.training],
-        Text("Square for landscape metrics", "景观指数的方形范围"): inputs.dates and context,
+        Text("Square for landscape metrics", "景观指数的方形范围"): inputs.year_rasters and context,
     }
     values = {"reference": model.reference, "training": model.training}
-    return _with_shared(words, values, site, inputs.rules if inputs.dates else None, related)
+    return _with_shared(words, values, site, inputs.rules if inputs.year_rasters else None, related)
 
 
 def _with_shared(
     words: dict[Text, Any],
     values: dict[str, Any],
     site: Site,
-    rules: Rules | None,
+    rules: MeasurementRules | None,
     related: Related,
 ) -> tuple[Settings, dict[str, Any]]:
     if rules:

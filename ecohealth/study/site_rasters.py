@@ -6,20 +6,20 @@ from geopandas import GeoSeries
 
 from ecohealth.errors import InputError, Problems
 from ecohealth.model.land import coefficients_of
-from ecohealth.model.measurement_settings import Basis
+from ecohealth.model.measurement_settings import MeasurementSettings
 from ecohealth.model.systems import System
 from ecohealth.raster.legends import BUILT_IN, UNKNOWN_LEGEND, Legend
-from ecohealth.study.ndvi_source import open_greenness
-from ecohealth.study.site.shared import Rasters, Site
-from ecohealth.study.year_rasters import Date, Rules, open_date
+from ecohealth.study.ndvi_source import open_ndvi_source
+from ecohealth.study.site import Site, YearSection
+from ecohealth.study.year_rasters import MeasurementRules, YearRasters, open_year
 
 
-def rules_of(site: Site, system: System, implied: Basis) -> Rules:
+def rules_of(site: Site, system: System, implied: MeasurementSettings) -> MeasurementRules:
     """What the site says; failing that, what its standard implies; failing that, the defaults."""
     coefficients = {**system.coefficients, **(implied.coefficients or {})}
     if site.resilience is not None:
         coefficients = coefficients_of(site.resilience, system.coefficients)
-    return Rules(
+    return MeasurementRules(
         system=system,
         neighbours=site.neighbours or implied.neighbours or 8,
         vital_class=site.vital_class or implied.vital_class or "forest",
@@ -27,8 +27,8 @@ def rules_of(site: Site, system: System, implied: Basis) -> Rules:
     )
 
 
-def legend_of(site: Site, rasters: Rasters) -> Legend:
-    if legend := rasters.legend or site.legend:
+def legend_of(site: Site, section: YearSection) -> Legend:
+    if legend := section.legend or site.legend:
         return legend
     raise InputError(
         "`legend` is missing: products use the same codes for different classes. At the top of "
@@ -36,33 +36,33 @@ def legend_of(site: Site, rasters: Rasters) -> Legend:
     )
 
 
-def open_site_date(
+def open_site_year(
     site: Site,
-    rasters: Rasters,
+    section: YearSection,
     year: int | None,
     shapes: GeoSeries | None,
     *,
     ndvi_shapes: GeoSeries | None,
     composite: str,
-) -> Date:
+) -> YearRasters:
     """`composite` is how scenes are combined where the site does not say."""
-    problems, legend, greenness = Problems(), UNKNOWN_LEGEND, None
-    dates = getattr(site, "years", {}).values()
+    problems, legend, ndvi_source = Problems(), UNKNOWN_LEGEND, None
+    year_rasters = getattr(site, "years", {}).values()
     with problems.gather():
-        legend = legend_of(site, rasters)
+        legend = legend_of(site, section)
     with problems.gather():
-        landuse = rasters.landuse.file(year, [one.landuse for one in dates])
-        date = open_date(landuse, legend, shapes, year=year)
-    if rasters.ndvi:
-        source = rasters.ndvi.file(year, [one.ndvi for one in dates])
+        landuse = section.landuse.file(year, [one.landuse for one in year_rasters])
+        rasters = open_year(landuse, legend, shapes, year=year)
+    if section.ndvi:
+        source = section.ndvi.file(year, [one.ndvi for one in year_rasters])
         with problems.gather():
-            greenness = open_greenness(
-                replace(source, scale=rasters.ndvi_scale or source.scale),
+            ndvi_source = open_ndvi_source(
+                replace(source, scale=section.ndvi_scale or source.scale),
                 ndvi_shapes,
                 default=composite,
                 year=year,
-                method=rasters.composite,
-                months=rasters.months,
+                method=section.composite,
+                months=section.months,
             )
     problems.raise_any()
-    return replace(date, greenness=greenness)
+    return replace(rasters, ndvi_source=ndvi_source)

@@ -17,7 +17,7 @@ from ecohealth.errors import Problems
 from ecohealth.landscape.levels import Landscapes
 from ecohealth.model.indicators import BUILT_IN, measure
 from ecohealth.model.land import KM2_M2, Land
-from ecohealth.model.measurement_settings import Basis
+from ecohealth.model.measurement_settings import MeasurementSettings
 from ecohealth.model.systems import EIGHT, System
 from ecohealth.raster.landuse import open_landuse
 from ecohealth.raster.legends import UNKNOWN_LEGEND, Legend
@@ -28,7 +28,7 @@ from ecohealth.scan.landuse import LandUse
 from ecohealth.scan.product import Product
 from ecohealth.scan.strips import overlay_units
 from ecohealth.scan.surfaces import Surface, UnitMeans
-from ecohealth.study.ndvi_source import Greenness
+from ecohealth.study.ndvi_source import NdviSource
 from ecohealth.vocabulary.text import Remarks, Text
 from ecohealth.workers import Workers
 
@@ -41,7 +41,7 @@ ONE_NDVI_CELL = Text("NDVI is that of the cell under its centre", "NDVI 取其�
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rules:
+class MeasurementRules:
     system: System
     coefficients: Mapping[str, float]
     neighbours: int = 8
@@ -59,10 +59,10 @@ class Rules:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Measured:
+class YearScan:
     """Each array has a value for each unit."""
 
-    rules: Rules
+    rules: MeasurementRules
     landscapes: Landscapes
     coverage: Floats
     has_no_cell: Bools
@@ -102,27 +102,27 @@ class Measured:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Date:
+class YearRasters:
     year: int | None
     raster: Mosaic
     landuse: LandUse
-    greenness: Greenness | None
+    ndvi_source: NdviSource | None
 
     @property
     def files(self) -> list[Path]:
-        ndvi = self.greenness.files if self.greenness else []
+        ndvi = self.ndvi_source.files if self.ndvi_source else []
         return [*self.raster.files, *self.landuse.legend.files, *ndvi]
 
     @property
     def simulated(self) -> bool:
-        return self.raster.simulated or bool(self.greenness and self.greenness.simulated)
+        return self.raster.simulated or bool(self.ndvi_source and self.ndvi_source.simulated)
 
     @property
     def notices(self) -> list[Text]:
-        return [*self.landuse.notices, *(self.greenness.notices if self.greenness else ())]
+        return [*self.landuse.notices, *(self.ndvi_source.notices if self.ndvi_source else ())]
 
-    def basis(self, rules: Rules) -> Basis:
-        basis = Basis(
+    def measurement_settings(self, rules: MeasurementRules) -> MeasurementSettings:
+        measurement_settings = MeasurementSettings(
             cell_size_m=round(self.landuse.overlay.cell_size_m, 6),
             neighbours=rules.neighbours,
             coefficients=rules.coefficients,
@@ -130,17 +130,23 @@ class Date:
             natural=rules.natural or None,
             legend=self.landuse.legend.name,
         )
-        if green := self.greenness:
-            basis = replace(basis, ndvi_level=green.level, sensor=green.sensor)
-            basis = replace(basis, months=green.months, month_scenes=green.month_scenes)
-            return replace(basis, composite=green.method)
-        return basis
+        if ndvi_source := self.ndvi_source:
+            measurement_settings = replace(
+                measurement_settings, ndvi_level=ndvi_source.level, sensor=ndvi_source.sensor
+            )
+            measurement_settings = replace(
+                measurement_settings,
+                months=ndvi_source.months,
+                month_scenes=ndvi_source.month_scenes,
+            )
+            return replace(measurement_settings, composite=ndvi_source.method)
+        return measurement_settings
 
-    def ndvi(self, rules: Rules) -> Surface | None:
-        laid = self.greenness.laid if self.greenness else None
-        return laid and self.masked(laid, rules)
+    def ndvi(self, rules: MeasurementRules) -> Surface | None:
+        surface = self.ndvi_source.surface if self.ndvi_source else None
+        return surface and self.masked(surface, rules)
 
-    def masked(self, ndvi: Surface, rules: Rules) -> Surface:
+    def masked(self, ndvi: Surface, rules: MeasurementRules) -> Surface:
         """Without the cells that the system does not count."""
         if not rules.system.ndvi_over_land:
             return ndvi
@@ -155,21 +161,21 @@ class Date:
         if self.landuse.legend is not UNKNOWN_LEGEND:
             with problems.gather():
                 LandUse(self.landuse.overlay.sampled(), self.landuse.legend).scan(workers)
-        if self.greenness and self.greenness.laid:
+        if self.ndvi_source and self.ndvi_source.surface:
             with problems.gather():
-                ndvi = self.greenness.laid.probe(workers, label="NDVI")
+                ndvi = self.ndvi_source.surface.probe(workers, label="NDVI")
         problems.raise_any()
         return ndvi
 
     def measure(
         self,
-        rules: Rules,
+        rules: MeasurementRules,
         workers: Workers,
         *,
         with_ndvi: bool = True,
         needs: Collection[Product[Any, Any]] = (),
         preview: bool = False,
-    ) -> Measured:
+    ) -> YearScan:
         """NDVI on the land use's own grid is taken in the same pass."""
         found = self.landuse.scan(
             workers,
@@ -181,7 +187,7 @@ class Date:
             period=self.year,
         )
         sums, landscapes = found.sums, Landscapes(found.sums)
-        return Measured(
+        return YearScan(
             rules=rules,
             landscapes=landscapes,
             coverage=landscapes["cells"] / np.maximum(sums.centres, 1),
@@ -191,32 +197,34 @@ class Date:
         )
 
 
-def open_date(
+def open_year(
     landuse: RasterFile,
     legend: Legend,
     shapes: GeoSeries | None,
     *,
     year: int | None = None,
-    greenness: Greenness | None = None,
-) -> Date:
+    ndvi_source: NdviSource | None = None,
+) -> YearRasters:
     raster = open_landuse(landuse, legend, year=year)
-    return Date(
+    return YearRasters(
         year=year,
         raster=raster,
         landuse=LandUse(overlay_units(raster, shapes), legend),
-        greenness=greenness,
+        ndvi_source=ndvi_source,
     )
 
 
 @contextmanager
 def with_composites(
-    dates: Sequence[Date], folder: Path | None, workers: Workers
-) -> Iterator[list[Date]]:
+    year_rasters: Sequence[YearRasters], folder: Path | None, workers: Workers
+) -> Iterator[list[YearRasters]]:
     """The dates with their scenes combined: kept in `folder` or, without one, thrown away after."""
     with TemporaryDirectory(prefix="ecohealth-") as scratch:
         yield [
-            replace(date, greenness=date.greenness.combined(folder or Path(scratch), workers))
-            if date.greenness
-            else date
-            for date in dates
+            replace(
+                rasters, ndvi_source=rasters.ndvi_source.combined(folder or Path(scratch), workers)
+            )
+            if rasters.ndvi_source
+            else rasters
+            for rasters in year_rasters
         ]

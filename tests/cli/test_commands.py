@@ -13,9 +13,9 @@ from made_up_rasters import edit, patchy, write, write_site
 from ecohealth import progress
 from ecohealth.cli.main import cli
 from ecohealth.cli.terminal import _Bar
-from ecohealth.health import assessment as health
+from ecohealth.health import graded_units as health
 from ecohealth.model.land import NAMED
-from ecohealth.study.site.shared import LandClass
+from ecohealth.study.site import LandClass
 from ecohealth.vocabulary.terms import LAND_CLASSES
 
 LAND = patchy((60, 90))

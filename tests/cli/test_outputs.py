@@ -16,7 +16,7 @@ from made_up_rasters import add, patchy, write, write_site
 import ecohealth
 from ecohealth.cli import summaries
 from ecohealth.cli.main import cli
-from ecohealth.health import assessment as health
+from ecohealth.health import graded_units as health
 
 LAND = patchy((60, 90))
 MEASURE = "landuse_2000.tif --legend clcd --units units.gpkg --id code"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from simulated_indicators import DIRECT, fit_eight, indicator_table, mixed_positions, position_table
 
-from ecohealth.model.measurement_settings import Basis
+from ecohealth.model.measurement_settings import MeasurementSettings
 
 
 @pytest.fixture(scope="session")
@@ -15,10 +15,14 @@ def direct():
 
 @pytest.fixture(scope="session")
 def jenks():
-    basis = Basis(cell_size_m=30, neighbours=8, vital_class="forest", legend="clcd", sensor="OLI")
-    basis = replace(basis, natural=("forest", "water"), composite="median")
-    basis = basis.with_sizes(np.array([50, 100, 150]))
-    return fit_eight(indicator_table(), basis=basis).model
+    measurement_settings = MeasurementSettings(
+        cell_size_m=30, neighbours=8, vital_class="forest", legend="clcd", sensor="OLI"
+    )
+    measurement_settings = replace(
+        measurement_settings, natural=("forest", "water"), composite="median"
+    )
+    measurement_settings = measurement_settings.with_sizes(np.array([50, 100, 150]))
+    return fit_eight(indicator_table(), measurement_settings=measurement_settings).model
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from simulated_indicators import indicator_table, tables_of
 from ecohealth.errors import InputError
 from ecohealth.health.grading.grades import grade_units
 from ecohealth.health.grading.model import HealthModel
-from ecohealth.model.measurement_settings import Basis, check_comparable
+from ecohealth.model.measurement_settings import MeasurementSettings, check_comparable
 
 MODELS = [("jenks", "default"), ("yunnan", "published")]
 
@@ -68,25 +68,37 @@ def test_each_fall_in_ndvi_lowers_every_index(request, name, coefficients):
 )
 def test_a_year_measured_otherwise_is_refused(jenks, change, message):
     with pytest.raises(InputError, match=message):
-        check_comparable({"the baseline": jenks.basis, "2030": replace(jenks.basis, **change)})
+        check_comparable(
+            {
+                "the baseline": jenks.measurement_settings,
+                "2030": replace(jenks.measurement_settings, **change),
+            }
+        )
 
 
 @pytest.mark.parametrize("areas", [[20.5], [499], [3, 3.1]], ids=["small", "large", "its smallest"])
 def test_units_of_about_the_baselines_size_are_not_refused(areas):
-    baseline = Basis().with_sizes(np.array([3, 100, 150]))
-    shared = check_comparable({"then": baseline, "now": Basis().with_sizes(np.array(areas))})
+    baseline = MeasurementSettings().with_sizes(np.array([3, 100, 150]))
+    shared = check_comparable(
+        {"then": baseline, "now": MeasurementSettings().with_sizes(np.array(areas))}
+    )
     assert shared.unit_km2 == 100
 
 
 def test_levels_of_ndvi_must_agree():
     with pytest.raises(InputError, match="NDVI processing level"):
-        check_comparable({"2000": Basis(ndvi_level="surface"), "2010": Basis(ndvi_level="top")})
+        check_comparable(
+            {
+                "2000": MeasurementSettings(ndvi_level="surface"),
+                "2010": MeasurementSettings(ndvi_level="top"),
+            }
+        )
 
 
 def test_another_legend_or_sensor_is_not_refused(jenks):
-    later = Basis(cell_size_m=31.5, legend="esri", sensor="MSI", ndvi_level="surface")
-    shared = check_comparable({"the baseline": jenks.basis, "2030": later})
-    assert shared == replace(jenks.basis, ndvi_level="surface")
+    later = MeasurementSettings(cell_size_m=31.5, legend="esri", sensor="MSI", ndvi_level="surface")
+    shared = check_comparable({"the baseline": jenks.measurement_settings, "2030": later})
+    assert shared == replace(jenks.measurement_settings, ndvi_level="surface")
 
 
 def test_resilience_from_other_coefficients_is_refused_but_rounding_is_not(jenks):

@@ -5,7 +5,7 @@ from simulated_indicators import DIRECT, NAMES, fit_eight, indicator_table, posi
 
 from ecohealth.health.grading.grades import grade_units
 from ecohealth.health.grading.notices import size_notices
-from ecohealth.model.measurement_settings import Basis
+from ecohealth.model.measurement_settings import MeasurementSettings
 from ecohealth.vocabulary.text import note_column
 
 NAN = np.nan
@@ -114,8 +114,10 @@ def test_weakest_skips_an_indicator_that_is_at_the_bottom_nearly_everywhere():
 
 
 def test_very_unequal_units_are_offered_a_grid():
-    (notice,) = size_notices(Basis().with_sizes(np.array([5, 250])))
-    assert "50 times" in notice.en and not [*size_notices(Basis().with_sizes(np.array([5, 50])))]
+    (notice,) = size_notices(MeasurementSettings().with_sizes(np.array([5, 250])))
+    assert "50 times" in notice.en and not [
+        *size_notices(MeasurementSettings().with_sizes(np.array([5, 50])))
+    ]
 
 
 def test_no_rows_give_no_grades(jenks):

@@ -7,9 +7,8 @@ from simulated_indicators import NAMES, fit_eight, indicator_table
 
 from ecohealth.errors import InputError
 from ecohealth.health.grading.grades import grade_units
-from ecohealth.health.grading.standard import derive_scale
-from ecohealth.health.grading.weights import declared_weights, entropy_weights
-from ecohealth.model.measurement_settings import Basis
+from ecohealth.health.grading.standard import declared_weights, derive_scale, entropy_weights
+from ecohealth.model.measurement_settings import MeasurementSettings
 from ecohealth.model.systems import EIGHT
 
 NDVI, _, _, FN1, *_ = EIGHT.indicators()
@@ -118,7 +117,10 @@ def test_entropy_weights_worked_by_hand():
         ({"standard": "yunnan", "scaled": True}, "Leave out --scaled"),
         ({"standard": "yunnan"}, "--resilience published"),
         (
-            {"standard": "yunnan", "basis": Basis(coefficients=EIGHT.coefficients)},
+            {
+                "standard": "yunnan",
+                "measurement_settings": MeasurementSettings(coefficients=EIGHT.coefficients),
+            },
             "coefficient of unused",
         ),
     ],

@@ -11,7 +11,7 @@ from made_up_rasters import patchy, units_from, write
 import ecohealth
 from ecohealth import RasterFile
 from ecohealth.raster.legends import load_legend
-from ecohealth.study.year_rasters import open_date
+from ecohealth.study.year_rasters import open_year
 from ecohealth.workers import start_workers
 
 GEOD = pyproj.Geod(ellps="WGS84")
@@ -115,7 +115,9 @@ def test_a_unit_the_size_of_china_on_a_lambert_map(tmp_path, cell_m):
     largest = ecohealth.metrics(path, metrics="LPI")["value"].max()
     assert largest == pytest.approx(100 - 100 * forest / total, rel=1e-4)
 
-    dates = [open_date(RasterFile(p), load_legend("clcd"), units.geometry) for p in (path, later)]
+    year_rasters = [
+        open_year(RasterFile(p), load_legend("clcd"), units.geometry) for p in (path, later)
+    ]
     with start_workers(threads=1) as workers:
-        changes = dates[0].landuse.transitions_to(dates[1].landuse, workers, label="")
+        changes = year_rasters[0].landuse.transitions_to(year_rasters[1].landuse, workers, label="")
     assert changes["area_km2"].tolist() == pytest.approx([total - forest, forest], rel=1e-4)

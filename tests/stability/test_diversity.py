@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ecohealth.errors import InputError
-from ecohealth.stability.scoring.diversity import shannon_wiener
+from ecohealth.stability.scoring.indicators import shannon_wiener
 
 pytestmark = pytest.mark.filterwarnings("error")
 

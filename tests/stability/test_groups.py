@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from ecohealth.stability.scoring.groups import compare_groups, kruskal_wallis, letters, run_tests
-from ecohealth.stability.scoring.shortfalls import Yardstick, as_score
+from ecohealth.stability.scoring.indicators import ShortfallScale, as_score
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -86,7 +86,7 @@ def test_identical_belts_seldom_differ(declare, two_sided, most):
     indicators = [declare(f"x{j}", 0, two_sided=j < two_sided) for j in range(6)]
     overall, any_pair = [], []
     for values in generator.normal(10, 2, (1000, 50, 6)):
-        scores = as_score(Yardstick(indicators, values[:10].mean(axis=0)).labels(values))
+        scores = as_score(ShortfallScale(indicators, values[:10].mean(axis=0)).labels(values))
         tests = run_tests(dict(zip("abcde", np.split(scores, 5), strict=True)))
         overall.append(tests["p"][0] <= 0.05)
         any_pair.append(tests["p_holm"].min() <= 0.05)

@@ -11,7 +11,9 @@ from ecohealth.stability.scoring.scores import fit_model
 @pytest.mark.parametrize("training", ["hybrid", "published"])
 def test_a_model_comes_back_from_json_unchanged(example, six, training):
     model = fit_model(example, indicators=six, reference="natural", training=training).model
-    model = replace(model, basis={"context_m": 300, "legend": {"forest": [1, 2]}, "sensor": None})
+    model = replace(
+        model, measurement_settings={"context_m": 300, "legend": {"forest": [1, 2]}, "sensor": None}
+    )
     document = json.loads(json.dumps(model.to_document()))
     assert (document["format"], document["kind"]) == (1, "stability")
     assert StabilityModel.from_document(document, "model.json") == model

@@ -28,7 +28,7 @@ import ecohealth
 from ecohealth.health.grading.change import compare_years
 from ecohealth.health.grading.grades import fit_model, grade_units
 from ecohealth.health.grading.standard import derive_scale
-from ecohealth.model.measurement_settings import Basis
+from ecohealth.model.measurement_settings import MeasurementSettings
 from ecohealth.model.systems import HABITAT
 from ecohealth.raster.legends import load_legend
 
@@ -98,7 +98,11 @@ def test_random_damage_raises_nothing_and_its_reverse_lowers_nothing(
             (2020, before, 0),
         ]
     ).reset_index(drop=True)
-    model = replace(network, basis=Basis(vital_class=vital), scales=scales_of(table))
+    model = replace(
+        network,
+        measurement_settings=MeasurementSettings(vital_class=vital),
+        scales=scales_of(table),
+    )
     grades = grade_units(table, model)
 
     values = table[list(HABITAT.names)].join(grades.frame[RANKED]).to_numpy(float, na_value=np.nan)

@@ -24,7 +24,7 @@ from ecohealth.errors import Problems
 from ecohealth.health import inputs as health_inputs
 from ecohealth.limits import Limit
 from ecohealth.spatial import neighbours
-from ecohealth.stability.quadrats import read_plots
+from ecohealth.stability.quadrats import read_quadrats
 from ecohealth.vector.read import read_layer
 from ecohealth.vector.units import read_units
 
@@ -118,8 +118,8 @@ def test_quadrats_in_parts_and_their_shapes_among_others():
             f'kind = "stability"\n[quadrats]\nid = "code"\ngroup = "belt"\ndissolve = true\n{keys}'
         )
         Path("site.toml").write_text(text)
-        plots = read_plots(read_site(Path("site.toml"), Problems()).site.quadrats, [])
-        assert (plots.shapes.area / 1e6).tolist() == pytest.approx([0.18, 0.09, 0.09, 0.09])
+        quadrats = read_quadrats(read_site(Path("site.toml"), Problems()).site.quadrats, [])
+        assert (quadrats.shapes.area / 1e6).tolist() == pytest.approx([0.18, 0.09, 0.09, 0.09])
 
 
 def test_a_dissolve_keeps_years_apart_and_refuses_values_that_differ():

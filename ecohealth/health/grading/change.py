@@ -10,10 +10,11 @@ import pandas as pd
 
 from ecohealth.arrays import Bools, Floats
 from ecohealth.health.grading.grades import Grades
-from ecohealth.health.grading.indicator_values import SHARES, keys_of
+from ecohealth.health.grading.indicator_values import SHARES
 from ecohealth.health.grading.model import HealthModel
-from ecohealth.health.grading.positions import fill_gaps, index_of, positions_of
-from ecohealth.health.grading.scores import rounded, scores_of
+from ecohealth.health.grading.procedures import rounded
+from ecohealth.health.grading.standard import fill_gaps, index_of, positions_of
+from ecohealth.study.rows import keys_of
 
 Period = tuple[int, int]
 # Columns of the earlier and the later year, by id, taken over the cells that count in both.
@@ -126,7 +127,7 @@ def _compare(
     moves[abs(moves) < NOISE] = 0
 
     shown = np.array([end["grade"].to_numpy(int) for end in ends])
-    on_shared = np.array([rounded(scores_of(model, fill_gaps(end, weights))) for end in positions])
+    on_shared = np.array([rounded(model.scores(fill_gaps(end, weights))) for end in positions])
     counts = (gaps[0] == gaps[1]).all(axis=1) & is_real(shown, on_shared)
     columns = {
         "grade_from": ends[0]["grade"].where(counts),

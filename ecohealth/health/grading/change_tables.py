@@ -7,8 +7,9 @@ import pandas as pd
 
 from ecohealth.arrays import Floats
 from ecohealth.health.grading.change import Change, Period, is_real
-from ecohealth.health.grading.indicator_values import keys_of, numbers
+from ecohealth.health.grading.indicator_values import checked_numbers
 from ecohealth.health.grading.model import HealthModel
+from ecohealth.study.rows import keys_of
 from ecohealth.vocabulary.terms import CLUSTERS, HEALTH_GRADES
 from ecohealth.vocabulary.text import Remarks, Text
 
@@ -45,8 +46,8 @@ def grade_shares_table(units: pd.DataFrame) -> pd.DataFrame:
     cells = codes[graded], units["grade"].dropna().to_numpy(dtype=int) - 1
     counts, partial, areas = np.zeros((3, len(years), len(HEALTH_GRADES)))
     np.add.at(counts, cells, 1)
-    np.add.at(partial, cells, np.nan_to_num(numbers(units, "partial")[graded]))
-    np.add.at(areas, cells, numbers(units, "area_km2")[graded])
+    np.add.at(partial, cells, np.nan_to_num(checked_numbers(units, "partial")[graded]))
+    np.add.at(areas, cells, checked_numbers(units, "area_km2")[graded])
     if "area_km2" not in units:
         areas[:] = np.nan
     with np.errstate(invalid="ignore"):

@@ -9,11 +9,12 @@ from ecohealth.ann.network import weighted_sum
 from ecohealth.arrays import Floats, Ints
 from ecohealth.health.grading.grades import Grades
 from ecohealth.health.grading.groups import group_scores
-from ecohealth.health.grading.indicator_values import keys_of, numbers
+from ecohealth.health.grading.indicator_values import checked_numbers
 from ecohealth.health.grading.model import HealthModel
-from ecohealth.health.grading.positions import grade_at, index_of, positions_of
+from ecohealth.health.grading.standard import grade_at, index_of, positions_of
 from ecohealth.model.indicators import built_in
 from ecohealth.model.systems import PAPERS_SIX
+from ecohealth.study.rows import keys_of
 from ecohealth.vocabulary.terms import GROUPS
 
 COMPARED = ("index", "score", "vor", "index_equal", "index_entropy")
@@ -45,7 +46,7 @@ def positions_table(table: pd.DataFrame, grades: Grades, model: HealthModel) -> 
         .reset_index(drop=True)
         .assign(
             indicator=pd.Index(model.names).take(columns),
-            value=np.column_stack([numbers(table, name) for name in model.names]).ravel(),
+            value=np.column_stack([checked_numbers(table, name) for name in model.names]).ravel(),
             position=positions.ravel(),
             obstacle=obstacles.ravel(),
         )

@@ -1,22 +1,22 @@
 """Health grades: fit a model to a baseline of indicators, then grade any units with it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from ecohealth.arrays import Floats
-from ecohealth.errors import InputError, Problems, listing
-from ecohealth.health.grading.checks import check_options, check_scaling
+from ecohealth.errors import InputError, Problems, listing, suggestion
 from ecohealth.health.grading.groups import group_columns, group_scores
 from ecohealth.health.grading.indicator_values import (
-    Readings,
+    IndicatorValues,
     check_resilience,
     infer_coefficients,
-    keys_of,
-    take_readings,
+    read_indicator_values,
 )
 from ecohealth.health.grading.learning import learn, learning_notices
 from ecohealth.health.grading.model import HealthModel
@@ -27,25 +27,35 @@ from ecohealth.health.grading.notices import (
     left_out_notices,
     misfit,
 )
-from ecohealth.health.grading.positions import grade_at, index_of, place
-from ecohealth.health.grading.procedures import Procedure, train_monotone, train_published
-from ecohealth.health.grading.scores import published_knots, rounded, scores_of
+from ecohealth.health.grading.procedures import (
+    Procedure,
+    published_knots,
+    rounded,
+    train_monotone,
+    train_published,
+)
 from ecohealth.health.grading.standard import (
     LEAST_POOL,
-    Scale,
+    IndicatorScale,
     StandardName,
+    declared_weights,
     derive_scale,
+    entropy_weights,
+    grade_at,
+    index_of,
+    place,
     uses_table_3,
 )
-from ecohealth.health.grading.weights import declared_weights, entropy_weights
 from ecohealth.model.indicators import Indicator, built_in
 from ecohealth.model.land import PUBLISHED
-from ecohealth.model.measurement_settings import Basis, check_comparable
+from ecohealth.model.measurement_settings import MeasurementSettings, check_comparable
 from ecohealth.model.systems import PAPERS_SIX, SYSTEMS, System
+from ecohealth.study.rows import keys_of
+from ecohealth.vocabulary.terms import LAND_CLASSES
 from ecohealth.vocabulary.text import Remarks, Text
 
 BORDERLINE = 0.1
-UNKNOWN = Basis()
+UNKNOWN = MeasurementSettings()
 
 
 @dataclass(frozen=True)
@@ -78,7 +88,7 @@ def fit_model(
     scaled: bool = False,
     procedure: Procedure = "monotone",
     seed: int = 0,
-    basis: Basis = UNKNOWN,
+    measurement_settings: MeasurementSettings = UNKNOWN,
     min_coverage: float = 0.8,
     min_ndvi_coverage: float | None = None,
     graded: pd.Series | None = None,
@@ -90,32 +100,41 @@ def fit_model(
     units that have none.
     """
     declared = (
-        system.indicators(basis.vital_class or "forest") if indicators is None else indicators
+        system.indicators(measurement_settings.vital_class or "forest")
+        if indicators is None
+        else indicators
     )
-    check_options(declared, standard, procedure, seed, basis, min_coverage)
-    read = partial(take_readings, table, min_coverage=min_coverage, vital_class=basis.vital_class)
+    check_options(declared, standard, procedure, seed, measurement_settings, min_coverage)
+    read = partial(
+        read_indicator_values,
+        table,
+        min_coverage=min_coverage,
+        vital_class=measurement_settings.vital_class,
+    )
     weights = declared_weights(declared)
-    readings = read(declared)
-    lacking = _lacking(table, readings, weights)
+    indicator_values = read(declared)
+    lacking = _lacking(table, indicator_values, weights)
     indicators = [one for one in declared if one.name not in lacking]
     if lacking:
         weights = weights[[one.name not in lacking for one in declared]]
         weights = weights / weights.sum()
-        readings = read(indicators)
-    scales = _derive_scales(readings, standard, scaled)
-    check_scaling(readings, scales, standard, scaled)
-    basis = _complete_basis(basis, table, system, indicators, standard, scaled)
-    positions = place(readings, scales, weights, scaled=scaled)
-    lesson = None
+        indicator_values = read(indicators)
+    scales = _derive_scales(indicator_values, standard, scaled)
+    check_scaling(indicator_values, scales, standard, scaled)
+    measurement_settings = _complete_settings(
+        measurement_settings, table, system, indicators, standard, scaled
+    )
+    positions = place(indicator_values, scales, weights, scaled=scaled)
+    learning = None
     if graded is not None:
         if procedure == "published":
             raise InputError(
                 "The published procedure cannot learn from your grades. "
                 'Use the procedure "monotone", or leave the grades out.'
             )
-        lesson = learn(table, graded, positions, weights, seed=seed)
-        trained, weights = lesson.trained, lesson.weights
-        positions = place(readings, scales, weights, scaled=scaled)
+        learning = learn(table, graded, positions, weights, seed=seed)
+        trained, weights = learning.trained, learning.weights
+        positions = place(indicator_values, scales, weights, scaled=scaled)
     elif procedure == "published":
         trained = train_published(published_knots(scales), seed=seed)
     else:
@@ -128,37 +147,39 @@ def fit_model(
         standard=standard,
         procedure=procedure,
         seed=int(seed),
-        unit_years=int(readings.pool.sum()),
-        learnt_from=lesson.count if lesson else 0,
+        unit_years=int(indicator_values.pool.sum()),
+        learnt_from=learning.count if learning else 0,
         min_coverage=float(min_coverage),
         min_ndvi_coverage=min_ndvi_coverage,
-        basis=basis,
+        measurement_settings=measurement_settings,
         indicators=tuple(indicators),
         scales=scales,
         left_out=tuple(lacking),
         paper_scales=_paper_scales(read(built_in(ungraded))) if ungraded else {},
         weights=tuple(weights.tolist()),
         entropy_weights=tuple(entropy_weights(baseline).tolist()),
-        floored=tuple(name for name, low in zip(readings.values, floored, strict=True) if low),
+        floored=tuple(
+            name for name, low in zip(indicator_values.columns, floored, strict=True) if low
+        ),
         network=trained.network,
         test_errors=trained.errors("test"),
     )
     notices = (*left_out_notices(declared, lacking), *baseline_notices(model))
-    if lesson is None:
+    if learning is None:
         return Fit(model, notices, None)
-    return Fit(model, (*notices, *learning_notices(lesson)), lesson.validation)
+    return Fit(model, (*notices, *learning_notices(learning)), learning.validation)
 
 
 def grade_units(table: pd.DataFrame, model: HealthModel, *, scaled: bool = False) -> Grades:
     """Grade each row. Its numbers depend on the model and on nothing else in the table."""
-    readings = model.read(table)
-    check_scaling(readings, model.scales, model.standard, scaled)
-    if "er" in model.names and model.basis.coefficients and not scaled:
-        check_resilience(table, model.basis.coefficients, SYSTEMS[model.system])
+    indicator_values = model.read(table)
+    check_scaling(indicator_values, model.scales, model.standard, scaled)
+    if "er" in model.names and model.measurement_settings.coefficients and not scaled:
+        check_resilience(table, model.measurement_settings.coefficients, SYSTEMS[model.system])
     weights = np.array(model.weights)
-    positions = place(readings, model.scales, weights, scaled=scaled)
+    positions = place(indicator_values, model.scales, weights, scaled=scaled)
     measured, ungraded = positions.measured, ~positions.graded
-    index, score = index_of(measured, weights), scores_of(model, positions.filled)
+    index, score = index_of(measured, weights), model.scores(positions.filled)
     to_edge = np.abs(index - np.clip(np.floor(index), 1, 4) - 0.5).round(9)
     borderline = to_edge <= BORDERLINE
     if model.procedure == "monotone":  # A rough or a taught network can part from the index.
@@ -179,9 +200,9 @@ def grade_units(table: pd.DataFrame, model: HealthModel, *, scaled: bool = False
     return Grades(
         pd.DataFrame(columns, index=table.index),
         pd.DataFrame(measured, index=table.index, columns=model.names),
-        gap_remarks(model, readings, positions),
-        tuple(grading_notices(model, readings, positions)),
-        misfit(model, readings) is None,
+        gap_remarks(model, indicator_values, positions),
+        tuple(grading_notices(model, indicator_values, positions)),
+        misfit(model, indicator_values) is None,
     )
 
 
@@ -192,15 +213,19 @@ def _largest(values: Floats, model: HealthModel) -> np.ndarray:
     return np.array([*model.names, None])[np.where(candidate.any(axis=1), largest, -1)]
 
 
-def _lacking(table: pd.DataFrame, readings: Readings, weights: Floats) -> dict[str, list[int]]:
+def _lacking(
+    table: pd.DataFrame, indicator_values: IndicatorValues, weights: Floats
+) -> dict[str, list[int]]:
     """The indicators that a whole year lacks, each with those years.
 
     A year that lacks most of them gets no grades, and takes nothing from the other years.
     """
-    known = readings.known
-    counts = readings.pool & (np.maximum(known @ weights, known.mean(axis=1)).round(9) >= 0.5)
+    known = indicator_values.known
+    counts = indicator_values.pool & (
+        np.maximum(known @ weights, known.mean(axis=1)).round(9) >= 0.5
+    )
     years = keys_of(table)["year"].fillna(0).to_numpy(int)[counts]
-    has = pd.DataFrame(known[counts], columns=list(readings.values)).groupby(years).any()
+    has = pd.DataFrame(known[counts], columns=list(indicator_values.columns)).groupby(years).any()
     lacking = {
         str(name): [int(year) for year in has.index[~own] if year]
         for name, own in has.items()
@@ -214,41 +239,107 @@ def _lacking(table: pd.DataFrame, readings: Readings, weights: Floats) -> dict[s
     return lacking
 
 
-def _paper_scales(readings: Readings) -> dict[str, Scale | None]:
-    if readings.pool.sum() < LEAST_POOL:
+def _paper_scales(indicator_values: IndicatorValues) -> dict[str, IndicatorScale | None]:
+    if indicator_values.pool.sum() < LEAST_POOL:
         return {}
-    return dict(zip(readings.values, _derive_scales(readings, "jenks", False), strict=True))
+    return dict(
+        zip(indicator_values.columns, _derive_scales(indicator_values, "jenks", False), strict=True)
+    )
 
 
 def _derive_scales(
-    readings: Readings, standard: StandardName, scaled: bool
-) -> tuple[Scale | None, ...]:
-    scales, pool, problems = [], readings.pool, Problems()
-    for indicator in readings.indicators:
+    indicator_values: IndicatorValues, standard: StandardName, scaled: bool
+) -> tuple[IndicatorScale | None, ...]:
+    scales, pool, problems = [], indicator_values.pool, Problems()
+    for indicator in indicator_values.indicators:
         with problems.gather():
-            values = readings.values[indicator.name][pool]
+            values = indicator_values.columns[indicator.name][pool]
             scales.append(derive_scale(indicator, values, standard=standard, scaled=scaled))
     problems.raise_any()
     return tuple(scales)
 
 
-def _complete_basis(
-    basis: Basis,
+def _complete_settings(
+    measurement_settings: MeasurementSettings,
     table: pd.DataFrame,
     system: System,
     indicators: Sequence[Indicator],
     standard: StandardName,
     scaled: bool,
-) -> Basis:
+) -> MeasurementSettings:
     """The basis with the coefficients that the standard demands or that the table shows."""
     er = next((indicator for indicator in indicators if indicator.name == "er"), None)
     if er is None or er.coefficients:
-        return replace(basis, coefficients=None)
+        return replace(measurement_settings, coefficients=None)
     if uses_table_3(er, standard):
-        published = Basis(coefficients=PUBLISHED)
-        basis = check_comparable({"the yunnan standard": published, "this run": basis})
-    if basis.coefficients is None:
-        return replace(basis, coefficients=infer_coefficients(table, system))
+        published = MeasurementSettings(coefficients=PUBLISHED)
+        measurement_settings = check_comparable(
+            {"the yunnan standard": published, "this run": measurement_settings}
+        )
+    if measurement_settings.coefficients is None:
+        return replace(measurement_settings, coefficients=infer_coefficients(table, system))
     if not scaled:
-        check_resilience(table, basis.coefficients, system)
-    return replace(basis, coefficients=dict(basis.coefficients))
+        check_resilience(table, measurement_settings.coefficients, system)
+    return replace(measurement_settings, coefficients=dict(measurement_settings.coefficients))
+
+
+def check_options(
+    indicators: Sequence[Indicator],
+    standard: str,
+    procedure: str,
+    seed: int,
+    measurement_settings: MeasurementSettings,
+    min_coverage: float,
+) -> None:
+    problems = [
+        f'There is no {what} "{choice}". {suggestion(choice, known)}'
+        for what, choice, known in [
+            ("standard", standard, get_args(StandardName)),
+            ("procedure", procedure, get_args(Procedure)),
+            ("land-use class", measurement_settings.vital_class or "forest", LAND_CLASSES),
+        ]
+        if choice not in known
+    ]
+    counts = Counter(indicator.name for indicator in indicators)
+    if not counts:
+        problems.append("No indicator is left to grade. Keep or add at least one.")
+    if repeated := [name for name, count in counts.items() if count > 1]:
+        problems.append(f"More than one indicator is named {listing(repeated)}. Rename one.")
+    if seed < 0:
+        problems.append(f"The seed is {seed}. Give 0 or more.")
+    if not 0 <= min_coverage <= 1:
+        problems.append(f"min_coverage is {min_coverage:g}. Give a share from 0 to 1.")
+    if problems:
+        raise InputError(*problems)
+
+
+def check_scaling(
+    indicator_values: IndicatorValues,
+    scales: Sequence[IndicatorScale | None],
+    standard: StandardName,
+    scaled: bool,
+) -> None:
+    """Refuse raw values that are declared scaled, and scaled ones that are not."""
+    if scaled and standard != "yunnan":
+        raise InputError(
+            f"--scaled is for the yunnan standard; {standard} takes raw values. "
+            "Leave it out, or add `--standard yunnan`."
+        )
+    for (name, values), scale in zip(indicator_values.columns.items(), scales, strict=True):
+        if scale is None or np.isnan(values).all():
+            continue
+        if not scaled and scale.maximum is None:
+            raise InputError(
+                "This standard was saved from scaled values, so it holds no maxima for raw ones. "
+                "Give scaled values and --scaled, or save a baseline of raw values."
+            )
+        if scaled and scale.source == "yunnan" and (typical := np.nanmedian(values)) > 2:
+            raise InputError(
+                f'"{name}" is typically {typical:.4g}, but scaled values are fractions of their '
+                "maximum. Leave out --scaled."
+            )
+        if not scaled and name == "awmpfd" and np.nanmedian(values) < 1 <= scale.raw_knots[1]:
+            raise InputError(
+                '"awmpfd" is mostly under 1, which no raw value is, and the standard was saved '
+                "from raw values. Give raw values or, for the yunnan standard, add --scaled."
+            )

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ecohealth.arrays import Floats
-from ecohealth.health.grading.positions import mean_position
+from ecohealth.health.grading.standard import mean_position
 from ecohealth.model.indicators import BUILT_IN, Indicator
 from ecohealth.vocabulary.column import Column
 from ecohealth.vocabulary.columns import describe

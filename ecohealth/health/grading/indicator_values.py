@@ -20,9 +20,9 @@ CONTEXT = ["area_km2", *FRACTIONS]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Readings:
+class IndicatorValues:
     indicators: Sequence[Indicator]
-    values: dict[str, Floats]
+    columns: dict[str, Floats]
     """By indicator."""
     explained: dict[str, Bools]
     """The empty values to which the indicator's gap rule applies."""
@@ -31,21 +31,21 @@ class Readings:
     @property
     def known(self) -> Bools:
         """A column for each indicator."""
-        return np.column_stack([~np.isnan(v) | self.explained[n] for n, v in self.values.items()])
+        return np.column_stack([~np.isnan(v) | self.explained[n] for n, v in self.columns.items()])
 
     @property
     def pool(self) -> Bools:
         """The rows that a standard is derived from."""
-        return self.covered & ~np.isnan(list(self.values.values())).all(axis=0)
+        return self.covered & ~np.isnan(list(self.columns.values())).all(axis=0)
 
 
-def take_readings(
+def read_indicator_values(
     table: pd.DataFrame,
     indicators: Sequence[Indicator],
     *,
     min_coverage: float,
     vital_class: str | None,
-) -> Readings:
+) -> IndicatorValues:
     if absent := [indicator.name for indicator in indicators if indicator.name not in table]:
         raise InputError(
             f"The table has no column {listing(absent)}; it has {listing(table, most=30)}. "
@@ -55,7 +55,7 @@ def take_readings(
     columns, problems = {}, Problems()
     for name in limits:
         with problems.gather():
-            columns[name] = numbers(table, name, limits[name])
+            columns[name] = checked_numbers(table, name, limits[name])
     problems.raise_any()
     shares = pd.DataFrame({name: columns[name] for name in SHARES})
     values, explained = {}, {}
@@ -68,7 +68,9 @@ def take_readings(
                 own = np.where(applies & (own == 0), np.nan, own)
         values[indicator.name], explained[indicator.name] = own, applies & np.isnan(own)
     covered = ~(columns["coverage"] < min_coverage)
-    return Readings(indicators=indicators, values=values, explained=explained, covered=covered)
+    return IndicatorValues(
+        indicators=indicators, columns=values, explained=explained, covered=covered
+    )
 
 
 def from_shares(table: pd.DataFrame, indicators: Sequence[Indicator]) -> pd.DataFrame:
@@ -85,7 +87,7 @@ def from_shares(table: pd.DataFrame, indicators: Sequence[Indicator]) -> pd.Data
     return table.assign(**columns)
 
 
-def numbers(
+def checked_numbers(
     table: pd.DataFrame, name: str, limits: tuple[float, float] = (-np.inf, np.inf)
 ) -> Floats:
     """A column as floats, all missing if the table lacks it."""
@@ -105,14 +107,8 @@ def numbers(
 
 def whole_areas(table: pd.DataFrame) -> Floats:
     """Each row's area in km², with any part that has no land use."""
-    coverage = np.nan_to_num(numbers(table, "coverage"), nan=1)
-    return numbers(table, "area_km2")[coverage > 0] / coverage[coverage > 0]
-
-
-def keys_of(table: pd.DataFrame) -> pd.DataFrame:
-    """The id and year of each row, numbered from 0. A table without years gets missing ones."""
-    keys = pd.DataFrame(table).reindex(columns=["id", "year"])
-    return keys.astype({"year": "Int64"}).reset_index(drop=True)
+    coverage = np.nan_to_num(checked_numbers(table, "coverage"), nan=1)
+    return checked_numbers(table, "area_km2")[coverage > 0] / coverage[coverage > 0]
 
 
 def name_rows(table: pd.DataFrame, rows: Bools) -> str:
@@ -159,8 +155,8 @@ def infer_coefficients(table: pd.DataFrame, system: System) -> dict[str, float] 
 
 
 def _contradicts(table: pd.DataFrame, coefficients: Mapping[str, float]) -> Bools:
-    shares = pd.DataFrame({name: numbers(table, name) for name in SHARES})
-    stated = numbers(table, "er")
+    shares = pd.DataFrame({name: checked_numbers(table, name) for name in SHARES})
+    stated = checked_numbers(table, "er")
     unknown = [f"share_{name}" for name in LAND_CLASSES if name not in coefficients]
     checkable = (shares[unknown] == 0).all(axis=1).to_numpy()
     tolerance = _rounding_of(stated) + _rounding_of(shares.to_numpy()) * sum(coefficients.values())

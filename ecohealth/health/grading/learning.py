@@ -11,9 +11,8 @@ from ecohealth.ann.network import Network, Samples
 from ecohealth.arrays import Floats, Ints
 from ecohealth.errors import InputError, listing
 from ecohealth.health.grading.indicator_values import name_rows
-from ecohealth.health.grading.positions import Positions, index_of
-from ecohealth.health.grading.procedures import Trained, train_on_grades
-from ecohealth.health.grading.scores import monotone_scores, rounded
+from ecohealth.health.grading.procedures import Trained, monotone_scores, rounded, train_on_grades
+from ecohealth.health.grading.standard import Positions, index_of
 from ecohealth.vocabulary.terms import HEALTH_GRADES
 from ecohealth.vocabulary.text import Text
 
@@ -43,7 +42,7 @@ NO_GAIN = Text(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lesson:
+class Learning:
     trained: Trained
     weights: Floats
     count: int
@@ -54,7 +53,7 @@ class Lesson:
 
 def learn(
     table: pd.DataFrame, graded: pd.Series, positions: Positions, weights: Floats, *, seed: int
-) -> Lesson:
+) -> Learning:
     """Train on the user's grades. `weights` are the declared ones, which made the positions."""
     grades = _checked_grades(table, graded)
     usable = positions.graded & ~np.isnan(grades)
@@ -64,7 +63,7 @@ def learn(
     _check_enough(samples, units, weights)
     trained = _train(samples, np.arange(len(units)), weights, seed)
     baseline = positions.filled[_some(np.flatnonzero(positions.graded), seed)]
-    return Lesson(
+    return Learning(
         trained=trained,
         weights=sensitivities(trained.network, baseline),
         count=len(units),
@@ -73,14 +72,14 @@ def learn(
     )
 
 
-def learning_notices(lesson: Lesson) -> Iterator[Text]:
-    accuracy = lesson.validation.set_index("method")["accuracy"]
+def learning_notices(learning: Learning) -> Iterator[Text]:
+    accuracy = learning.validation.set_index("method")["accuracy"]
     if accuracy["network"] <= accuracy["index"]:
         yield NO_GAIN.format(**accuracy)
-    if lesson.count < (ample := AMPLE_PER_INDICATOR * len(lesson.weights)):
-        yield FEW.format(count=lesson.count, indicators=len(lesson.weights), ample=ample)
-    if lesson.unused:
-        yield UNUSED.format(count=lesson.unused)
+    if learning.count < (ample := AMPLE_PER_INDICATOR * len(learning.weights)):
+        yield FEW.format(count=learning.count, indicators=len(learning.weights), ample=ample)
+    if learning.unused:
+        yield UNUSED.format(count=learning.unused)
 
 
 def sensitivities(network: Network, positions: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,13 @@ import pandas as pd
 
 from ecohealth.ann.measures import Errors
 from ecohealth.ann.network import Network
+from ecohealth.arrays import Floats
 from ecohealth.documents import read_document, strictly_read, write_document
-from ecohealth.health.grading.indicator_values import Readings, take_readings
-from ecohealth.health.grading.procedures import Procedure
-from ecohealth.health.grading.standard import Scale, StandardName, direction_of
+from ecohealth.health.grading.indicator_values import IndicatorValues, read_indicator_values
+from ecohealth.health.grading.procedures import Procedure, monotone_scores, published_scores
+from ecohealth.health.grading.standard import IndicatorScale, StandardName, direction_of
 from ecohealth.model.indicators import BUILT_IN, Indicator
-from ecohealth.model.measurement_settings import Basis
+from ecohealth.model.measurement_settings import MeasurementSettings
 from ecohealth.model.systems import EIGHT, PAPERS_SIX, SystemName
 from ecohealth.vocabulary.terms import LAND_CLASSES
 
@@ -36,13 +37,13 @@ class HealthModel:
     min_coverage: float
     min_ndvi_coverage: float | None
     """None where it is not known, as for a baseline that came as a table."""
-    basis: Basis
+    measurement_settings: MeasurementSettings = field(metadata={"alias": "basis"})
     indicators: tuple[Indicator, ...]
-    scales: tuple[Scale | None, ...]
+    scales: tuple[IndicatorScale | None, ...]
     """None for an indicator that had no value in the baseline."""
     left_out: tuple[str, ...]
     """The indicators that a whole year of the baseline lacked."""
-    paper_scales: Mapping[str, Scale | None]
+    paper_scales: Mapping[str, IndicatorScale | None]
     """Of those of the paper's six that were measured and are not graded, for `index_eight`."""
     weights: tuple[float, ...]
     entropy_weights: tuple[float, ...]
@@ -66,26 +67,35 @@ class HealthModel:
         if self.procedure == "monotone" and least < 0:
             raise ValueError("a monotone network has no negative weight")
         self._check_names()
-        basis = self.basis
-        if any(size is not None and size <= 0 for size in (basis.cell_size_m, basis.unit_km2)):
+        measurement_settings = self.measurement_settings
+        if any(
+            size is not None and size <= 0
+            for size in (measurement_settings.cell_size_m, measurement_settings.unit_km2)
+        ):
             raise ValueError("the cell size and the size of a unit must be above 0")
         if not all(0 <= share <= 1 for share in (self.min_coverage, self.min_ndvi_coverage or 0)):
             raise ValueError("min_coverage and min_ndvi_coverage must be from 0 to 1")
 
     def _check_names(self) -> None:
-        basis = self.basis
-        classes = {basis.vital_class, *(basis.coefficients or ()), *(basis.natural or ())}
+        measurement_settings = self.measurement_settings
+        classes = {
+            measurement_settings.vital_class,
+            *(measurement_settings.coefficients or ()),
+            *(measurement_settings.natural or ()),
+        }
         classes.update(*(one.coefficients or () for one in self.indicators))
         if unknown := classes - {None, *LAND_CLASSES}:
             raise ValueError(f"{unknown.pop()} is no land-use class")
         strays = {one.name for one in self.indicators if one.built_in} - BUILT_IN.keys()
         if strays := strays | self.paper_scales.keys() - {*PAPERS_SIX}:
             raise ValueError(f"{strays.pop()} is no built-in indicator of that kind")
-        counts = basis.month_scenes
-        if counts is not None and (len(counts) != len(basis.months or ()) or min(counts) < 1):
+        counts = measurement_settings.month_scenes
+        if counts is not None and (
+            len(counts) != len(measurement_settings.months or ()) or min(counts) < 1
+        ):
             raise ValueError("month_scenes must count the scenes of each month")
-        if basis.composite not in (None, "maximum", "median", "mean"):
-            raise ValueError(f"{basis.composite} is no way to combine scenes")
+        if measurement_settings.composite not in (None, "maximum", "median", "mean"):
+            raise ValueError(f"{measurement_settings.composite} is no way to combine scenes")
 
     @property
     def names(self) -> list[str]:
@@ -105,14 +115,20 @@ class HealthModel:
             if indicator.actionable and weight > 0 and indicator.name not in self.floored
         ]
 
-    def read(self, table: pd.DataFrame, indicators: Sequence[Indicator] = ()) -> Readings:
+    def read(self, table: pd.DataFrame, indicators: Sequence[Indicator] = ()) -> IndicatorValues:
         """The values of its own indicators, or of others under its rules."""
-        return take_readings(
+        return read_indicator_values(
             table,
             indicators or self.indicators,
             min_coverage=self.min_coverage,
-            vital_class=self.basis.vital_class,
+            vital_class=self.measurement_settings.vital_class,
         )
+
+    def scores(self, positions: Floats) -> Floats:
+        """The network's score for each row of positions, whose gaps are already filled."""
+        if self.procedure == "published":
+            return published_scores(self.network, positions, self.scales)
+        return monotone_scores(self.network, positions, np.array(self.weights))
 
     def to_document(self) -> dict[str, Any]:
         """The model as plain JSON values."""

@@ -4,13 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ecohealth.health.grading.indicator_values import Readings
+from ecohealth.health.grading.indicator_values import IndicatorValues
 from ecohealth.health.grading.model import HealthModel
-from ecohealth.health.grading.positions import Positions
 from ecohealth.health.grading.procedures import GOOD_RMSE
-from ecohealth.health.grading.standard import YUNNAN, uses_table_3
+from ecohealth.health.grading.standard import YUNNAN, Positions, uses_table_3
 from ecohealth.model.indicators import Indicator
-from ecohealth.model.measurement_settings import Basis
+from ecohealth.model.measurement_settings import MeasurementSettings
 from ecohealth.model.systems import HABITAT, SYSTEMS
 from ecohealth.vocabulary.column import NOTHING
 from ecohealth.vocabulary.terms import land_noun
@@ -133,19 +132,21 @@ def baseline_notices(model: HealthModel) -> Iterator[Text]:
         yield ROUGH_NETWORK.format(rmse=model.test_errors.rmse)
 
 
-def misfit(model: HealthModel, readings: Readings) -> Text | None:
+def misfit(model: HealthModel, indicator_values: IndicatorValues) -> Text | None:
     """The warning that the yunnan standard does not fit, if it does not."""
     if any(one.name == "ndvi" and uses_table_3(one, model.standard) for one in model.indicators):
-        ndvi = readings.values["ndvi"][readings.covered]
+        ndvi = indicator_values.columns["ndvi"][indicator_values.covered]
         lowest, known = np.sum(ndvi <= YUNNAN["ndvi"][1]), np.sum(~np.isnan(ndvi))
         if lowest > known / 2:
             return MISFIT.format(share=lowest / known)
     return None
 
 
-def grading_notices(model: HealthModel, readings: Readings, positions: Positions) -> Iterator[Text]:
+def grading_notices(
+    model: HealthModel, indicator_values: IndicatorValues, positions: Positions
+) -> Iterator[Text]:
     """What limits a set of grades, the gravest first."""
-    if warning := misfit(model, readings):
+    if warning := misfit(model, indicator_values):
         yield warning
     if model.procedure == "published":
         yield PUBLISHED
@@ -171,23 +172,25 @@ def promise_of(model: HealthModel) -> Text:
     return promise.format(unless=UNLESS_GREENER if "ndvi" in model.names else NOTHING)
 
 
-def size_notices(basis: Basis) -> Iterator[Text]:
-    least, most = basis.unit_range_km2 or (1, 1)
+def size_notices(measurement_settings: MeasurementSettings) -> Iterator[Text]:
+    least, most = measurement_settings.unit_range_km2 or (1, 1)
     if most > UNEQUAL_AREAS * least:
         yield UNEQUAL.format(ratio=most / least)
 
 
-def gap_remarks(model: HealthModel, readings: Readings, positions: Positions) -> Remarks:
-    land = land_noun(model.basis.vital_class or "forest")
+def gap_remarks(
+    model: HealthModel, indicator_values: IndicatorValues, positions: Positions
+) -> Remarks:
+    land = land_noun(model.measurement_settings.vital_class or "forest")
     remarks = {
-        LOW_COVERAGE.format(least=model.min_coverage): ~readings.covered,
-        MOSTLY_MISSING: readings.covered & ~positions.graded,
+        LOW_COVERAGE.format(least=model.min_coverage): ~indicator_values.covered,
+        MOSTLY_MISSING: indicator_values.covered & ~positions.graded,
     }
     weighted = np.array(model.weights) > 0
     for indicator, gaps in zip(model.indicators, (positions.gaps & weighted).T, strict=True):
         if indicator.gap:
             remark = indicator.gap.remark.format(land=land)
-            ruled = readings.explained[indicator.name] & positions.graded & ~gaps
+            ruled = indicator_values.explained[indicator.name] & positions.graded & ~gaps
             remarks[remark] = remarks.get(remark, False) | ruled
         remarks[MISSING.format(name=indicator.name, label=indicator.label)] = gaps
     return {remark: rows for remark, rows in remarks.items() if rows.any()}

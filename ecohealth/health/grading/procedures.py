@@ -1,5 +1,6 @@
 """The two ways to train the GA-BPANN: `monotone`, and `published` as Li, Wu and Liu describe it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,6 +21,7 @@ from ecohealth.ann.network import (
     train,
 )
 from ecohealth.arrays import Floats
+from ecohealth.health.grading.standard import IndicatorScale, grade_at
 
 Procedure = Literal["monotone", "published"]
 
@@ -186,3 +188,40 @@ def _search(samples: Samples, lower: Floats, upper: Floats, rng: np.random.Gener
         return HALF_RANGE * float(np.abs(residuals(genes, samples)).sum())
 
     return evolve(error_in_grades, lower, upper, rng)
+
+
+# Under `published`, an indicator without knots enters the network by its position.
+BY_POSITION = IndicatorScale(knots=(0, 1, 2, 3, 4, 5), source="given")
+# Where the output is flat, its last digits are noise that could fall as an input rises.
+DECIMALS = 9
+
+
+def monotone_scores(network: Network, positions: Floats, weights: Floats) -> Floats:
+    """The output, held between the lowest and the highest grade of the indicators that count."""
+    grades = grade_at(positions[:, weights > 0])
+    output = network.predict(positions).round(DECIMALS)
+    return np.clip(output, grades.min(axis=1), grades.max(axis=1))
+
+
+def published_scores(
+    network: Network, positions: Floats, scales: Sequence[IndicatorScale | None]
+) -> Floats:
+    values = [
+        (scale or BY_POSITION).value_at(column)
+        for scale, column in zip(scales, positions.T, strict=True)
+    ]
+    return np.clip(network.predict(np.column_stack(values)).round(DECIMALS), 1, 5)
+
+
+def published_knots(scales: Sequence[IndicatorScale | None]) -> Floats:
+    """The edges of the grades' boxes, with a column for each indicator."""
+    return np.column_stack([(scale or BY_POSITION).knots for scale in scales]).astype(float)
+
+
+def rounded(scores: Floats) -> Floats:
+    """The grades of scores: halves go up.
+
+    >>> rounded(np.array([2.49, 2.5])).tolist()
+    [2.0, 3.0]
+    """
+    return np.floor(scores + 0.5)

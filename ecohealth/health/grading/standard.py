@@ -1,13 +1,16 @@
 """Standards: six knots for each indicator, which turn its values into positions from 0 to 5."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from ecohealth.arrays import Floats
+from ecohealth.ann.network import weighted_sum
+from ecohealth.arrays import Bools, Floats
 from ecohealth.errors import InputError, listing
+from ecohealth.health.grading.indicator_values import IndicatorValues
 from ecohealth.model.indicators import Indicator
 from ecohealth.spatial.jenks import natural_breaks
 
@@ -28,10 +31,10 @@ LEAST_POOL = 5
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scale:
+class IndicatorScale:
     """One indicator's part of a standard.
 
-    >>> scale = Scale(knots=(50, 40, 30, 20, 10, 0), source="given")
+    >>> scale = IndicatorScale(knots=(50, 40, 30, 20, 10, 0), source="given")
     >>> scale.position(np.array([99, 45, 10])).tolist()
     [0.0, 0.5, 4.0]
     """
@@ -95,22 +98,24 @@ def uses_table_3(indicator: Indicator, standard: StandardName) -> bool:
 
 def derive_scale(
     indicator: Indicator, pool: Floats, *, standard: StandardName, scaled: bool
-) -> Scale | None:
+) -> IndicatorScale | None:
     """An indicator's scale from the baseline's values, or None where it needs some and has none."""
     if indicator.knots is not None:
         return given_scale(indicator, indicator.knots)
     values = pool[~np.isnan(pool)]
     published = uses_table_3(indicator, standard)
     if published and indicator.name == "ndvi":
-        return Scale(knots=YUNNAN["ndvi"], source="yunnan")
+        return IndicatorScale(knots=YUNNAN["ndvi"], source="yunnan")
     if published and scaled:
-        return Scale(knots=YUNNAN[indicator.name], source="yunnan", maximum=None)
+        return IndicatorScale(knots=YUNNAN[indicator.name], source="yunnan", maximum=None)
     if len(pool) < LEAST_POOL:
         raise InputError(too_few_unit_years(standard, len(pool)))
     if not len(values):
         return None
     if published and values.max() > 0:
-        return Scale(knots=YUNNAN[indicator.name], source="yunnan", maximum=float(values.max()))
+        return IndicatorScale(
+            knots=YUNNAN[indicator.name], source="yunnan", maximum=float(values.max())
+        )
     return _pooled_scale(indicator, values)
 
 
@@ -122,17 +127,17 @@ def too_few_unit_years(standard: str, count: int) -> str:
     )
 
 
-def given_scale(indicator: Indicator, knots: tuple[float, ...]) -> Scale:
+def given_scale(indicator: Indicator, knots: tuple[float, ...]) -> IndicatorScale:
     if direction_of(knots) != indicator.better:
         order = "rising" if indicator.better == "high" else "falling"
         raise InputError(
             f'The knots of "{indicator.name}" are {listing(knots)}. Give six numbers from worst '
             f'to best: strictly {order}, as `better` is "{indicator.better}".'
         )
-    return Scale(knots=tuple(map(float, knots)), source="given")
+    return IndicatorScale(knots=tuple(map(float, knots)), source="given")
 
 
-def _pooled_scale(indicator: Indicator, values: Floats) -> Scale:
+def _pooled_scale(indicator: Indicator, values: Floats) -> IndicatorScale:
     low, high = values.min(), values.max()
     least_span = indicator.least_span or abs(np.median(values)) / 10
     # A column of zeros has no span of its own, and any will put it in the middle.
@@ -142,6 +147,141 @@ def _pooled_scale(indicator: Indicator, values: Floats) -> Scale:
     worst_first = slice(None, None, 1 if indicator.better == "high" else -1)
     if high - low < least_span or len(distinct) < 5:
         knots = (low + high) / 2 + span * np.linspace(-0.5, 0.5, 6)
-        return Scale(knots=tuple(knots[worst_first].tolist()), source="even")
+        return IndicatorScale(knots=tuple(knots[worst_first].tolist()), source="even")
     knots = np.array([low, *natural_breaks(values, 5), high])
-    return Scale(knots=tuple(knots[worst_first].tolist()), source="jenks")
+    return IndicatorScale(knots=tuple(knots[worst_first].tolist()), source="jenks")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Positions:
+    """A row for each unit-year, a column for each indicator."""
+
+    measured: Floats
+    """NaN at a gap, and all along a row that gets no grade."""
+    filled: Floats
+    """For the network, which needs every input. A gap's stand-in is never shown."""
+    graded: Bools
+
+    @property
+    def gaps(self) -> Bools:
+        return np.isnan(self.measured) & self.graded[:, None]
+
+
+def place(
+    indicator_values: IndicatorValues,
+    scales: Sequence[IndicatorScale | None],
+    weights: Floats,
+    *,
+    scaled: bool,
+) -> Positions:
+    positions = positions_of(indicator_values, scales, scaled=scaled)
+    known_weight = weighted_sum(~np.isnan(positions) * 1.0, weights)
+    graded = indicator_values.covered & (known_weight.round(9) >= 0.5)
+    positions[~graded] = np.nan
+    return Positions(measured=positions, filled=fill_gaps(positions, weights), graded=graded)
+
+
+def positions_of(
+    indicator_values: IndicatorValues, scales: Sequence[IndicatorScale | None], *, scaled: bool
+) -> Floats:
+    positions = np.full((len(indicator_values.covered), len(scales)), np.nan, order="F")
+    for column, indicator, scale in zip(
+        positions.T, indicator_values.indicators, scales, strict=True
+    ):
+        values, explained = (
+            indicator_values.columns[indicator.name],
+            indicator_values.explained[indicator.name],
+        )
+        graded_as = indicator.gap and indicator.gap.graded_as
+        if scale is not None:
+            values = np.where(explained, graded_as or np.nan, values)
+            column[:] = scale.position(values if scaled else values / (scale.maximum or 1))
+        if graded_as is None:
+            column[explained] = 0
+    return positions
+
+
+def mean_position(positions: Floats, weights: Floats) -> Floats:
+    """Over the measured indicators, reweighted. The weights sum to 1.
+
+    >>> mean_position(np.array([[4, 2], [np.nan, 2]]), np.array([0.75, 0.25])).tolist()
+    [3.5, 2.0]
+    """
+    missing = np.isnan(positions)
+    if not missing.any():
+        return weighted_sum(positions, weights)
+    known_weight = np.where(missing.any(axis=1), weighted_sum(~missing * 1.0, weights), 1)
+    with np.errstate(invalid="ignore"):
+        return np.minimum(weighted_sum(np.nan_to_num(positions), weights) / known_weight, 5)
+
+
+def fill_gaps(positions: Floats, weights: Floats) -> Floats:
+    return np.where(np.isnan(positions), mean_position(positions, weights)[:, None], positions)
+
+
+def index_of(positions: Floats, weights: Floats) -> Floats:
+    """Σ ω u + 0.5, which is g for a unit in the middle of grade g.
+
+    >>> index_of(np.array([[2.5, 2.5], [0, 4]]), np.array([0.75, 0.25])).tolist()
+    [3.0, 1.5]
+    """
+    return mean_position(positions, weights) + 0.5
+
+
+def grade_at(positions: Floats) -> Floats:
+    """The grade of a position: max(1, ⌈u⌉). Rounding noise does not carry it over a knot.
+
+    >>> grade_at(np.array([0, 1, 1.1, 5])).tolist()
+    [1.0, 1.0, 2.0, 5.0]
+    """
+    return np.maximum(np.ceil(positions - 1e-9), 1)
+
+
+def declared_weights(indicators: Sequence[Indicator]) -> Floats:
+    """Weights that sum to 1. By default the groups weigh the same, and so do a group's members.
+
+    Weights given for all indicators are scaled. Given for some, they are shares of the whole, and
+    the others divide the rest in their default proportions.
+
+    >>> from ecohealth.model.systems import EIGHT
+    >>> (18 * declared_weights(EIGHT.indicators())).round(9).tolist()
+    [6.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 6.0]
+    """
+    for indicator in indicators:
+        if indicator.weight is not None and not 0 <= indicator.weight < np.inf:
+            raise InputError(
+                f'The weight of "{indicator.name}" is {indicator.weight:g}. Give 0 or more.'
+            )
+    weights = np.array([indicator.weight for indicator in indicators], dtype=float)
+    unset = np.isnan(weights)
+    given = np.nansum(weights)
+    if unset.any():
+        if round(given, 9) >= 1:
+            others = [indicator.name for indicator in indicators if indicator.weight is None]
+            raise InputError(
+                f"The given weights sum to {given:g}, which leaves nothing for {listing(others)}. "
+                "Give shares that sum to less than 1, or give every indicator a weight."
+            )
+        members = Counter(indicator.group for indicator in indicators)
+        defaults = np.array([1 / members[indicator.group] for indicator in indicators])[unset]
+        weights[unset] = (1 - given) * defaults / defaults.sum()
+    elif given == 0:
+        raise InputError("Every indicator has the weight 0. Give at least one a larger weight.")
+    return weights / weights.sum()
+
+
+def entropy_weights(positions: Floats) -> Floats:
+    """Weigh each column by 1 − the entropy of its shares: the more it varies, the more it weighs.
+
+    >>> entropy_weights(np.array([[0.0, 2.0], [5.0, 2.0]])).tolist()
+    [1.0, 0.0]
+    """
+    divergence = np.zeros(positions.shape[1])
+    for index, with_gaps in enumerate(positions.T):
+        column = with_gaps[~np.isnan(with_gaps)]
+        if len(column) and np.ptp(column) > 1e-6:
+            shares = column[column > 0] / column.sum()
+            divergence[index] = max(1 + np.sum(shares * np.log(shares)) / np.log(len(column)), 0)
+    if not divergence.any():
+        divergence += 1
+    return divergence / divergence.sum()

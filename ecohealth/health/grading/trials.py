@@ -9,15 +9,16 @@ import pandas as pd
 
 from ecohealth.arrays import Floats
 from ecohealth.errors import InputError
-from ecohealth.health.grading.procedures import Trained, train_monotone, train_published
-from ecohealth.health.grading.scores import (
+from ecohealth.health.grading.procedures import (
+    Trained,
     monotone_scores,
     published_knots,
     published_scores,
     rounded,
+    train_monotone,
+    train_published,
 )
-from ecohealth.health.grading.standard import YUNNAN, Scale
-from ecohealth.health.grading.weights import declared_weights
+from ecohealth.health.grading.standard import YUNNAN, IndicatorScale, declared_weights
 from ecohealth.limits import Limit
 from ecohealth.model.systems import EIGHT
 from ecohealth.progress import track
@@ -28,7 +29,7 @@ SEEDS = Limit(1000, "seeds", "The figures settle by about 100.")
 COMPARED = ("rmse", "mae", "mape", "epochs")
 MIXED_UNITS = 2000
 
-SCALES = [Scale(knots=YUNNAN[name], source="yunnan") for name in EIGHT.names]
+SCALES = [IndicatorScale(knots=YUNNAN[name], source="yunnan") for name in EIGHT.names]
 WEIGHTS = declared_weights(EIGHT.indicators())
 
 

@@ -10,9 +10,15 @@ import pandas as pd
 from ecohealth.arrays import Bools
 from ecohealth.errors import InputError, listing, suggestion
 from ecohealth.limits import Limit
-from ecohealth.stability.scoring.indicators import SurveyIndicator, numbers_in, values_of
+from ecohealth.stability.scoring.indicators import (
+    BEST,
+    WORST,
+    SurveyIndicator,
+    numbers_in,
+    scorable,
+    values_of,
+)
 from ecohealth.stability.scoring.model import Training
-from ecohealth.stability.scoring.shortfalls import BEST, WORST, scorable
 from ecohealth.vocabulary.terms import RESULT_COLUMNS
 
 FEWEST_OWN_SCORES = 10

@@ -7,8 +7,7 @@ from typing import Any, Literal
 from ecohealth.ann.fuzzy import FuzzyNetwork
 from ecohealth.arrays import Floats
 from ecohealth.documents import read_document, strictly_read, write_document
-from ecohealth.stability.scoring.indicators import SurveyIndicator
-from ecohealth.stability.scoring.shortfalls import Yardstick, as_score
+from ecohealth.stability.scoring.indicators import ShortfallScale, SurveyIndicator, as_score
 
 FORMAT = 1
 
@@ -28,14 +27,16 @@ class StabilityModel:
     reference_sds: tuple[float, ...]
     network: FuzzyNetwork
     """Returns scores. Its inputs are shortfalls; under `published`, the indicators' values."""
-    basis: Mapping[str, Any] = field(default_factory=dict)
+    measurement_settings: Mapping[str, Any] = field(
+        default_factory=dict, metadata={"alias": "basis"}
+    )
     """How any indicators from rasters were measured, in plain JSON values."""
 
     def __post_init__(self) -> None:
         parts = self.reference_means, self.reference_sds, self.network.centres[0], set(self.names)
         if {len(part) for part in parts} != {len(self.indicators)}:
             raise ValueError("the indicators, reference values and network do not fit together")
-        if not self.yardstick.spans.all():
+        if not self.shortfall_scale.spans.all():
             raise ValueError("a degraded value equals its reference")
 
     @property
@@ -43,12 +44,14 @@ class StabilityModel:
         return [indicator.name for indicator in self.indicators]
 
     @property
-    def yardstick(self) -> Yardstick:
-        return Yardstick(self.indicators, self.reference_means)
+    def shortfall_scale(self) -> ShortfallScale:
+        return ShortfallScale(self.indicators, self.reference_means)
 
     def score(self, values: Floats) -> Floats:
         """A score for each row of indicator values, or NaN where over half are missing."""
-        return as_score(self.network.predict(network_inputs(values, self.yardstick, self.training)))
+        return as_score(
+            self.network.predict(network_inputs(values, self.shortfall_scale, self.training))
+        )
 
     def to_document(self) -> dict[str, Any]:
         """The model as plain JSON values."""
@@ -60,6 +63,8 @@ class StabilityModel:
         return read_document(cls, document, source, kind="stability", version=FORMAT)
 
 
-def network_inputs(values: Floats, yardstick: Yardstick, training: Training) -> Floats:
-    fill = yardstick.filled_shortfalls if training == "hybrid" else yardstick.filled_values
+def network_inputs(values: Floats, shortfall_scale: ShortfallScale, training: Training) -> Floats:
+    fill = (
+        shortfall_scale.filled_shortfalls if training == "hybrid" else shortfall_scale.filled_values
+    )
     return fill(values)

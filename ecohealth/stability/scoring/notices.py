@@ -8,9 +8,9 @@ import pandas as pd
 from ecohealth.arrays import Bools, Floats
 from ecohealth.errors import listing
 from ecohealth.stability.scoring.groups import FEWEST_TO_TEST, LEVEL, kruskal_wallis
+from ecohealth.stability.scoring.indicators import scorable
 from ecohealth.stability.scoring.model import StabilityModel
 from ecohealth.stability.scoring.sampling import observed_moments
-from ecohealth.stability.scoring.shortfalls import scorable
 from ecohealth.vocabulary.text import Remarks, Text, series
 
 # In reference SDs: a degraded value nearer than this is within the reference's own scatter.
@@ -77,7 +77,7 @@ def quadrat_remarks(values: Floats, scores: Floats, model: StabilityModel) -> Re
         remark = FILLED.format(indicator=indicator.label)
         remarks[remark] = remarks.get(remark, False) | (scored & np.isnan(column))
     if model.training == "published":
-        remarks[DEPARTS] = np.abs(scores - model.yardstick.labels(values)) > MOST_DEPARTURE
+        remarks[DEPARTS] = np.abs(scores - model.shortfall_scale.labels(values)) > MOST_DEPARTURE
     return {remark: rows for remark, rows in remarks.items() if rows.any()}
 
 
@@ -89,7 +89,7 @@ def survey_notices(
     def labels(wanted: Bools) -> Text:
         return series(model.indicators[place].label for place in np.flatnonzero(wanted))
 
-    spans = np.abs(model.yardstick.spans)
+    spans = np.abs(model.shortfall_scale.spans)
     if model.reference in members:
         means = np.array([observed_moments(column)[0] for column in members[model.reference].T])
         if (drifted := np.abs(means - model.reference_means) > MOST_DRIFT * spans).any():

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ecohealth.arrays import Floats
-from ecohealth.stability.scoring.indicators import SurveyIndicator
-from ecohealth.stability.scoring.shortfalls import scorable
+from ecohealth.stability.scoring.indicators import SurveyIndicator, scorable
 
 RESAMPLES = 1000
 SAMPLES = 400

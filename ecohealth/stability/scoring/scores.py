@@ -12,8 +12,12 @@ from ecohealth.arrays import Floats, Ints
 from ecohealth.stability.scoring import tables
 from ecohealth.stability.scoring.checks import check_quadrats, check_survey, groups_of
 from ecohealth.stability.scoring.groups import compare_groups
-from ecohealth.stability.scoring.indicators import SurveyIndicator, numbers_in, values_of
-from ecohealth.stability.scoring.learning import Examples, cross_validate
+from ecohealth.stability.scoring.indicators import (
+    ShortfallScale,
+    SurveyIndicator,
+    numbers_in,
+    values_of,
+)
 from ecohealth.stability.scoring.model import StabilityModel, Training
 from ecohealth.stability.scoring.notices import quadrat_remarks, survey_notices
 from ecohealth.stability.scoring.sampling import (
@@ -22,9 +26,10 @@ from ecohealth.stability.scoring.sampling import (
     draw_samples,
     observed_moments,
 )
-from ecohealth.stability.scoring.shortfalls import Yardstick
 from ecohealth.stability.scoring.training import (
     Candidate,
+    Examples,
+    cross_validate,
     errors_table,
     train_candidates,
     training_notices,
@@ -80,15 +85,15 @@ def fit_model(
     )
     values, groups = values_of(survey, indicators), groups_of(survey)
     means, sds = zip(*map(observed_moments, values[groups == reference].T), strict=True)
-    yardstick = Yardstick(indicators, means)
-    members = _members(groups, values, yardstick.labels(values))
+    shortfall_scale = ShortfallScale(indicators, means)
+    members = _members(groups, values, shortfall_scale.labels(values))
 
     generator = np.random.default_rng(seed)
     names = [indicator.name for indicator in indicators]
     moments = bootstrap({group: values[rows] for group, rows in members.items()}, names, generator)
     draws = {kind: draw_samples(moments, indicators, kind, generator) for kind in DISTRIBUTIONS}
     other: Training = "published" if training == "hybrid" else "hybrid"
-    found = {"moments": moments, "draws": tables.draws_table(draws, yardstick)}
+    found = {"moments": moments, "draws": tables.draws_table(draws, shortfall_scale)}
     notices: list[Text] = []
     learnt_from = 0
     # The matrices are small: threads only slow them, and change the last bits.
@@ -98,13 +103,15 @@ def fit_model(
             for way in ([training, other] if compare_trainings else [training])
             for kind, (_, samples) in draws.items()
             for candidate in train_candidates(
-                samples, yardstick, training=way, distribution=kind, seed=seed
+                samples, shortfall_scale, training=way, distribution=kind, seed=seed
             )
         ]
         if own_scores is not None:
-            examples = Examples.of(yardstick.filled_shortfalls(values), numbers_in(own_scores))
+            examples = Examples.of(
+                shortfall_scale.filled_shortfalls(values), numbers_in(own_scores)
+            )
             found["learning"], notices = cross_validate(candidates[0].network, examples, seed=seed)
-            candidates = [_taught(candidate, examples) for candidate in candidates]
+            candidates = [_adapted(candidate, examples) for candidate in candidates]
             learnt_from = len(examples.scores)
 
     kept = next(candidate for candidate in candidates if candidate.chosen)
@@ -167,7 +174,7 @@ def _members(groups: np.ndarray, values: Floats, scores: Floats) -> dict[str, In
     return {group: members[group] for group in sorted(members, key=standing)}
 
 
-def _taught(candidate: Candidate, examples: Examples) -> Candidate:
+def _adapted(candidate: Candidate, examples: Examples) -> Candidate:
     if candidate.training != "hybrid":
         return candidate
     network = adapt(candidate.network, examples.shortfalls, examples.scores)
@@ -176,6 +183,6 @@ def _taught(candidate: Candidate, examples: Examples) -> Candidate:
 
 def _weakest(values: Floats, scores: Floats, model: StabilityModel) -> np.ndarray:
     """Of several indicators past their degraded value, the one that is furthest past it."""
-    distances = np.nan_to_num(model.yardstick.distances(values), nan=0)
+    distances = np.nan_to_num(model.shortfall_scale.distances(values), nan=0)
     named = ~np.isnan(scores) & (distances.max(axis=1) > LEAST_SHORTFALL)
     return np.array([*model.names, None], object)[np.where(named, distances.argmax(axis=1), -1)]

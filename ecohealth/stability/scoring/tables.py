@@ -6,22 +6,22 @@ import numpy as np
 import pandas as pd
 
 from ecohealth.arrays import Floats, Ints
+from ecohealth.stability.scoring.indicators import ShortfallScale
 from ecohealth.stability.scoring.model import StabilityModel
 from ecohealth.stability.scoring.sampling import DISTRIBUTIONS, observed_moments
-from ecohealth.stability.scoring.shortfalls import Yardstick
 from ecohealth.stability.scoring.training import Candidate, describe_candidates
 
 
 def draws_table(
-    draws: Mapping[str, tuple[np.ndarray, Floats]], yardstick: Yardstick
+    draws: Mapping[str, tuple[np.ndarray, Floats]], shortfall_scale: ShortfallScale
 ) -> pd.DataFrame:
     """From each distribution's groups and samples."""
-    names = [indicator.name for indicator in yardstick.indicators]
+    names = [indicator.name for indicator in shortfall_scale.indicators]
     parts = [
         pd.DataFrame(
             {"distribution": distribution, "sample": np.arange(len(groups)) + 1, "group": groups}
             | dict(zip(names, samples.T, strict=True))
-            | {"label": yardstick.labels(samples)}
+            | {"label": shortfall_scale.labels(samples)}
         )
         for distribution, (groups, samples) in draws.items()
     ]
@@ -55,14 +55,18 @@ def shortfalls_table(
 ) -> pd.DataFrame:
     """A missing value has no shortfall here, whatever stood in for it in the score."""
     table = _quadrats(ids, groups).merge(pd.DataFrame({"indicator": model.names}), how="cross")
-    return table.assign(value=values.ravel(), shortfall=model.yardstick.shortfalls(values).ravel())
+    return table.assign(
+        value=values.ravel(), shortfall=model.shortfall_scale.shortfalls(values).ravel()
+    )
 
 
 def group_shortfalls_table(members: Mapping[str, Floats], model: StabilityModel) -> pd.DataFrame:
     rows = [
         (group, name, observed_moments(column)[0])
         for group, values in members.items()
-        for name, column in zip(model.names, model.yardstick.shortfalls(values).T, strict=True)
+        for name, column in zip(
+            model.names, model.shortfall_scale.shortfalls(values).T, strict=True
+        )
     ]
     return pd.DataFrame(rows, columns=["group", "indicator", "shortfall"])
 

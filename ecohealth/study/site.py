@@ -1,19 +1,170 @@
-"""The parts of a site file that both kinds of assessment have."""
+"""The kinds of value in a site file. Each is written in a short form or a long one."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import Field, model_validator
-
-from ecohealth.study.site.values import (
-    LegendValue,
-    Length,
-    RasterValue,
-    ResilienceValue,
-    Section,
-    Several,
-    Words,
-    Year,
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationInfo,
+    model_validator,
 )
+
+from ecohealth.errors import InputError
+from ecohealth.model.land import Resilience, by_class, coefficients_of
+from ecohealth.raster.legends import Legend, load_legend
+from ecohealth.raster.source import HeldFixed, RasterFile
+from ecohealth.tables.table import conditions
+from ecohealth.vector.source import LayerFile
+from ecohealth.vocabulary.text import Text, verbatim
+
+Item = TypeVar("Item")
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        str_strip_whitespace=True,
+        use_attribute_docstrings=True,
+    )
+
+
+def beside_site(value: Any, info: ValidationInfo) -> Path:
+    if not isinstance(value, str) or not value.strip() or "\0" in value:
+        raise ValueError("Give a path in quotes.")
+    assert info.context is not None
+    path = value.strip().replace("\\", "/")
+    # Only a lone ~ is the home folder: Office's lock files and others begin with one too.
+    return Path(path).expanduser() if path.startswith("~/") else info.context["folder"] / path
+
+
+def _own_message(read: Callable[[Any, ValidationInfo], Item]) -> PlainValidator:
+    def validate(value: Any, info: ValidationInfo) -> Item:
+        try:
+            return read(value, info)
+        except InputError as error:
+            raise ValueError(str(error).removeprefix("The legend: ")) from error
+
+    return PlainValidator(validate)
+
+
+def _legend(value: Any, info: ValidationInfo) -> Legend:
+    if isinstance(value, Legend):
+        return value
+    if isinstance(value, dict):
+        return load_legend(value)
+    return load_legend(beside_site(value, info) if "." in str(value) else str(value))
+
+
+def _resilience(value: Any, _: ValidationInfo) -> Resilience:
+    """Checked, and kept as it is written: the defaults that it changes are the system's."""
+    coefficients_of(value, {})
+    return value
+
+
+def _by_class(coefficients: dict[str, float]) -> dict[str, float]:
+    try:
+        return by_class(coefficients)
+    except InputError as error:
+        raise ValueError(str(error)) from error
+
+
+def _words(value: Any) -> Text:
+    if isinstance(value, str):
+        return verbatim(value)
+    if isinstance(value, dict) and {*value} == {"en", "zh"}:
+        return Text(str(value["en"]), str(value["zh"]))
+    raise ValueError('Give text in quotes, or { en = "…", zh = "…" }.')
+
+
+SitePath = Annotated[Path, PlainValidator(beside_site)]
+Several = Annotated[
+    list[Item], BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+]
+Share = Annotated[float, Field(ge=0, le=1)]
+Length = Annotated[float, Field(gt=0)]
+Year = Annotated[int, Field(ge=1000, le=9999)]
+Words = Annotated[Text, PlainValidator(_words)]
+LegendValue = Annotated[Legend, _own_message(_legend)]
+ResilienceValue = Annotated[Resilience, _own_message(_resilience)]
+ByClass = Annotated[dict[str, float], Field(min_length=1), AfterValidator(_by_class)]
+
+
+class RasterSection(Section):
+    """Wherever a raster is named, a path will do, or a table of these keys."""
+
+    path: Several[SitePath]
+    """A file, a folder or zip of tiles, a pattern with `*` and `?`, or a list of those."""
+    band: int | None = None
+    """From 1. Needed if there are several, unless one is named after the year."""
+    variable: str | None = None
+    """Of a NetCDF file that holds several."""
+    crs: str | None = None
+    """For a raster that declares none, such as `"EPSG:32648"`."""
+    nodata: float | None = None
+    """A stored value that means no data, besides any that the file declares."""
+    scale: float | None = None
+    """A value is the stored number × `scale` + `offset`. The file's tags apply by default."""
+    offset: float | None = None
+    """See `scale`."""
+
+    def file(
+        self, year: int | None = None, among: Iterable["RasterSection | None"] = ()
+    ) -> RasterFile:
+        """With `{year}` in its paths filled in. `among` holds this raster's entry in every year."""
+        paths = [Path(str(path).replace("{year}", str(year or "{year}"))) for path in self.path]
+        is_fixed = paths == self.path and sum(other == self for other in among) > 1
+        kind = HeldFixed if is_fixed else RasterFile
+        return kind(tuple(paths), **self.model_dump(exclude={"path"}))
+
+
+RasterValue = Annotated[
+    RasterSection, BeforeValidator(lambda v: v if isinstance(v, dict) else {"path": v})
+]
+
+
+def _well_formed(filters: dict[str, Any]) -> dict[str, Any]:
+    try:
+        conditions(filters)
+    except InputError as error:
+        raise ValueError(str(error)) from error
+    return filters
+
+
+class LayerKeys(Section):
+    layer: str | None = None
+    """In a file that holds several."""
+    encoding: str | None = None
+    """The encoding of the file's text, such as `"gb18030"`. By default it is detected."""
+    crs: str | None = None
+    """Of coordinates that declare none, such as `"EPSG:4326"`."""
+    where: Annotated[dict[str, Any], AfterValidator(_well_formed)] = {}
+    """Keep the rows that have one of these values, as in `{ city = ["Kunming", "Yuxi"] }`; or leave
+    them out, as in `{ name = { not = "" } }`."""
+    dissolve: bool = False
+    """Merge the rows of the layer that share an `id`, such as counties into prefectures."""
+
+    def file(self, path: Path) -> LayerFile:
+        return LayerFile(path, **self.model_dump(include=set(LayerKeys.model_fields)))
+
+
+class LayerSection(LayerKeys):
+    path: SitePath
+    """The layer's file."""
+
+
+LayerValue = Annotated[
+    LayerSection, BeforeValidator(lambda v: v if isinstance(v, dict) else {"path": v})
+]
+
 
 # The share of a unit, or of the square around a quadrat, that land use must cover.
 LEAST_COVERAGE = 0.8
@@ -21,7 +172,7 @@ LEAST_COVERAGE = 0.8
 LandClass = Literal["cropland", "forest", "grassland", "water", "construction", "unused"]
 
 
-class Rasters(Section):
+class YearSection(Section):
     """The rasters of one date."""
 
     landuse: RasterValue

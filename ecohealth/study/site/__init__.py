@@ -1,1 +1,0 @@
-"""The site file: its schema, its reader and its templates."""
