@@ -6,11 +6,11 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import IO, Any
 
+from ecohealth.decoding import detect
 from ecohealth.errors import InputError
 from ecohealth.limits import ARCHIVE_BYTES
 
@@ -19,6 +19,8 @@ Member = tuple[str, Callable[[], IO[bytes] | Any]]
 
 TAIL_BYTES = 2**24
 UTF8_FLAG = 0x800
+# Windows writes the names in a zip in its DOS code page, such as 866 for Russian.
+ZIP_ENCODINGS = ("utf-8", "gb18030", "big5hkscs", "cp932", "cp866", "cp850")
 
 
 def everything(name: str) -> bool:
@@ -65,14 +67,13 @@ def zip_names(archive: Path) -> dict[str, bool]:
     """The names that `unpack` gives a zip's files, and whether every program spells each so."""
     try:
         with zipfile.ZipFile(archive) as bundle:
-            members = bundle.infolist()
+            members = _named(bundle)
     except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
         raise InputError(f"{archive}: cannot open it ({error}). Download it again.") from error
     return {
-        "/".join(PureWindowsPath(_zip_name(info)).parts): info.orig_filename.isascii()
+        "/".join(PureWindowsPath(name).parts): info.orig_filename.isascii()
         or bool(info.flag_bits & UTF8_FLAG)
-        for info in members
-        if not info.filename.endswith(("/", "\\"))
+        for name, info in members
     }
 
 
@@ -86,19 +87,19 @@ def _zip_members(archive: Path) -> Iterator[Member]:
     # zipfile reads no more of a member than its declared size, so the sum is a true bound.
     with zipfile.ZipFile(archive) as bundle:
         ARCHIVE_BYTES.enforce(sum(info.file_size for info in bundle.infolist()), archive)
-        for info in bundle.infolist():
-            name = _zip_name(info)
-            if not name.endswith(("/", "\\")):
-                yield name, partial(bundle.open, info)
+        for name, info in _named(bundle):
+            yield name, partial(bundle.open, info)
 
 
-def _zip_name(info: zipfile.ZipInfo) -> str:
-    """Unless a flag says UTF-8, macOS means UTF-8 all the same, and Chinese Windows means GBK."""
-    if not info.flag_bits & UTF8_FLAG:
-        for encoding in ("utf-8", "gb18030"):
-            with suppress(UnicodeError):
-                return info.orig_filename.encode("cp437").decode(encoding)
-    return info.filename
+def _named(bundle: zipfile.ZipFile) -> list[tuple[str, zipfile.ZipInfo]]:
+    """A zip's files with their names. A zip does not state the encoding, unless it is UTF-8."""
+    members = bundle.infolist()
+    # zipfile has decoded these as cp437, which keeps every byte.
+    raw = {m: m.orig_filename.encode("cp437") for m in members if not m.flag_bits & UTF8_FLAG}
+    encoding = detect(b"\n".join(raw.values()), ZIP_ENCODINGS) or "cp437"
+    names = [raw[m].decode(encoding, "replace") if m in raw else m.filename for m in members]
+    pairs = zip(names, members, strict=True)
+    return [(name, info) for name, info in pairs if not name.endswith(("/", "\\"))]
 
 
 def _tar_members(archive: Path) -> Iterator[Member]:

@@ -47,9 +47,20 @@ def test_only_wanted_files_are_written(tmp_path):
     assert files == {"a.txt": b"one"}
 
 
-def test_names_from_chinese_windows(tmp_path):
-    data = packed("zip", {"XXXX.shp": b"x"}).replace(b"XXXX", "县界".encode("gbk"))
-    assert list(unpacked(tmp_path, data)) == ["县界.shp"]
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("县界", "gbk"),
+        ("县界", "utf-8"),
+        ("縣市界線", "big5"),
+        ("Районы", "cp866"),
+        ("行政区域", "cp932"),
+    ],
+)
+def test_names_in_the_encoding_of_the_computer_that_made_the_zip(tmp_path, name, encoding):
+    raw = name.encode(encoding)
+    data = packed("zip", {"X" * len(raw) + ".shp": b"x"}).replace(b"X" * len(raw), raw)
+    assert list(unpacked(tmp_path, data)) == [f"{name}.shp"]
 
 
 @pytest.mark.parametrize("kind", ["zip", "tar"])

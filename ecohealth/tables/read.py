@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ecohealth.decoding import decode
 from ecohealth.errors import InputError
 from ecohealth.limits import TABLE_BYTES, TABLE_CELLS
 from ecohealth.tables.cells import HEAD_ROWS, RawTable, Row, as_text, most_names_found
-from ecohealth.tables.decoding import decode
 from ecohealth.tables.layout import decimal_marks_in, table_in
 from ecohealth.tables.paths import as_path, local_path, reading_of
 from ecohealth.tables.table import Table

@@ -5,9 +5,9 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from ecohealth.decoding import decode
 from ecohealth.errors import InputError
 from ecohealth.limits import Limit
-from ecohealth.tables.decoding import decode
 from ecohealth.tables.paths import local_path, reading_of
 
 TOML_BYTES = Limit(2**24, "bytes", "A site file or a legend is a short text: check the path.")

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import quote
 
+from ecohealth.decoding import decode
 from ecohealth.errors import InputError
-from ecohealth.tables.decoding import decode
 
 # GDAL picks its driver by content, and some drivers fetch from the network what a file names.
 # So only these formats reach it, and only with the content that their extension promises.
@@ -35,10 +35,10 @@ class Dataset:
     def suffix(self) -> str:
         return self.path.suffix.lower()
 
-    def checked(self) -> Path | bytes:
+    def checked(self, encoding: str | None) -> Path | bytes:
         """What to hand to GDAL: the path, or for a text format its content in UTF-8."""
         if self.suffix in TEXTS:
-            return self._text()
+            return self._text(encoding)
         if self.suffix in SIGNATURES:
             with self.path.open("rb") as file:
                 start = file.read(28)
@@ -54,8 +54,8 @@ class Dataset:
             "Copy it again, or export it again from a GIS."
         )
 
-    def _text(self) -> bytes:
-        text = decode(self.path.read_bytes(), self.label).lstrip()
+    def _text(self, encoding: str | None) -> bytes:
+        text = decode(self.path.read_bytes(), self.label, encoding, "`encoding`").lstrip()
         if not text.startswith(TEXTS[self.suffix]):
             raise self.damaged(f"it does not begin as a {self.suffix} file does")
         if _POINTS_ELSEWHERE.search(text):

@@ -1,5 +1,6 @@
 """Reads one layer from a file, a geodatabase, a folder or an archive."""
 
+import json
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,6 +15,7 @@ from pyproj.exceptions import CRSError
 from shapely.errors import ShapelyError
 
 from ecohealth.archives import unpack
+from ecohealth.decoding import known_encoding
 from ecohealth.errors import InputError, listing, suggestion
 from ecohealth.limits import UNITS
 from ecohealth.tables.cells import folded
@@ -31,7 +33,7 @@ from ecohealth.vector.datasets import (
     openable,
     temporary_folder,
 )
-from ecohealth.vector.encoding import RAW, codec, decoded
+from ecohealth.vector.shapefile_text import RAW, decoded
 from ecohealth.vector.source import LayerFile, LayerSource, as_layer_file
 
 ROW_NUMBER = "FID"
@@ -41,7 +43,6 @@ ROW_NUMBER = "FID"
 @dataclass(frozen=True)
 class _Layer:
     dataset: Dataset
-    content: Path | bytes
     index: int
     name: str
 
@@ -52,11 +53,8 @@ def read_layer(source: LayerSource, **keywords: Any) -> GeoDataFrame:
     `keywords` are fields of `LayerFile`. The CRS is None if neither the layer nor `crs` has one.
     """
     file = as_layer_file(source, **keywords)
-    if file.encoding is not None and codec(str(file.encoding)) is None:
-        raise InputError(
-            f'`encoding` is "{file.encoding}", which is no known encoding. The usual ones are '
-            '"utf-8", "gb18030" and "cp1252".'
-        )
+    if file.encoding is not None:
+        file = replace(file, encoding=known_encoding(file.encoding, file, "`encoding`"))
     content = file.content
     frame = _from_file(content, file) if isinstance(content, Path) else _from_frame(content)
     if file.where is not None and conditions(file.where) and len(frame):
@@ -81,7 +79,8 @@ def _from_file(path: Path, file: LayerFile) -> GeoDataFrame:
     path = local_path(path)
     with reading_of(path), ExitStack() as stack:
         path = main_file(path)
-        layers = [one for found in _datasets(path, stack) for one in _layers(found, stack)]
+        datasets = _datasets(path, stack)
+        layers = [one for found in datasets for one in _layers(found, file.encoding, stack)]
         wanted = None if file.layer is None else str(file.layer)
         return _read(_chosen(layers, wanted, path), file.encoding)
 
@@ -124,14 +123,14 @@ def _gdal(dataset: Dataset) -> Iterator[None]:
         raise dataset.damaged(cause) from error
 
 
-def _layers(original: Dataset, stack: ExitStack) -> list[_Layer]:
+def _layers(original: Dataset, encoding: str | None, stack: ExitStack) -> list[_Layer]:
     dataset = openable(original, stack)
-    content = dataset.checked()
-    if dataset.suffix in (".geojson", ".json", ".shp"):  # One layer: no need to parse it twice.
-        return [_Layer(dataset, content, 0, original.path.stem)]
+    if dataset.suffix in (".geojson", ".json", ".shp"):  # These formats hold only one layer.
+        return [_Layer(dataset, 0, original.path.stem)]
+    content = dataset.checked(encoding)
     with _gdal(dataset):
         listed = pyogrio.list_layers(content)
-    return [_Layer(dataset, content, at, name) for at, (name, kind) in enumerate(listed) if kind]
+    return [_Layer(dataset, at, name) for at, (name, kind) in enumerate(listed) if kind]
 
 
 def _chosen(layers: list[_Layer], wanted: str | None, path: Path) -> _Layer:
@@ -157,10 +156,11 @@ def _chosen(layers: list[_Layer], wanted: str | None, path: Path) -> _Layer:
 
 def _read(layer: _Layer, encoding: str | None) -> GeoDataFrame:
     dataset = layer.dataset
+    content = dataset.checked(encoding)
     shapefile = dataset.suffix == ".shp"
     with _gdal(dataset):
         frame = pyogrio.read_dataframe(
-            layer.content,
+            content,
             layer=layer.index,
             encoding=RAW if shapefile else None,
             on_invalid="fix",
@@ -168,15 +168,38 @@ def _read(layer: _Layer, encoding: str | None) -> GeoDataFrame:
             fid_as_index=True,
         )
         keyed = dataset.suffix in (".gpkg", ".gdb")
-        key = pyogrio.read_info(layer.content, layer=layer.index)["fid_column"] if keyed else ""
+        key = pyogrio.read_info(content, layer=layer.index)["fid_column"] if keyed else ""
     if not isinstance(frame, GeoDataFrame):
         raise dataset.damaged("it has no shapes")
     if shapefile:
         frame = decoded(frame, declared=_declared(dataset), encoding=encoding, label=dataset.label)
+    elif isinstance(content, bytes) and dataset.suffix != ".kml":
+        _require_all_features(content, len(frame), dataset.label)
     # A GIS shows the key among the fields, and GDAL keeps it apart.
     if folded(key := key or ROW_NUMBER) not in map(folded, frame.columns):
         frame[key] = frame.index
     return frame.reset_index(drop=True)
+
+
+def _require_all_features(geojson: bytes, rows: int, label: str) -> None:
+    """GDAL skips a GeoJSON feature whose type is wrong, and does not report it."""
+    if max(geojson.count(b'"geometry"'), geojson.count(b'"coordinates"')) <= rows:
+        return
+    try:
+        features = json.loads(geojson, strict=False).get("features")
+    except ValueError:  # GDAL accepts some faults, such as a comma after the last feature.
+        return
+    if isinstance(features, list) and len(features) > rows:
+        kinds = [one.get("type") if isinstance(one, dict) else None for one in features]
+        wrong = (
+            f"{number} ({json.dumps(kind, ensure_ascii=False)})"
+            for number, kind in enumerate(kinds, start=1)
+            if kind != "Feature"
+        )
+        raise InputError(
+            f'{label}: these features have a wrong "type": {listing(wrong)}. Write '
+            '"type": "Feature" in each, or export the layer again from a GIS.'
+        )
 
 
 def _declared(dataset: Dataset) -> str:
@@ -187,6 +210,8 @@ def _declared(dataset: Dataset) -> str:
             return name.replace("8859", "ISO8859-", 1) if name.startswith("8859") else name
     try:
         with _gdal(dataset):
-            return str(pyogrio.read_info(dataset.path.absolute())["encoding"])
+            name = str(pyogrio.read_info(dataset.path.absolute())["encoding"])
     except InputError:  # The field names are not in the encoding that the header declares.
         return ""
+    # This is how GDAL reports the code for "the encoding of the computer that wrote the file".
+    return "" if name == RAW else name

@@ -1,6 +1,6 @@
 import io
 import zipfile
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,7 @@ XLS = Path(__file__).with_name("survey.xls")
 
 def survey(path):
     with xlsxwriter.Workbook(path) as book:
+        book.set_properties({"created": datetime(2020, 1, 1)})  # The same bytes each time.
         book.add_worksheet("Read me").write(0, 0, "An invented survey")
         sheet = book.add_worksheet("数据")
         sheet.merge_range(0, 1, 0, 5, "Table 1")

@@ -102,11 +102,12 @@ def test_names_are_right_whatever_the_cpg_says(folder, names, field, encoding, d
     assert read_layer(path)[field].tolist() == names
 
 
-def test_another_script_is_declared_or_asked_for(folder):
+def test_another_script_is_declared_detected_or_given(folder):
     path = written(folder / "a.shp", districts(["Тверь", "Псков"]), encoding="CP1251")
     assert read_layer(path)["name"][0] == "Тверь"
     path.with_suffix(".cpg").unlink()
-    for wrong in (None, "utf-8", "klingon"):
+    assert read_layer(path)["name"].tolist() == ["Тверь", "Псков"]
+    for wrong in ("utf-8", "klingon"):
         with pytest.raises(InputError, match="`encoding`"):
             read_layer(path, encoding=wrong)
     assert read_layer(path, encoding="cp1251")["name"][0] == "Тверь"
@@ -117,6 +118,41 @@ def test_a_field_name_cut_inside_a_character(folder):
     dbf = path.with_suffix(".dbf")
     dbf.write_bytes(dbf.read_bytes().replace(b"ABCDEFGHIJ", "行政区名".encode()[:10]))
     assert read_layer(path)["行政区"].tolist() == NAMES
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+@pytest.mark.parametrize("others", [[], ["昆明市"], ["寻甸回族彝族自治县"]])
+def test_a_value_cut_inside_a_character(folder, encoding, others):
+    cut = "玉龙纳西族自治县大具乡".encode(encoding)[:-1]
+    path = written(folder / "a.shp", districts(["X" * len(cut), *others]), encoding=encoding)
+    path.with_suffix(".cpg").unlink()
+    dbf = path.with_suffix(".dbf")
+    dbf.write_bytes(dbf.read_bytes().replace(b"X" * len(cut), cut))
+    assert read_layer(path)["name"].tolist() == ["玉龙纳西族自治县大具", *others]
+
+
+def test_the_user_is_told_when_the_cpg_is_not_followed(folder, caplog):
+    path = written(folder / "a.shp", districts(["元谋"]), encoding="GBK")  # Valid as UTF-8 too.
+    read_layer(path)
+    assert 'read as "utf-8"' in caplog.text and "`encoding`" in caplog.text
+    assert read_layer(path, encoding="gbk")["name"].tolist() == ["元谋"]
+
+
+def test_the_encoding_of_a_geojson_can_be_given(folder):
+    path = written(folder / "a.geojson", districts(["Тверь"]))
+    path.write_text(path.read_text("utf-8"), "koi8-r")
+    assert read_layer(path, encoding="koi8-r")["name"].tolist() == ["Тверь"]
+
+
+@pytest.mark.parametrize("kind", ["Featur", "feature", None])
+def test_a_feature_of_a_wrong_type_is_not_dropped(tmp_path, kind):
+    document = json.loads(districts().assign(coordinates=1).to_json())
+    (tmp_path / "a.geojson").write_text(json.dumps(document))
+    assert len(read_layer(tmp_path / "a.geojson")) == 2
+    document["features"][1]["type"] = kind
+    (tmp_path / "a.geojson").write_text(json.dumps(document))
+    with pytest.raises(InputError, match=r'a.geojson: these features have a wrong "type": 2 '):
+        read_layer(tmp_path / "a.geojson")
 
 
 def test_crs_missing_stated_or_contradicted(folder):
