@@ -174,7 +174,8 @@ def check_scales(
         greenest = max(others, key=others.__getitem__)
         if others[greenest] > max(MISSCALED_RATIO * typical[str(year)], MISSCALED_PEAK):
             raise InputError(
-    """Return the rasters without the months that show too little, and count the clear views."""
+                f"{surface.raster.name}: at the scale {surface.meaning.scale:g}, its NDVI is "
+                "almost "
                 f"nowhere over {peak:.2g}, and that of {greenest} is typically "
                 f"{others[greenest]:.2g}. One of them has a wrong scale. Correct `ndvi_scale`: "
                 "0.001 is for NDVI × 1,000, and 0.0001 for NDVI × 10,000."

@@ -25,9 +25,7 @@ def measure_quadrats(
 ) -> tuple[pd.DataFrame, Remarks]:
     """The survey has the scored indicators, then any others of the eight."""
     needs, least = scan_needs(inputs.quantities), inputs.rules.min_ndvi_coverage
-    scans = [
-        rasters.measure(inputs.rules, workers, needs=needs) for rasters in year_rasters
-    ]
+    scans = [rasters.measure(inputs.rules, workers, needs=needs) for rasters in year_rasters]
     columns = {name: one.values(scans, workers, least) for name, one in inputs.added.items()}
     remarks = {}
     if scans:
