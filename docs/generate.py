@@ -98,15 +98,36 @@ def members_of(owner: type) -> Iterator[tuple[str, str | None]]:
 
 
 def metric_names() -> Iterator[str]:
-    yield "| metric | name | unit | class | landscape |\n|---|---|---|---|---|"
-    for name, metric in METRICS.items():
-        levels = " | ".join("✓" * (level in metric.formulas) for level in (Classes, Landscapes))
-        yield f"| `{name}` | {metric.label.en} | {metric.unit.en} | {levels} |"
+    yield "| metric | name | unit | class | landscape | if the class is absent |"
+    yield "|---|---|---|---|---|---|"
+    for group in metric_groups().values():
+        anchor = "-".join(metric.name.lower() for metric in group)
+        for metric in group:
+            levels = ["✓" if level in metric.formulas else "" for level in (Classes, Landscapes)]
+            link, absent = f"[`{metric.name}`](#{anchor})", "0" if metric.absent == 0 else ""
+            yield f"| {' | '.join([link, metric.label.en, metric.unit.en, *levels, absent])} |"
+
+
+def metric_formulas() -> Iterator[str]:
+    for docstrings, group in metric_groups().items():
+        yield f"### {', '.join(metric.name for metric in group)}\n"
+        for docstring in docstrings:
+            text, _, example = docstring.partition(">>>")
+            yield f"{text}```pycon\n>>>{example}\n```\n"
+
+
+def metric_groups() -> dict[tuple[str, ...], list]:
+    """The metrics, grouped by the docstrings that they share."""
+    groups = {}
+    for metric in METRICS.values():
+        docstrings = dict.fromkeys(map(inspect.getdoc, metric.formulas.values()))
+        groups.setdefault(tuple(docstrings), []).append(metric)
+    return groups
 
 
 def current(text: str) -> str:
     """A page with its generated parts brought up to date."""
-    parts = {part.__name__: part for part in (site_keys, python_api, metric_names)}
+    parts = {part.__name__: part for part in (site_keys, python_api, metric_names, metric_formulas)}
     return GENERATED.sub(lambda m: m[1] + "\n".join(parts[m[2]]()).strip() + "\n" + m[3], text)
 
 

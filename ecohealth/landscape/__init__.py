@@ -1,1 +1,1 @@
-"""Landscape metrics and resilience: pure functions of the scan's sums."""
+"""Landscape metrics, as pure functions of the scan's sums."""

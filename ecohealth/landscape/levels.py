@@ -1,4 +1,4 @@
-"""The scan's sums at the two levels at which metrics are taken: the class and the landscape."""
+"""The scan's sums at the two levels of the metrics: the class and the landscape."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,7 @@ from ecohealth.scan.sums import Sums, total_into
 
 @dataclass(frozen=True)
 class Landscapes:
-    """A value for each unit. `level["area"]` is a column of the tallies."""
+    """The landscape level, with one value for each unit. `level["area"]` is one of the sums."""
 
     sums: Sums
 
@@ -48,7 +48,7 @@ class Landscapes:
 
 @dataclass(frozen=True)
 class Classes:
-    """A value for each class that a unit has."""
+    """The class level, with one value for each class in each unit."""
 
     sums: Sums
     landscapes: Landscapes
@@ -57,7 +57,7 @@ class Classes:
         return self.sums.tallies[name]
 
     def whole(self, name: str) -> Floats:
-        """The tally of the class's whole unit."""
+        """The sum for the whole unit that the class is in."""
         return self.of_unit(self.landscapes[name])
 
     def of_unit(self, by_unit: Floats | Ints) -> Floats:

@@ -13,7 +13,7 @@ from ecohealth.landscape.levels import Landscapes
 from ecohealth.landscape.registry import DECLARED, Metric
 from ecohealth.scan.product import Product
 
-# Importing a family declares its metrics. This is the order in which they are written.
+# Importing a family declares its metrics. Tables list the families in this order.
 _FAMILIES = [family.__name__ for family in (area_edge, patch_shape, aggregation, diversity)]
 METRICS = dict(
     sorted(
@@ -24,7 +24,7 @@ METRICS = dict(
 
 
 def find_metrics(names: Iterable[str]) -> list[Metric]:
-    """Names may be in any case. No names means all.
+    """Look up metrics by name, in upper or lower case. With no names, return all metrics.
 
     >>> [metric.name for metric in find_metrics(["frac_am", "NP", "np"])]
     ['FRAC_AM', 'NP']
@@ -48,11 +48,10 @@ def of_class(units: Landscapes, code: int, by_class: Floats, *, absent: float = 
 
 
 def metric_by_unit(units: Landscapes, metric: Metric, code: int | None) -> Floats:
-    """At the landscape level, or of one class. A unit without the class has none of its area."""
+    """Each unit's value for the class `code`, or at the landscape level if `code` is None."""
     if code is None:
         return metric.of(units)
-    extensive = metric.name in ("CA", "PLAND", "NP", "PD", "LPI", "TE", "ED", "MESH")
-    return of_class(units, code, metric.of(units.classes), absent=0 if extensive else np.nan)
+    return of_class(units, code, metric.of(units.classes), absent=metric.absent)
 
 
 def metrics_table(
@@ -62,7 +61,7 @@ def metrics_table(
     ids: pd.Series,
     class_names: Sequence[str] | None = None,
 ) -> pd.DataFrame:
-    """id, class, metric and value. Each unit's landscape level comes first, without a class."""
+    """A table of id, class, metric and value. Each unit's landscape rows come first."""
     sums, names = units.sums, pd.Index([metric.name for metric in metrics])
     of_whole, of_classes = (
         [number for number, metric in enumerate(metrics) if type(level) in metric.formulas]

@@ -1,4 +1,8 @@
-"""How a metric is declared, and the table of all that are."""
+"""How a metric is declared, and the table of declared metrics.
+
+A formula's docstring is also its entry in `docs/metrics.md`. It has a summary, the indented
+formula, its symbols, and paragraphs that begin with "Range:", "Source:" and "Example:".
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -26,11 +30,13 @@ class Metric:
     label: Text
     unit: Text
     formulas: dict[type[Level], Callable[[Any], Floats]]
+    absent: float
+    """The class-level value for a unit that has data, but does not have the class."""
     needs: list[Product[Any, Any]] = field(default_factory=list)
     """The products of the scan that its formulas read, besides the patch sums."""
 
     def of(self, level: Level) -> Floats:
-        """NaN where the metric is undefined, as it is for a unit without a valid cell."""
+        """The values. They are NaN where the metric is undefined, or the unit has no data."""
         with np.errstate(divide="ignore", invalid="ignore"):
             values = self.formulas[type(level)](level)
         return np.where(np.isfinite(values) & (level["cells"] > 0), values + 0.0, np.nan)
@@ -45,12 +51,16 @@ def metric(
     label: Text = NOTHING,
     unit: Text = NOTHING,
     *,
+    absent: float = np.nan,
     needs: Iterable[Product[Any, Any]] = (),
 ) -> Callable[[Formula], Formula]:
-    """Declare a formula. A second one, for the metric's other level, needs no label."""
+    """Declare a formula. A second formula, for the metric's other level, needs no label.
+
+    Give `absent=0` if the metric is an amount, such as area, so that an absent class has none.
+    """
 
     def declare(formula: Formula) -> Formula:
-        declared = DECLARED.setdefault(name, Metric(name, label, unit, {}))
+        declared = DECLARED.setdefault(name, Metric(name, label, unit, {}, absent))
         declared.formulas.update(dict.fromkeys(levels, formula))
         declared.needs.extend(needs)
         return formula
