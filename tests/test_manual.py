@@ -71,7 +71,7 @@ def test_links_lead_somewhere(name):
 
 
 def test_the_generated_parts_are_current():
-    current = runpy.run_path(ROOT / "docs/generate.py")["current"]
+    current = runpy.run_path(str(ROOT / "docs/generate.py"))["current"]
     for page in PAGES.values():
         assert current(page.read_text("utf-8")) == page.read_text("utf-8"), "run docs/generate.py"
 
