@@ -115,7 +115,9 @@ def autocorrelation(
     z = _z_score(moran_i, standardised, both_ways)
     if links.nnz == n * (n - 1):
         z, notices = np.nan, (*notices, ALL_LINKED)
-    null = _shuffled_moran(standardised, both_ways, seed=seed, draws=draws, workers=workers)
+    once = sparse.triu(both_ways, format="csr")
+    by_lane = partial(_moran_by_lane, once.indptr.astype(int), once.indices.astype(int), once.data)
+    null = shuffled_statistics(by_lane, standardised, seed=seed, draws=draws, workers=workers)
     as_low, as_high = np.count_nonzero([null <= moran_i + TIE, null >= moran_i - TIE], axis=1)
     p = p_value(as_low, as_high, draws=draws, tails=tails)
     lisa_p, lisa_q = _test_units(standardised, links, seed=seed, draws=draws, tails=tails)
@@ -176,26 +178,11 @@ def _z_score(moran_i: float, standardised: Floats, both_ways: sparse.csr_array) 
     return float((moran_i - mean) / np.sqrt(variance)) if variance > 0 else np.nan
 
 
-def _shuffled_moran(
-    standardised: Floats,
-    both_ways: sparse.csr_array,
-    *,
-    seed: int,
-    draws: int,
-    workers: Workers | None,
-) -> Floats:
-    """Global I for each random permutation of the values."""
-    once = sparse.triu(both_ways, format="csr")
-    statistic = partial(
-        _moran_by_lane, once.indptr.astype(int), once.indices.astype(int), once.data
-    )
-    return shuffled_statistics(statistic, standardised, seed=seed, draws=draws, workers=workers)
-
-
 @kernel
 def _moran_by_lane(
     starts: Ints, others: Ints, weights: Floats, pool: Floats, places: Ints
 ) -> Floats:
+    """Global I in each lane. Each pair of units is listed once, with the sum of its weights."""
     totals = np.zeros(LANES)
     for unit in range(len(places)):
         own = pool[places[unit] :]
