@@ -23,15 +23,11 @@ UTF8_FLAG = 0x800
 ZIP_ENCODINGS = ("utf-8", "gb18030", "big5hkscs", "cp932", "cp866", "cp850")
 
 
-def everything(name: str) -> bool:
-    return True
-
-
 def unpack(
     archive: Path,
     into: Path,
     *,
-    wanted: Callable[[str], bool] = everything,
+    wanted: Callable[[str], bool] = lambda name: True,
     renamed: Callable[[str], str] = str,
 ) -> None:
     """Write the plain files whose names (with folders, joined by `/`) are wanted.
@@ -59,12 +55,12 @@ def unpack(
         cause = str(error).partition("\n")[0].rstrip(":.")
         raise InputError(
             f"{archive}: cannot unpack it ({cause}). If it is damaged or incomplete, download it "
-            "again; otherwise unpack it yourself and name what it holds."
+            "again. Otherwise unpack it yourself, and give the path of the unpacked files."
         ) from error
 
 
 def zip_names(archive: Path) -> dict[str, bool]:
-    """The names that `unpack` gives a zip's files, and whether every program spells each so."""
+    """The names that `unpack` gives a zip's files, and whether all programs agree on each name."""
     try:
         with zipfile.ZipFile(archive) as bundle:
             members = _named(bundle)
@@ -84,7 +80,7 @@ def _members(archive: Path) -> Iterator[Member]:
 
 
 def _zip_members(archive: Path) -> Iterator[Member]:
-    # zipfile reads no more of a member than its declared size, so the sum is a true bound.
+    # zipfile reads no more of a member than its declared size, so the sum is a safe limit.
     with zipfile.ZipFile(archive) as bundle:
         ARCHIVE_BYTES.enforce(sum(info.file_size for info in bundle.infolist()), archive)
         for name, info in _named(bundle):
@@ -111,15 +107,14 @@ def _tar_members(archive: Path) -> Iterator[Member]:
             ARCHIVE_BYTES.enforce(total, archive)
             if info.isfile():
                 yield info.name, partial(bundle.extractfile, info)
-        # tarfile takes a cut or damaged header for the end, and stops short of gzip's checksum.
-        stream: Any = bundle.fileobj
-        stream.seek(bundle.offset)
-        if not stream.read(TAIL_BYTES).startswith(bytes(tarfile.BLOCKSIZE)):
+        # tarfile treats a damaged header as the end, and does not check gzip's checksum.
+        bundle.fileobj.seek(bundle.offset)
+        if not bundle.fileobj.read(TAIL_BYTES).startswith(bytes(tarfile.BLOCKSIZE)):
             raise EOFError("it ends too early")
 
 
 def _inside(name: str, archive: Path) -> tuple[str, ...]:
-    """The parts of a member's path, by the rules of Windows, which are the stricter."""
+    """The parts of a member's path, checked by the rules of Windows, which are the strictest."""
     path = PureWindowsPath(name)
     if path.anchor or any(not part.strip(". ") or part[1:2] == ":" for part in path.parts):
         raise InputError(

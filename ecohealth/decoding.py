@@ -19,7 +19,7 @@ _BYTE_ORDER_MARKS = {b"\xef\xbb\xbf": "utf-8", b"\xff\xfe": "utf-16", b"\xfe\xff
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "iso8859-1": "cp1252", "ascii": "cp1252"}
 # In Chinese and Japanese encodings, the later bytes of a character can look like ASCII.
 _CHARACTER = rb"[\x80-\xff](?:\d[\x81-\xfe]\d|[\x40-\xff])?"
-_NOT_ASCII = re.compile(rb"(%b(?:%b)*)(?=([A-Za-z]*[\0-\x7f]?))" % (_CHARACTER, _CHARACTER))
+_NOT_ASCII = re.compile(rb"(%b(?:%b)*)(?=([A-Za-z]*[\s -~]?))" % (_CHARACTER, _CHARACTER))
 _LAST_LETTERS = re.compile(rb"[A-Za-z]*\Z")
 _SAMPLED_WORDS = 10_000
 

@@ -1,4 +1,4 @@
-"""A fitted model as the plain JSON values of model.json, and back."""
+"""Converts a fitted model to the JSON values of model.json, and back."""
 
 import json
 from collections.abc import Mapping
@@ -32,7 +32,7 @@ def read_document(
 
     A ValueError from the dataclass's `__post_init__` is reported as damage.
     """
-    remedy = f"Give the model.json that a {kind} assessment wrote, unedited."
+    remedy = f"Give the model.json that a {kind} assessment wrote, without changes."
     if not isinstance(document, Mapping) or document.get("kind") != kind:
         raise InputError(f"{source} is not a {kind} model. {remedy}")
     if isinstance(found := document.get("format"), int) and found > version:
@@ -51,7 +51,7 @@ def read_document(
         raise InputError(
             f"{source} is damaged: a value in it is not a finite number or text. {remedy}"
         ) from None
-    # A default must not stand in for an entry that was lost.
+    # A missing entry must not be replaced by its default.
     for key, value in write_document(model, kind=kind, version=version).items():
         if document.get(key) != value:
             raise InputError(

@@ -1,4 +1,4 @@
-"""The error for a fault in the user's input, and a way to gather several before stopping."""
+"""The error for a problem in the user's input, and helpers for its messages."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -6,11 +6,28 @@ from difflib import get_close_matches
 
 
 class InputError(Exception):
-    """One or more faults in the input. Each names its file, place and value, and the remedy."""
+    """The error for one or more problems in the input files or options.
+
+    Each message names the file, the place and the value, and says how to correct it.
+
+    Parameters
+    ----------
+    *problems : str
+        One message for each problem. They are kept in the attribute ``problems``.
+
+    Examples
+    --------
+    >>> import ecohealth
+    >>> try:
+    ...     ecohealth.grade("missing.csv")
+    ... except ecohealth.InputError as error:
+    ...     print(error.problems[0])
+    missing.csv: there is no such file. Check the path.
+    """
 
     @property
     def problems(self) -> tuple[str, ...]:
-        """A message for each fault."""
+        """One message for each problem."""
         return self.args
 
     def __str__(self) -> str:
@@ -18,7 +35,7 @@ class InputError(Exception):
 
 
 class Problems:
-    """Gathers the faults of independent steps, so that the user hears of them all at once."""
+    """Collects the errors of independent steps, so that the user sees them all at once."""
 
     def __init__(self) -> None:
         self.found: list[str] = []
@@ -35,6 +52,14 @@ class Problems:
             raise InputError(*self.found)
 
 
+def unreadable(path: object, error: OSError, *, part: str = "it") -> InputError:
+    """The error for a file that cannot be read. `part` names a file that belongs to `path`."""
+    return InputError(
+        f"{path}: cannot read {part} ({error.strerror or error}). Check its name and your "
+        "permission to read it, and close any program that has locked it."
+    )
+
+
 def listing(items: Iterable[object], *, most: int = 10) -> str:
     """Join the first few items for a message.
 
@@ -47,7 +72,7 @@ def listing(items: Iterable[object], *, most: int = 10) -> str:
 
 
 def suggestion(wrong: object, known: Iterable[str]) -> str:
-    """The remedy for a misspelt name: the nearest known one, or else all of them.
+    """Suggest the known name that is closest to a misspelt one, or else list them all.
 
     >>> suggestion("Legnd", ["legend", "seed"])
     'Did you mean "legend"?'

@@ -1,4 +1,4 @@
-"""The largest inputs that are accepted. Each lies far above real use."""
+"""The largest inputs that are accepted. Each limit is far above normal use."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ class Limit:
     what: str
     remedy: str
     bytes_each: float = 0
-    """The memory that one takes, where memory is what sets the limit."""
+    """The memory that each item needs, if memory is the reason for the limit."""
 
     def enforce(self, count: float, source: object) -> None:
         if count <= self.most:
@@ -40,4 +40,4 @@ LINKS = Limit(
 _TRIM = "Keep only the rows and columns that the run needs."
 TABLE_BYTES = Limit(2**30, "bytes of table", _TRIM, 10)
 TABLE_CELLS = Limit(10**8, "table cells", _TRIM, 100)
-ARCHIVE_BYTES = Limit(20 * 2**30, "unpacked bytes", "Unpack it yourself and name the folder.")
+ARCHIVE_BYTES = Limit(20 * 2**30, "unpacked bytes", "Unpack it, and give the folder's path.")

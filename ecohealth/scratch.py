@@ -1,6 +1,6 @@
 """Hidden folders for unfinished files, and the locks that show whether they are still in use.
 
-The system frees a lock when its process ends, even by a kill.
+The system releases a lock when its process ends, even if the process is killed.
 """
 
 import errno
@@ -15,7 +15,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
 
-from ecohealth.errors import InputError
+from ecohealth.errors import unreadable
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 # Release 1.0 named these folders .ndvi-* and .ecohealth-writing-*.
@@ -41,7 +41,7 @@ def remove_abandoned(parent: Path) -> None:
     for path in list(parent.glob(".*-*")):
         if match := _SCRATCH.fullmatch(path.name):
             with suppress(OSError), locked(parent / f"{match[1]}.lock") as lock:
-                if lock.lock_counter == 1:  # Or else this thread is using it.
+                if lock.lock_counter == 1:  # A higher count means that this thread uses it.
                     shutil.rmtree(parent / match[1], ignore_errors=True)
 
 
@@ -77,13 +77,11 @@ def remove_empty(folders: Iterable[Path]) -> None:
 
 @contextmanager
 def reading_outside(folder: Path) -> Iterator[None]:
-    """For work that writes only in `folder`: a file that fails elsewhere was being read."""
+    """For work that writes only in `folder`: report an error elsewhere as one of reading."""
     try:
         yield
     except OSError as error:
         names = f"{error.filename} {error.filename2}"
         if not error.filename or error.errno in DISK_FULL or folder.name in names:
             raise
-        raise InputError(
-            f"{error.filename}: cannot read it ({error.strerror}). Check its path and permissions."
-        ) from error
+        raise unreadable(error.filename, error) from error

@@ -1,4 +1,4 @@
-"""Stopping early: other signals act as Ctrl-C, and the caller can learn what was replaced."""
+"""Handles signals that stop the program, and records which outputs were already written."""
 
 import signal
 import threading
@@ -14,7 +14,7 @@ _SIGNALS = [one for one in signal.Signals if one.name in ("SIGTERM", "SIGHUP", "
 
 
 class Stopped(KeyboardInterrupt):
-    """Ctrl-C by another signal."""
+    """Raised for a signal that stops the program, so that it is handled like Ctrl-C."""
 
     def __init__(self, number: int) -> None:
         self.number = number
@@ -58,7 +58,7 @@ class Output:
 
     @property
     def is_written(self) -> bool:
-        # Asked of the disk, since Ctrl-C can come between a move and any note of it.
+        # Check the disk, because Ctrl-C can arrive after a file is moved but before we record it.
         return _version(self.marker) != self.before
 
 

@@ -1,1 +1,1 @@
-"""Tables: one reader for CSV files and workbooks, and joins to units."""
+"""Reads CSV files, workbooks and TOML files, and joins tables to units."""

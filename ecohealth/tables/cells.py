@@ -15,7 +15,7 @@ class Percent(float):
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad\x1a"))
 # The ways of telling a spreadsheet that a cell is text: '=1+1, '053 and ="053".
 _GUARDED = re.compile(r"""'('*[=+\-@\t\r].*|\d+)|="([^"]*)\"""", re.DOTALL)
-# 1.000 is left alone: it may be a thousand.
+# 1.000 is not changed, because it may mean one thousand.
 _WHOLE = re.compile(r"(?!\d{1,3}[.,]000$)(-?\d+)[.,]0+")
 _FOOTNOTE = re.compile(r"(\s*([*＊#†‡※①-⑳⁰¹²³⁴-⁹]|[(\[（]注?\d[)\]）]))+$")
 _YEAR = re.compile(
@@ -26,7 +26,8 @@ _YEAR = re.compile(
 
 
 def as_text(cell: object) -> str:
-    """
+    """A cell as text, without the spaces around it.
+
     >>> as_text(" Dali "), as_text(2020.0), as_text("'=1+1"), as_text("'t Zand")
     ('Dali', '2020', '=1+1', "'t Zand")
     """
@@ -44,7 +45,8 @@ def as_text(cell: object) -> str:
 
 
 def as_id(cell: object) -> str:
-    """
+    """A cell as an id. A whole number loses its decimals, but keeps its leading zeros.
+
     >>> as_id("530101.0"), as_id("053"), as_id("Ｑ１"), as_id("1.10")
     ('530101', '053', 'Q1', '1.10')
     """
@@ -56,7 +58,7 @@ def as_id(cell: object) -> str:
 
 
 def loose_id(id: str) -> str:
-    """An id without what spreadsheets and typists change: leading zeros, separators and case.
+    """An id without leading zeros, separators and case, which are often changed by accident.
 
     >>> loose_id("053"), loose_id("530,101"), loose_id("Q 1"), loose_id("Q-1")
     ('53', '530101', 'q1', 'q-1')
@@ -95,12 +97,13 @@ def unmarked(heading: str) -> str:
 
 
 def as_year(cell: object) -> int | None:
-    """
+    """The year in a cell, or None if it does not hold exactly one year.
+
     >>> [as_year(cell) for cell in (2020.0, "2020年", "1/7/2020", "2010-2020", "2019/20")]
     [2020, 2020, 2020, None, None]
     """
     if isinstance(cell, date):
-        # A bare year under a date format is a day in 1905.
+        # A year such as 2020 in a cell with a date format becomes a day in 1905.
         return cell.year if cell.year > 1905 else None
     text = unicodedata.normalize("NFKC", as_text(cell))
     found = _YEAR.fullmatch(text)
@@ -114,14 +117,16 @@ Block = tuple[range, range]
 """The rows and the columns of a merged cell."""
 
 HEAD_ROWS = 100
-"""How far down the header may stand."""
+"""The header must be within this many rows of the top."""
 
 
 @dataclass(frozen=True)
 class RawTable:
+    """All the rows of a text file or worksheet, including titles and footnotes."""
+
     source: str
     rows: list[Row]
-    """Blank rows too, so that a row's place is its number in a spreadsheet."""
+    """Blank rows are kept, so that row numbers match those in a spreadsheet."""
     delimiter: str = ""
     """Empty for a worksheet."""
     merged: Sequence[Block] = ()

@@ -1,4 +1,9 @@
-"""A header of several rows: which rows belong to it, and the name that they give each column."""
+"""Reads a header of several rows, as statistical yearbooks have them.
+
+Each row of such a header is a tier. The steps are: find the tiers below and above the main row,
+spread each heading over its columns, and give each column its shortest unique name.
+`tests/tables/test_yearbooks.py` shows the layouts.
+"""
 
 import re
 from collections import Counter
@@ -84,19 +89,16 @@ def _is_lower_tier(row: Row, tiers: list[Row], body: list[Row], expect: Sequence
         for at, cell in enumerate(cells)
         if at != key and cell != names[at] and not is_missing(cell)
     }
-    if len(named) < 2 or any(is_number(c) and not _year(c) for c in cells):
+    if len(named) < 2 or _holds_values(cells, above):
         return False
-    # A header has one tier of years. Other numbers below it only look like years.
-    dated = {_year(word) for tier in above for word in tier} - {None}
-    if dated and any(is_number(cell) and _year(cell) not in dated for cell in cells):
-        return False
+    # Years in a column named "year" are data, unless that name is a heading over several years.
     if any(_year(cell) and bare(names[at]) in YEAR_NAMES for at, cell in own.items()):
         return len(own) > 1 and all(map(_year, own.values())) and not all(names[at] for at in own)
-    # Further tiers may stand above a column's first number.
+    # Further tiers may come before a column's first number.
     lower = {at: [r[at] for r in body if at < len(r) and not is_missing(r[at])] for at in own}
     over_numbers = [at for at in own if any(map(is_number, lower[at]))]
     if cells[key] == names[key] or bare(cells[key]) in _CORNERS:
-        # A row without the expected id is no data, so it may name columns of text too.
+        # A row without an id is not data, so it may also name columns of text.
         if over_numbers and names_found([names[key]], expect[:1]):
             return True
         return all(at in over_numbers or not lower[at] for at in own)
@@ -108,13 +110,20 @@ def _is_lower_tier(row: Row, tiers: list[Row], body: list[Row], expect: Sequence
     )
     divided = not all(names[at] for at in over_numbers)
     if any(map(is_number, own.values())):
-        # Years are needed only where the tiers above do not tell a column from its neighbour.
+        # Years are needed only where the tiers above give two columns the same name.
         divided &= any(all(one[at] in ("", one[at - 1]) for one in above) for at in over_numbers)
     return whole and distinct and (translated or divided)
 
 
+def _holds_values(cells: list[str], above: list[list[str]]) -> bool:
+    """Whether a row has numbers other than years. Only one tier can bring in new years."""
+    years = {_year(cell) for cell in cells if is_number(cell)}
+    years_above = {_year(word) for tier in above for word in tier} - {None}
+    return None in years or bool(years_above and years - years_above)
+
+
 def _is_upper_tier(sheet: RawTable, tiers: list[int]) -> bool:
-    """Only a header that lacks something is completed from above, where a title may stand too."""
+    """The row above may be a title, so it is used only if the header is incomplete."""
     above = _words(sheet.rows[tiers[0] - 1])
     if not any(above[1:]):
         return False
@@ -125,7 +134,7 @@ def _is_upper_tier(sheet: RawTable, tiers: list[int]) -> bool:
     lacking = any(word and not any(heading) for word, heading in zip(above, headings, strict=False))
     lacking &= sum(map(bool, above)) > 1
     only_years = any(all(_year(word) for word in heading if word) for heading in named)
-    # The id's name is merged down, or stands in both rows.
+    # The id's name is merged down, or is in both rows.
     repeated = any(word and word == h[0] for word, h in zip(above, headings, strict=False))
     return lacking or only_years or repeated or len(set(named)) < len(named)
 
@@ -140,7 +149,7 @@ def _headings(sheet: RawTable, tiers: list[int]) -> list[tuple[str, ...]]:
             if spans:
                 continued = any(column - 1 in span and column in span for span in spans)
             else:
-                # CSV keeps no merges: a heading runs on to the next, over its subheadings.
+                # CSV has no merged cells, so a heading covers the columns up to the next one.
                 lower, upper = words[tier + 1 :], words[:tier]
                 continued = all(any(one[c] for one in lower) for c in (column - 1, column))
                 continued &= all(one[column - 1] == one[column] for one in upper)
@@ -153,7 +162,7 @@ def _headings(sheet: RawTable, tiers: list[int]) -> list[tuple[str, ...]]:
 
 
 def _refuse_centred(headed: list[bool], lower: list[str], place: str) -> None:
-    """A heading that stands above its middle column would run on over its neighbour's first."""
+    """A heading above its middle column would be spread over the wrong columns."""
     covered = {word for has, word in zip(headed, lower, strict=True) if has and word}
     for has, word in zip(headed, lower, strict=True):
         if word in covered and not has:
@@ -164,7 +173,7 @@ def _refuse_centred(headed: list[bool], lower: list[str], place: str) -> None:
 
 
 def _names(headings: list[tuple[str, ...]], main: int, expect: Sequence[str]) -> list[str]:
-    """A column is named by one tier if that tells it from the others, and else by all of them."""
+    """A column is named by one tier if that name is unique, and otherwise by all tiers."""
     wanted = set(map(folded, expect))
     by_year = [heading for heading in headings if any(_year(bare(word)) for word in heading)]
     dated = {bare(word) for heading in by_year for word in heading if not _year(bare(word))}
@@ -179,7 +188,7 @@ def _names(headings: list[tuple[str, ...]], main: int, expect: Sequence[str]) ->
 
 
 def _possible_names(heading: tuple[str, ...], main: int, wanted: set[str]) -> list[str]:
-    """The best first. A year in any tier goes into each, as in "GDP 2020"."""
+    """Names for a column, the best first. Each includes any year, as in "GDP 2020"."""
     words = list(dict.fromkeys(filter(None, heading)))
     if len(words) < 2:
         return words or [""]
@@ -187,7 +196,7 @@ def _possible_names(heading: tuple[str, ...], main: int, wanted: set[str]) -> li
     year = f" {_year(years[0])}" if len(years) == 1 else ""
     words = [word for word in words if not (year and word in years)]
     whole = " ".join(words)
-    # An age is given in the unit "year", and is no column of years.
+    # "year" can be the unit of an age, and then it is not the name of the column.
     asked = [
         word
         for word in (whole, *reversed(words))

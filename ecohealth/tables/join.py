@@ -75,7 +75,7 @@ def match_rows(table: Table, keys: pd.DataFrame, *, id: str) -> Match:
 def respell(
     own: Iterable[str], wanted: Iterable[str], source: str
 ) -> tuple[dict[str, str], list[Text]]:
-    """The wanted spelling of each id that Excel or a typist has changed, where only one fits."""
+    """Match ids that differ only in leading zeros, spacing or case, if only one id fits."""
     own, wanted = dict.fromkeys(own), dict.fromkeys(wanted)
     strays = {one: loose_id(one) for one in own if one not in wanted}
     if not strays:
@@ -116,7 +116,7 @@ def _require_one_row_each(table: Table, id: str, year: str | None) -> None:
         if year is None or table.text(year).nunique() < 2:
             raise
         raise InputError(
-            f"{error} The table holds several years, but the units have none: give their year."
+            f"{error} The table holds several years, but the units have none. Give their year."
         ) from None
 
 

@@ -1,4 +1,4 @@
-"""Finds the table in a sheet: below its title, above its footnotes, between its blank rows."""
+"""Finds the table in a sheet: skips titles, footnotes, totals and blank rows."""
 
 import re
 from collections import Counter
@@ -52,16 +52,16 @@ def table_in(sheet: RawTable, expect: Sequence[str]) -> Table:
     header, tiers = found.names, [rows[at] for at in found.tiers]
     # Tables pasted one below another, or laid out for printing, repeat the header.
     below = [at for at in used if at > found.tiers[-1] and rows[at] not in tiers]
-    asides = _asides(rows, header, below)
-    body = [at for at in below if at not in asides]
+    skipped = _notes_and_totals(rows, header, below)
+    body = [at for at in below if at not in skipped]
     if not body:
         raise InputError(f"{sheet.source}: there are no rows below the header, row {top + 1}.")
 
     notices = _check_widths(sheet, header, body)
     if found.tiers[-1] > top:
         notices.append(TIERS.format(source=sheet.source, rows=some(at + 1 for at in found.tiers)))
-    if asides:
-        quoted = some(f'{at + 1} ("{_label(rows[at])[:30]}")' for at in sorted(asides))
+    if skipped:
+        quoted = some(f'{at + 1} ("{_label(rows[at])[:30]}")' for at in sorted(skipped))
         notices.append(LEFT_OUT.format(source=sheet.source, rows=quoted))
     grid = _rectangle([rows[at] for at in body], len(header), sheet.source)
     kept = [at for at, name in enumerate(header) if name or any(map(as_text, grid[:, at]))]
@@ -91,7 +91,7 @@ def _header(rows: list[Row], head: list[int], expect: Sequence[str]) -> int:
     """The row that names the most expected columns, or else the first of the table's width."""
     found = {at: names_found(rows[at], expect) for at in head}
     if most := max(found.values()):
-        # A line such as "Year: 2020" above the table names a column too.
+        # A line such as "Year: 2020" above the table also names a column.
         head = [at for at in head if found[at] == most]
     else:
         head = [at for at in head if not _NOTE.match(_label(rows[at]))] or head
@@ -102,7 +102,7 @@ def _header(rows: list[Row], head: list[int], expect: Sequence[str]) -> int:
     top = wide[0]
     for at in wide[1:]:
         if widths[top] >= usual or widths[at] <= widths[top] or any(map(is_number, rows[at])):
-            # A title with a comma in it, or a pair such as "Edition, 2", is narrower still.
+            # A title with a comma in it, or a pair such as "Edition, 2", is even narrower.
             if widths[top] < usual - 1 and widths[at] == widths[top] and not most:
                 continue
             break
@@ -110,24 +110,24 @@ def _header(rows: list[Row], head: list[int], expect: Sequence[str]) -> int:
     return top
 
 
-def _asides(rows: list[Row], header: Row, below: list[int]) -> set[int]:
+def _notes_and_totals(rows: list[Row], header: Row, below: list[int]) -> set[int]:
     """The rows under the header that hold no data."""
     named = _filled(header)
     if len(named) < 2 or not below:
         return set()
     first = named[0]
-    asides = set()
+    skipped = set()
     for at in below:
         row = rows[at]
         label = as_text(row[first]) if first < len(row) else ""
         label = label or _label(row)
         if is_summary(label) or (_NOTE.match(label) and _is_note(row, header)):
-            asides.add(at)
-    # Where "average" heads several rows, it is the name of a group.
-    averages = {at for at in asides if bare(_label(rows[at])) in _AVERAGES}
+            skipped.add(at)
+    # Where several rows begin with "average", it is the name of a group.
+    averages = {at for at in skipped if bare(_label(rows[at])) in _AVERAGES}
     if len(averages) > 1:
-        asides -= averages
-    return asides | _footnotes(rows, [at for at in below if at not in asides], asides)
+        skipped -= averages
+    return skipped | _footnotes(rows, [at for at in below if at not in skipped], skipped)
 
 
 def _is_note(row: Row, header: Row) -> bool:
@@ -136,7 +136,7 @@ def _is_note(row: Row, header: Row) -> bool:
 
 
 def _footnotes(rows: list[Row], body: list[int], notes: set[int]) -> set[int]:
-    """Lone cells of text at the bottom. A last row that holds only its id is none of them."""
+    """Rows at the bottom with one cell of text. A row that holds only its id is not one."""
     start = len(body)
     while start > 1 and len(_filled(rows[body[start - 1]])) == 1:
         start -= 1
@@ -164,8 +164,8 @@ def _check_widths(sheet: RawTable, header: Row, body: list[int]) -> list[Text]:
     short = [at + 1 for at in uneven if len(sheet.rows[at]) < named]
     if short and sheet.delimiter == " ":
         raise InputError(
-            f"{sheet.source}: row {listing(short)} has fewer cells than the header's {named}, and "
-            "spaces cannot show which is empty. Write NA in empty cells, or save the table as CSV."
+            f"{sheet.source}: row {listing(short)} has fewer cells than the header's {named}. "
+            "Cells are separated by spaces, so write NA in empty cells, or save the table as CSV."
         )
     return [SHORT.format(source=sheet.source, rows=some(short))] if short else []
 
@@ -180,7 +180,7 @@ def _rectangle(rows: list[Row], width: int, source: str) -> np.ndarray:
 def decimal_marks_in(columns: list[np.ndarray], *, delimiter: str = "") -> frozenset[str]:
     """The decimal marks in a sample of the cells. Without any, the point is assumed.
 
-    Semicolons between the cells leave the question open.
+    Nothing is assumed between semicolons, because such files often use a decimal comma.
     """
     each = 1 + _EVIDENCE_CELLS // max(len(columns), 1)
     sample = (cell for cells in columns for cell in cells[:: 1 + len(cells) // each])

@@ -1,4 +1,4 @@
-"""Reads a column of numbers as people write them, and refuses those with two readings."""
+"""Reads a column of numbers in the usual written forms, and refuses ambiguous ones."""
 
 import re
 import unicodedata
@@ -18,7 +18,7 @@ MISSING = frozenset(
     | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
 )
 ASSUMED_POINT = frozenset({"assumed"})
-"""In place of the marks of a table that shows none: enough to read 1.234, but not 1,234."""
+"""Used when a table shows no decimal mark. It allows 1.234, but not 1,234."""
 
 _DASHES = "-‐‑‒–—―−."
 _USUALLY_MISSING = ["", "NA", "N/A", "NULL", "-", "—"]
@@ -35,7 +35,7 @@ _FORMS = {
 
 
 class NumberError(Exception):
-    """The positions of the cells at fault, and what is wrong with them."""
+    """The positions of the wrong cells, and what is wrong with them."""
 
     def __init__(self, positions: Iterable[int], fault: str) -> None:
         self.positions, self.fault = list(positions), fault
@@ -43,7 +43,7 @@ class NumberError(Exception):
 
 @dataclass(frozen=True)
 class Reading:
-    """A cell's value under each decimal mark that makes it a number."""
+    """A cell's value for each decimal mark with which it is a valid number."""
 
     values: dict[str, float]
     percent: bool = False
@@ -63,7 +63,8 @@ def is_number(cell: object) -> bool:
 
 
 def reading(cell: object) -> Reading:
-    """
+    """The possible values of a cell.
+
     >>> reading("1,234").values, reading("1,5").values, reading("high").values
     ({'.': 1234.0, ',': 1.234}, {',': 1.5}, {})
     """
@@ -84,12 +85,12 @@ def reading(cell: object) -> Reading:
 
 
 def decimal_marks(readings: Iterable[Reading]) -> frozenset[str]:
-    """The marks that are shown to be decimal by a cell with no other reading."""
+    """The decimal marks of the cells that can be read in only one way."""
     return frozenset(mark for one in readings if len(one.values) == 1 for mark in one.values)
 
 
 def parse_numbers(cells: np.ndarray, marks: frozenset[str], *, fraction: bool = False) -> Floats:
-    """`marks` are the table's decimal marks, which decide where the column itself does not."""
+    """`marks` are the table's decimal marks, used if the column itself shows none."""
     if (plain := _plain_numbers(cells, marks)) is not None:
         return plain
     # 12.5 and Percent(12.5) are equal, so the type is part of the key.
@@ -141,13 +142,13 @@ def _deciding_mark(readings: list[Reading], marks: frozenset[str]) -> str | None
         for one in readings
     )
     sure = [abs(v) for one in readings if not one.ambiguous for v in one.values.values()]
-    # Among 1.5 and 0.98, 1,234 is likelier a slip of the finger than a thousand.
+    # Among 1.5 and 0.98, 1,234 is more likely a typing error than a thousand.
     doubtful = shown == ASSUMED_POINT or 0 < max(sure, default=0) < 100
     return None if grouped and doubtful else mark
 
 
 def _plain_numbers(cells: np.ndarray, marks: frozenset[str]) -> Floats | None:
-    """The usual column, converted at once. Python's `float` keeps every bit."""
+    """The fast path for a column of plain numbers. Python's `float` loses no precision."""
     if cells.dtype == float:
         return None if np.isinf(cells).any() else cells.copy()
     present = ~pd.Series(cells, dtype=object).isin(_USUALLY_MISSING).to_numpy()

@@ -7,16 +7,16 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 
-from ecohealth.errors import InputError
+from ecohealth.errors import InputError, unreadable
 
 # Path() reduces the two slashes of an address to one.
 _ADDRESS = re.compile(r"[\\/]vsi\w+[\\/?]|[a-z][a-z0-9+]+:[\\/]", re.IGNORECASE)
-# How Python spells the bytes of a name that it cannot decode.
+# Python uses these characters for the bytes of a file name that it cannot decode.
 UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def legible(path: object) -> str:
-    """A path or name as text. On Linux, what is unpacked from a Chinese zip can be named in GBK."""
+    """A path as readable text. On Linux, files from a Chinese zip can have names in GBK."""
     return "/".join(
         os.fsencode(part).decode("gb18030", "replace") if UNDECODED.search(part) else part
         for part in str(path).split("/")
@@ -24,7 +24,7 @@ def legible(path: object) -> str:
 
 
 def as_path(source: object, wanted: str = "the path of a file") -> Path:
-    """`wanted` tells a caller who gave something else what will do."""
+    """`wanted` says, in the error message, which kinds of value are accepted."""
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"A value of type {type(source).__name__} was given. Give {wanted}.")
     return Path(os.fsdecode(source))
@@ -33,7 +33,7 @@ def as_path(source: object, wanted: str = "the path of a file") -> Path:
 def local_path(source: Path | str) -> Path:
     path = as_path(source)
     if _ADDRESS.match(str(source)):
-        raise InputError(f"{source}: only local files are read. Download it, and name the copy.")
+        raise InputError(f"{source}: only local files are read. Download it, and give its path.")
     with reading_of(path):
         if not path.exists():
             beside = [other.name for other in path.parent.glob("*")]
@@ -48,10 +48,6 @@ def reading_of(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        # It may be a sidecar or a subfolder that is at fault.
+        # The error may come from a subfolder, or from a file such as the .dbf of a shapefile.
         name = Path(error.filename).name if isinstance(error.filename, str) else path.name
-        raise InputError(
-            f"{path}: cannot read {'it' if name == path.name else name} "
-            f"({error.strerror or error}). Check its name and your permission to read it, and "
-            "close any program that has locked it."
-        ) from error
+        raise unreadable(path, error, part="it" if name == path.name else name) from error

@@ -1,4 +1,8 @@
-"""The one reader for CSV files, workbooks and frames."""
+"""Reads a table from a CSV file, a workbook or a DataFrame.
+
+`csv.Sniffer` is not used, because it fails on titles, footnotes and decimal commas. See
+`test_delimiters_that_the_standard_library_misses` in tests/tables/test_text_files.py.
+"""
 
 import csv
 import io
@@ -22,6 +26,11 @@ from ecohealth.tables.table import Table
 from ecohealth.tables.workbook import XLS, XLSX, read_workbook
 from ecohealth.tables.years import PLACEHOLDER
 
+# If two fit equally well, the earlier is chosen, because numbers and names can hold commas.
+DELIMITERS = "\t;|,，"
+_HEAD_CHARACTERS = 2**20
+_MARKUP = (b"<htm", b"<?xml", b"<!", b"<tab")
+
 
 def read_table(
     source: PathLike[str] | str | pd.DataFrame,
@@ -34,11 +43,11 @@ def read_table(
     """`expect` names columns that help to find the sheet and the header row; none is required.
 
     `encoding_option` is how messages name the option with which the user gives `encoding`.
-    A file's kind is told by its content, since exports often have the wrong extension.
+    The content decides the file's type, because exported files often have a wrong extension.
     """
     if isinstance(source, pd.DataFrame):
         return frame_table(source, "the table")
-    # "GDP {year}" stands under the heading "GDP".
+    # The columns of "GDP {year}" have the heading "GDP".
     expect = [str(name).replace(PLACEHOLDER, "").strip(" _") or name for name in expect]
     path = local_path(as_path(source, "the path of a table, or a DataFrame"))
     with reading_of(path):
@@ -51,25 +60,24 @@ def read_table(
                     f"{path}: it is a workbook, which needs no encoding. Remove {encoding_option}."
                 )
             return table_in(read_workbook(path, sheet, expect), expect)
-        if (
-            start.lstrip(b"\xef\xbb\xbf \r\n")
-            .lower()
-            .startswith((b"<htm", b"<?xml", b"<!", b"<tab"))
-        ):
+        if start.lstrip(b"\xef\xbb\xbf \r\n").lower().startswith(_MARKUP):
             raise InputError(
                 f"{path}: it holds a web page or XML. If a spreadsheet opens it, save it from "
                 "there as xlsx or CSV."
             )
         if sheet is not None:
             raise InputError(f'{path}: it is plain text, with no sheet "{sheet}". Remove `sheet`.')
-        text = decode(path.read_bytes(), path, encoding, encoding_option)
-        return table_in(read_delimited(text, path, expect), expect)
+        raw = _split(decode(path.read_bytes(), path, encoding, encoding_option), path, expect)
+        return table_in(raw, expect)
 
 
 def frame_table(frame: pd.DataFrame, source: str) -> Table:
-    """The frame's columns but for geometry, after any named index. Rows count from 1."""
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    columns = [(name, frame.index.get_level_values(name).to_series()) for name in levels]
+    """The frame's named index and its columns, without the geometry. Rows count from 1."""
+    columns = [
+        (name, frame.index.get_level_values(level).to_series())
+        for level, name in enumerate(frame.index.names)
+        if name is not None and name not in frame.columns
+    ]
     columns += [(name, values) for name, values in frame.items() if values.dtype.name != "geometry"]
     cells = [_cells(values) for _, values in columns]
     names = [as_text(name) for name, _ in columns]
@@ -87,12 +95,7 @@ def _cells(values: pd.Series) -> np.ndarray:
     return cells
 
 
-# A tie goes to the earlier: commas also stand inside numbers and names.
-DELIMITERS = "\t;|,，"
-_HEAD_CHARACTERS = 2**20
-
-
-def read_delimited(text: str, path: Path, expect: Sequence[str]) -> RawTable:
+def _split(text: str, path: Path, expect: Sequence[str]) -> RawTable:
     csv.field_size_limit(TABLE_BYTES.most)  # A column of WKT passes the default.
     delimiter = _delimiter(text[:_HEAD_CHARACTERS], expect)
     TABLE_CELLS.enforce(text.count(delimiter) + text.count("\n"), path)
@@ -101,7 +104,7 @@ def read_delimited(text: str, path: Path, expect: Sequence[str]) -> RawTable:
     del text
     rows: list[Row] = []
     try:
-        # Tuples of strings are soon let go by the garbage collector, where lists are rescanned.
+        # Tuples are faster than lists here, because the garbage collector skips them.
         rows.extend(
             map(tuple, csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
         )
@@ -114,9 +117,9 @@ def read_delimited(text: str, path: Path, expect: Sequence[str]) -> RawTable:
 
 
 def _delimiter(head: str, expect: Sequence[str]) -> str:
-    """The one that lays bare the expected names, and cuts the most rows to one width."""
+    """The delimiter that gives the most expected names, and then the most rows of one width."""
 
-    def merit(delimiter: str) -> tuple[int, int]:
+    def score(delimiter: str) -> tuple[int, int]:
         rows: list[Row] = []
         lines = io.StringIO(head, newline="")
         with suppress(csv.Error):
@@ -124,10 +127,10 @@ def _delimiter(head: str, expect: Sequence[str]) -> str:
         widths = Counter(len(row) for row in rows if len(row) > 1)
         return most_names_found(rows, expect), max(widths.values(), default=0)
 
-    best = max(DELIMITERS, key=merit)
-    names, even_rows = merit(best)
-    # Spaces part the columns only where nothing else does, for they also stand inside names.
-    spaced_names, spaced_rows = merit(" ")
+    best = max(DELIMITERS, key=score)
+    names, even_rows = score(best)
+    # Names can hold spaces, so a space is the delimiter only if no other works.
+    spaced_names, spaced_rows = score(" ")
     if spaced_names > names and spaced_rows > even_rows:
         return " "
     return " " if not (names or even_rows) and spaced_rows >= head.count("\n") > 1 else best

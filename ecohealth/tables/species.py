@@ -21,18 +21,8 @@ SPECIES_NAMES = ("species", "species name", "taxon", "scientific name", "物种"
 ABUNDANCE_NAMES = ("abundance", "cover", "count", "individuals", "多度", "盖度", "株数", "个体数")
 ID_NAMES = ("id", "quadrat", "plot", "样方", "样方号", "样方编号", "编号")
 NOT_SPECIES = frozenset(
-    {
-        *SUMMARIES,
-        *YEAR_NAMES,
-        *ID_NAMES,
-        *ABUNDANCE_NAMES,
-        *SPECIES_NAMES,
-        "fid",
-        "objectid",
-        "no",
-        "no.",
-        "序号",
-    }
+    {*SUMMARIES, *YEAR_NAMES, *ID_NAMES, *ABUNDANCE_NAMES, *SPECIES_NAMES}
+    | {"fid", "objectid", "no", "no.", "序号"}
     | {"x", "y", "z", "lon", "long", "lng", "lat", "longitude", "latitude", "easting", "northing"}
     | {"elevation", "altitude", "slope", "aspect", "area", "plotsize", "date", "month", "day"}
     | {"group", "belt", "site", "block", "treatment", "transect", "replicate", "age", "height"}
@@ -68,7 +58,7 @@ def read_abundances(
     encoding: str | None = None,
     ignore: Sequence[str] = (),
 ) -> Abundances:
-    """The layout is told by where the quadrats' ids stand. `ignore` names what is no species."""
+    """The place of the quadrats' ids shows the layout. `ignore` lists names to skip."""
     quadrats = list(quadrats)
     expect = [name for name in (id, species, abundance) if name]
     table = read_table(source, sheet=sheet, encoding=encoding, expect=expect)
@@ -112,29 +102,27 @@ def _id_column(table: Table, known: set[str], id: str | None) -> str | None:
         return None
     if best is None or not counts[best]:
         raise InputError(
-            f"{table.source}: none of the quadrats' ids ({listing(sorted(known), most=5)}) stands "
+            f"{table.source}: none of the quadrats' ids ({listing(sorted(known), most=5)}) is "
             "in its header or in a column. Use the same ids as in the table of quadrats."
         )
     return best
 
 
-def _named(table: Table, names: Sequence[str]) -> str | None:
-    return next((table.find(name) for name in names if table.has(name)), None)
-
-
 def _is_long(table: Table, id: str) -> bool:
-    if (species := _named(table, SPECIES_NAMES)) and not table.holds_numbers(species):
+    if (species := table.find_any(SPECIES_NAMES)) and not table.holds_numbers(species):
         return True
     # A wide table may repeat a quadrat by mistake, but it has more columns of numbers.
     numeric = [name for name in table.columns if name != id and table.holds_numbers(name)]
-    return table.ids(id).duplicated().any() and sum(map(_may_be_species, numeric)) < 2
+    return not table.ids(id).is_unique and sum(map(_may_be_species, numeric)) < 2
 
 
 def _amounts(table: Table, name: str) -> pd.Series:
     codes = table.text(name).str.fullmatch(_COVER_CODE.pattern)
-    table.refuse(name, codes, "a cover class is no amount. Replace classes by their mid cover.")
+    table.refuse(name, codes, "a cover class is not a number. Use the midpoint of its cover range.")
     values = table.numbers(name)
-    table.refuse(name, values < 0, "an abundance cannot be negative. Write 0 for an absence.")
+    table.refuse(
+        name, values < 0, "an abundance cannot be negative. Write 0 for an absent species."
+    )
     return values
 
 
@@ -151,7 +139,7 @@ def _long(table: Table, id: str, species: str | None, abundance: str | None) -> 
     others = [name for name in table.columns if name != id]
     words = [name for name in others if not table.holds_numbers(name) and _may_be_species(name)]
     species = table.find(
-        species or _named(table, SPECIES_NAMES) or _one_of(table, words, "species")
+        species or table.find_any(SPECIES_NAMES) or _one_of(table, words, "species")
     )
     numeric = [name for name in others if name != species and table.holds_numbers(name)]
     usual = [name for name in others if bare(name) in ABUNDANCE_NAMES]
@@ -179,7 +167,7 @@ def _species_in_columns(table: Table, id: str, ignore: Sequence[str]) -> pd.Data
         return any(is_number(cell) or _COVER_CODE.fullmatch(cell) for cell in cells)
 
     table.require_unique(id)
-    # What is no species stays empty here, and is listed as not counted.
+    # A column that is not a species stays empty here, and is listed as not counted.
     amounts = {
         name: _amounts(table, name)
         if _may_be_species(name, ignore) and holds_amounts(name)
@@ -194,13 +182,13 @@ def _species_in_rows(
     table: Table, known: set[str], species: str | None, ignore: Sequence[str]
 ) -> pd.DataFrame:
     others = [name for name in table.columns if loose_id(as_id(name)) not in known]
-    words = [name for name in others if not table.holds_numbers(name)] or others
-    if not (species or _named(table, SPECIES_NAMES)):
-        # Of a family's and a species' column, only the second tells the rows apart.
-        words = sorted(words, key=lambda name: -table.text(name).nunique())[:1]
-    species = table.find(
-        species or _named(table, SPECIES_NAMES) or _one_of(table, words, "species")
-    )
+    species = species or table.find_any(SPECIES_NAMES)
+    if not species:
+        words = [name for name in others if not table.holds_numbers(name)] or others
+        # Of a family's and a species' column, only the second differs in every row.
+        words.sort(key=lambda name: -table.text(name).nunique())
+        species = _one_of(table, words[:1], "species")
+    species = table.find(species)
     table.require_unique(species)
     names = table.ids(species)
     counted = np.array([_may_be_species(name, ignore) for name in names], dtype=bool)
@@ -226,7 +214,7 @@ def _only_species(frame: pd.DataFrame, source: str, notices: list[Text]) -> pd.D
     counted = frame.notna().any().to_numpy(copy=True)
     values = frame.fillna(0.0).to_numpy()
     if counted.sum() > 2 and (values.sum(axis=1) > 0).sum() > 2:
-        # Under any name, a total is half of what its row adds up to.
+        # A column of totals is half of the sum of its row, whatever its name.
         halves = np.isclose(2 * values, values.sum(axis=1, keepdims=True), rtol=1e-3).all(axis=0)
         counted &= ~halves | (halves.sum() > 1)
     if not counted.any():

@@ -35,7 +35,10 @@ def conditions(filters: Filters) -> list[tuple[str, list[str], bool]]:
         values = given["not"] if excluded else given
         if isinstance(values, str) or not isinstance(values, Iterable):
             values = [values]
-        if isinstance(values, Mapping) or not all(map(pd.api.types.is_scalar, values := [*values])):
+        if isinstance(values, Mapping):
+            raise _malformed(filters)
+        values = list(values)
+        if not all(map(pd.api.types.is_scalar, values)):
             raise _malformed(filters)
         found.append((str(name), ["" if pd.isna(v) else as_id(v) for v in values], not excluded))
     return found
@@ -53,8 +56,8 @@ def exclusion(name: str, value: str) -> str:
 
 def _malformed(filters: object) -> InputError:
     return InputError(
-        f"`where` is {filters!r}. For each field, give a value, a list of values, or either under "
-        'the key "not", as in { city = ["Kunming", "Yuxi"], name = { not = "" } }.'
+        f"`where` is {filters!r}. For each field, give a value or a list of values to keep, or put "
+        'them under "not" to leave them out: { city = ["Kunming", "Yuxi"], name = { not = "" } }.'
     )
 
 
@@ -88,11 +91,15 @@ class Table:
         """The column's name as the table spells it."""
         return self.columns[self._position(name)]
 
+    def find_any(self, names: Iterable[str]) -> str | None:
+        """The first of these columns that the table has."""
+        return next((self.find(name) for name in names if self.has(name)), None)
+
     def column(self, name: str) -> np.ndarray:
         return self.cells[self._position(name)]
 
     def text(self, name: str) -> pd.Series:
-        """Without padding. An empty cell is the empty string."""
+        """The cells without the spaces around them. An empty cell is the empty string."""
         return self._each(name, as_text)
 
     def ids(self, name: str) -> pd.Series:
@@ -120,7 +127,7 @@ class Table:
         return pd.Series(values, name=self.find(name), dtype=float)
 
     def holds_numbers(self, name: str) -> bool:
-        """Whether most filled cells are numbers. A typo thus raises in `numbers`, and is seen."""
+        """Whether most filled cells are numbers. `numbers` then reports any typing errors."""
         cells = self.column(name)
         if cells.dtype == float:
             return not np.isnan(cells).all()
@@ -146,7 +153,7 @@ class Table:
             what = " and ".join(f'"{self.find(name)}"' for name in names)
             cases = (f'"{", ".join(key)}" (rows {listing(at)})' for key, at in rows.items())
             raise InputError(
-                f"{self.source}: {what} must tell the rows apart, but these are repeated: "
+                f"{self.source}: {what} must be different in each row, but these are repeated: "
                 f"{listing(cases, most=5)}. Correct or delete the repeats."
             )
 
@@ -172,7 +179,7 @@ class Table:
         if filters and not passed.any():
             raise InputError(
                 f"{self.source}: no row passes the filters on {listing(filters)} together. "
-                "Loosen one of them."
+                "Change or remove one of them."
             )
         return passed
 
@@ -180,7 +187,7 @@ class Table:
         return replace(self, cells=[cells[rows] for cells in self.cells], rows=self.rows[rows])
 
     def refuse(self, name: str, faulty: Iterable[bool], fault: str) -> None:
-        """Raise an error that names the faulty cells of a column, if there are any."""
+        """Raise an error that names the wrong cells of a column, if there are any."""
         if len(positions := np.flatnonzero(np.asarray(faulty, dtype=bool))):
             raise self._error(name, positions.tolist(), fault)
 
@@ -204,7 +211,7 @@ class Table:
         return pd.Series(np.array([meaning(cell) for cell in distinct], dtype=object)[codes])
 
     def _positions(self, name: str) -> list[int]:
-        """Those of the closest spelling, so that `ndvi` is found beside `NDVI`."""
+        """The columns with the closest spelling, so that `ndvi` is found beside `NDVI`."""
         if not isinstance(name, str | Real):
             raise InputError(
                 f"{self.source}: {name!r:.60} was given as a column. Give one name, as text."

@@ -11,10 +11,10 @@ from ecohealth.limits import Limit
 from ecohealth.tables.paths import local_path, reading_of
 
 TOML_BYTES = Limit(2**24, "bytes", "A site file or a legend is a short text: check the path.")
-SLASHES = "In a path, write / for \\."
-# What is on a line that TOML refuses, and the remedy.
+SLASHES = "In a path, write / for each \\."
+# Common mistakes on a line that TOML refuses, and how to correct each.
 REMEDIES = {
-    r"[“”‘’＝，【】［］：＃\u3000\u00a0]": "Retype its signs on an English keyboard.",
+    r"[“”‘’＝，【】［］：＃\u3000\u00a0]": "Type its punctuation again on an English keyboard.",
     r"\\": SLASHES,
     r"=\s*(True|False|TRUE|FALSE)": "Write true and false in lower case.",
     r"=\s*-?\d+,\d+": "Write decimals with a point.",
@@ -36,9 +36,9 @@ def read_toml(path: Path) -> dict[str, Any]:
         remedies = (remedy for sign, remedy in REMEDIES.items() if re.search(sign, "".join(line)))
         raise InputError(
             f"{path}: {error}: `{''.join(line).strip()[:200]}`. "
-            + next(remedies, "Each line is `key = value` or a `[section]`, and each stands once.")
+            + next(remedies, "Each line is `key = value` or a `[section]`, and none may repeat.")
         ) from None
-    # In "data\new.tif", TOML takes \n for a line break, and says nothing.
+    # In "data\new.tif", TOML reads \n as a line break, without any error.
     if swallowed := re.search(
         r'^[^#\n\']*=\s*"[^"\n]*(?<!\\)\\[btnfr][^"\n]*"', text, re.MULTILINE
     ):

@@ -1,4 +1,9 @@
-"""Reads one sheet of an xlsx or xls workbook, with its cells as the sheet shows them."""
+"""Reads one sheet of an xlsx or xls workbook, with its cells as the sheet shows them.
+
+calamine reads xlsx, but gives no number formats, so the two that matter (`0.0%` and `000`) are
+read here. openpyxl gives them, but takes five times as long on a sheet without these formats: see
+`benchmarks/table_readers.py`. xlrd reads xls with its formats.
+"""
 
 import io
 import posixpath
@@ -8,11 +13,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
-from zipfile import ZipFile
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -21,7 +24,13 @@ from ecohealth.limits import TABLE_BYTES, TABLE_CELLS
 from ecohealth.tables.cells import Block, Percent, RawTable, Row, as_text, folded, most_names_found
 
 XLSX, XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-"""The first bytes of each kind."""
+"""The first bytes of each type of file."""
+
+_BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
+_UNSAVED = re.compile(rb"f>\s*(<(\w+:)?v\s*/>|<(\w+:)?v></(\w+:)?v>)?\s*</(\w+:)?c>")
+# Cell references that can make a sheet larger than the limit.
+_FAR = re.compile(rb' r=["\'](?:[A-Za-z]{3}|[A-Za-z]+\d{7})')
+_WIDE, _LONG = re.compile(rb' r=["\'][A-Za-z]{2}'), re.compile(rb' r=["\'][A-Za-z]+\d{6}')
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,7 @@ class _Tab:
 
 def read_workbook(path: Path, sheet: str | None, expect: Sequence[str]) -> RawTable:
     data = path.read_bytes()
-    with _damage(path):
+    with _reporting_damage(path):
         tabs = _xlsx_tabs(data, path) if data.startswith(XLSX) else _xls_tabs(data)
         chosen = (
             [tab for tab in tabs if tab.visible] if sheet is None else _named(tabs, sheet, path)
@@ -46,10 +55,10 @@ def read_workbook(path: Path, sheet: str | None, expect: Sequence[str]) -> RawTa
     }
     if not filled:
         raise InputError(f"{path}: {'it' if sheet is None else f'sheet {sheet}'} is empty.")
-    merits = {
+    scores = {
         name: (most_names_found(rows, expect), _is_table(rows)) for name, rows in filled.items()
     }
-    best = [name for name in filled if merits[name] == max(merits.values())]
+    best = [name for name in filled if scores[name] == max(scores.values())]
     if len(best) > 1:
         raise InputError(
             f"{path}: the table could be on any of these sheets: {listing(best, most=30)}. "
@@ -68,13 +77,13 @@ def _named(tabs: list[_Tab], sheet: str, path: Path) -> list[_Tab]:
 
 
 def _is_table(rows: list[Row]) -> bool:
-    """A cover page or a page of notes has one cell to a row."""
+    """A cover page or a page of notes has only one cell in each row."""
     return any(sum(cell != "" for cell in row) > 1 for row in rows)
 
 
 @contextmanager
-def _damage(path: Path) -> Iterator[None]:
-    """The parsers meet a damaged file with errors of every type, and Rust's with a panic."""
+def _reporting_damage(path: Path) -> Iterator[None]:
+    """Turn the parsers' errors into InputError. A Rust panic is only a BaseException."""
     try:
         yield
     except (InputError, KeyboardInterrupt, SystemExit, ImportError):
@@ -94,11 +103,8 @@ def _xlsx_tabs(data: bytes, path: Path) -> list[_Tab]:
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
 
     def read(name: str) -> RawTable:
-        formats, unsaved = xlsx_formats(bundle, name, path)
-        try:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-        except TypeError:  # Older versions have no such option, and always load them.
-            sheet = book.get_sheet_by_name(name)
+        formats, unsaved = _xlsx_formats(bundle, name, path)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
         if unsaved:
             raise InputError(
@@ -107,7 +113,7 @@ def _xlsx_tabs(data: bytes, path: Path) -> list[_Tab]:
             )
         for (row, column), code in formats.items():
             if row < len(rows) and column < len(rows[row]):
-                rows[row][column] = shown(rows[row][column], code)
+                rows[row][column] = _shown(rows[row][column], code)
         merged = sheet.merged_cell_ranges or []
         blocks = [(range(a[0], z[0] + 1), range(a[1], z[1] + 1)) for a, z in merged]
         return _finished(name, rows, blocks)
@@ -130,7 +136,9 @@ def _xls_tabs(data: bytes) -> list[_Tab]:
             return xlrd.xldate_as_datetime(cell.value, book.datemode)
         if cell.ctype == xlrd.XL_CELL_BOOLEAN:
             return bool(cell.value)
-        return "" if cell.ctype == xlrd.XL_CELL_ERROR else shown(cell.value, formats[cell.xf_index])
+        return (
+            "" if cell.ctype == xlrd.XL_CELL_ERROR else _shown(cell.value, formats[cell.xf_index])
+        )
 
     def read(sheet: Any) -> RawTable:
         rows = [[value(cell) for cell in row] for row in sheet.get_rows()]
@@ -146,7 +154,7 @@ def _finished(name: str, rows: list[list[Any]], merged: list[Block]) -> RawTable
         for row in rows[down.start + 1 : down.stop]:
             if across.start < len(row) and any(cell != "" for cell in row):
                 row[across.start] = rows[down.start][across.start]
-    # As booleans, TRUE and FALSE would pass for 1 and 0.
+    # As booleans, TRUE and FALSE would be read as 1 and 0.
     plain: list[Row] = [
         [str(c).upper() if type(c) is bool else c for c in row] if bool in map(type, row) else row
         for row in rows
@@ -154,16 +162,10 @@ def _finished(name: str, rows: list[list[Any]], merged: list[Block]) -> RawTable
     return RawTable(name, plain, merged=merged)
 
 
-_BUILT_IN = {"9": "0%", "10": "0.00%"}
-_UNSAVED = re.compile(rb"f>\s*(<(\w+:)?v\s*/>|<(\w+:)?v></(\w+:)?v>)?\s*</(\w+:)?c>")
-# References that can span a rectangle over the limit.
-_FAR = re.compile(rb' r=["\'](?:[A-Za-z]{3}|[A-Za-z]+\d{7})')
-_WIDE, _LONG = re.compile(rb' r=["\'][A-Za-z]{2}'), re.compile(rb' r=["\'][A-Za-z]+\d{6}')
+def _shown(value: object, code: str) -> object:
+    """A value as its number format shows it.
 
-
-def shown(value: object, code: str) -> object:
-    """
-    >>> shown(0.07, "0.0%"), shown(53.0, "000"), shown(12.5, '0.0"%"')
+    >>> _shown(0.07, "0.0%"), _shown(53.0, "000"), _shown(12.5, '0.0"%"')
     (7.0, '053', 12.5)
     """
     if type(value) is not float:
@@ -182,15 +184,15 @@ def _is_padded(code: str) -> bool:
     return len(code) > 1 and not code.strip("0")
 
 
-def xlsx_formats(
-    bundle: ZipFile, sheet: str, path: Path
+def _xlsx_formats(
+    bundle: zipfile.ZipFile, sheet: str, path: Path
 ) -> tuple[dict[tuple[int, int], str], list[str]]:
-    """The cells under such a format, by row and column, and the formulas with no saved result.
+    """The cells' percent and padded formats, and the formulas that have no saved result.
 
-    calamine reports neither. It also lays out the whole rectangle up to the farthest cell, so
-    the size is checked here. Most sheets give no cause for this slower pass.
+    calamine reports neither. It also allocates every cell up to the farthest one, so the size is
+    checked here. Most sheets do not need this slower pass.
     """
-    styles = _telling_styles(bundle)
+    styles = _percent_and_padded_styles(bundle)
     xml = bundle.read(_part(bundle, sheet))
     large = _FAR.search(xml) or (_WIDE.search(xml) and _LONG.search(xml))
     formats: dict[tuple[int, int], str] = {}
@@ -198,29 +200,29 @@ def xlsx_formats(
     if styles or large or _UNSAVED.search(xml):
         height = width = 0
         for row, column, cell in _cells(xml):
-            value = cell.findtext("{*}v")
-            if value or cell.find("{*}is") is not None:
+            parts = {part.tag.rpartition("}")[2]: part.text for part in cell}
+            if parts.get("v") or "is" in parts:
                 height, width = max(height, row + 1), max(width, column + 1)
                 if code := styles.get(cell.get("s", "0")):
                     formats[row, column] = code
-            elif cell.find("{*}f") is not None and cell.get("t") != "str":
+            elif "f" in parts and cell.get("t") != "str":
                 unsaved.append(cell.get("r", f"row {row + 1}"))
         TABLE_CELLS.enforce(height * width, path)
     return formats, unsaved
 
 
-def _telling_styles(bundle: ZipFile) -> dict[str, str]:
+def _percent_and_padded_styles(bundle: zipfile.ZipFile) -> dict[str, str]:
     if "xl/styles.xml" not in bundle.namelist():
         return {}
     root = ElementTree.fromstring(bundle.read("xl/styles.xml"))
-    codes = _BUILT_IN | {
+    codes = _BUILT_IN_FORMATS | {
         own.attrib["numFmtId"]: own.get("formatCode", "") for own in root.findall("{*}numFmts/*")
     }
     used = (codes.get(style.get("numFmtId", ""), "") for style in root.findall("{*}cellXfs/*"))
     return {str(at): code for at, code in enumerate(used) if _is_percent(code) or _is_padded(code)}
 
 
-def _part(bundle: ZipFile, sheet: str) -> str:
+def _part(bundle: zipfile.ZipFile, sheet: str) -> str:
     """The name of the sheet's file in the archive."""
     tabs = ElementTree.fromstring(bundle.read("xl/workbook.xml")).findall("{*}sheets/*")
     tab = next(tab for tab in tabs if tab.get("name") == sheet)
@@ -233,7 +235,7 @@ def _part(bundle: ZipFile, sheet: str) -> str:
 def _cells(xml: bytes) -> Iterator[tuple[int, int, ElementTree.Element]]:
     """A row or a cell that gives no reference follows the one before it."""
     row = -1
-    for _, element in ElementTree.iterparse(BytesIO(xml)):
+    for _, element in ElementTree.iterparse(io.BytesIO(xml)):
         if element.tag.endswith("}row"):
             row, column = int(element.get("r", row + 2)) - 1, -1
             for cell in element:
@@ -243,7 +245,8 @@ def _cells(xml: bytes) -> Iterator[tuple[int, int, ElementTree.Element]]:
 
 
 def _place(reference: str) -> tuple[int, int]:
-    """
+    """The row and column of a cell reference, from 0.
+
     >>> _place("AA3")
     (2, 26)
     """

@@ -22,18 +22,18 @@ LACKING = Text(
 
 
 def year_column(table: Table) -> str | None:
-    return next((table.find(name) for name in YEAR_NAMES if table.has(name)), None)
+    return table.find_any(YEAR_NAMES)
 
 
 def years_in(table: Table) -> list[int | None]:
-    """In order. A table that states no year is of one unknown year."""
+    """The table's years in order, or [None] if it has no years."""
     column = year_column(table)
     years = sorted(table.years(column).dropna().unique()) if column else []
     return [*map(int, years)] or [None]
 
 
 def stack_years(table: Table, names: Sequence[str], years: Sequence[int] = ()) -> Table:
-    """The table once for each year, if any of the named quantities has columns by year.
+    """Repeat the rows for each year, if any of the named quantities has a column per year.
 
     `GDP` and `GDP {year}` both stand for the columns `GDP 2010` and `GDP 2020`. The result has a
     column `year` and one for each such name. Its years are `years`, or else all that are found.
@@ -41,9 +41,9 @@ def stack_years(table: Table, names: Sequence[str], years: Sequence[int] = ()) -
     # A column that is asked for by its whole name is a quantity of its own.
     spare = [column for column in table.columns if folded(column) not in map(folded, names)]
     dated = {name: found for name in names if (found := _by_year(table, spare, name))}
-    # With no years to tell apart, "GDP (2010)" and "Area (2020)" describe one state of things.
-    is_one_state = not years and all(len(dated[name]) == 1 and table.has(name) for name in dated)
-    if not dated or is_one_state or year_column(table):
+    # If no years are asked for, "GDP (2010)" and "Area (2020)" are ordinary columns.
+    are_ordinary = not years and all(len(dated[name]) == 1 and table.has(name) for name in dated)
+    if not dated or are_ordinary or year_column(table):
         return table
     years = years or sorted({year for columns in dated.values() for year in columns})
     empty = np.full(len(table), "", dtype=object)
@@ -69,7 +69,7 @@ def stack_years(table: Table, names: Sequence[str], years: Sequence[int] = ()) -
 
 def _by_year(table: Table, columns: list[str], name: str) -> dict[int, str]:
     """The columns whose names are `name` and a year, or else those with a unit as well."""
-    # "GDP" finds "GDP (2010)" as it finds "GDP (yuan)", but only the latter serves every year.
+    # "GDP" finds "GDP (2010)" as it finds "GDP (yuan)", but only the second applies to all years.
     alike = [column for column in table.columns if folded(name) in (folded(column), bare(column))]
     is_undated = len(alike) == 1 and not (
         _YEAR.search(alike[0]) and _undated(alike[0]) == _stem(name)
@@ -97,7 +97,8 @@ def _undated(column: str) -> str:
 
 
 def _stem(name: str) -> str:
-    """
+    """A name without its year.
+
     >>> _stem("GDP_{year}"), _stem("{year}年产值"), _stem("GDP ({year})")
     ('gdp', '产值', 'gdp')
     """

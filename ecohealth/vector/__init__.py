@@ -1,1 +1,1 @@
-"""Units: boundaries, grids and quadrat squares."""
+"""Reads vector layers as units, and makes grids and quadrat squares."""

@@ -20,10 +20,18 @@ FARTHEST_EASTING_M = 4e6
 _SAMPLED_VERTICES = 1000
 _FALSE_EASTING = "False easting"
 
+STEP_M = 10.0
+"""Half the side of the square on which a scale is measured."""
+
+WORLD = pyproj.CRS(8857)
+"""The Equal Earth projection, for shapes that do not fit in one hemisphere."""
+_HEMISPHERE_M = 9.0e6
+_MOST_AREA_ERROR = 0.02
+
 
 @dataclass(frozen=True)
 class SharedCrs:
-    """A CRS that is given for several inputs at once. It serves only those that need one."""
+    """A CRS that is given for several inputs at once. Only those without one use it."""
 
     text: str
 
@@ -33,18 +41,18 @@ def parse_crs(crs: CrsLike) -> pyproj.CRS:
         return pyproj.CRS.from_user_input(crs)
     except pyproj.exceptions.CRSError as error:
         raise InputError(
-            f'`crs` is "{crs}", which is no known CRS. Give a code such as "EPSG:4326", a PROJ '
-            "string or WKT."
+            f'`crs` is "{crs}", which is not a known CRS. Give a code such as "EPSG:4326", a '
+            "PROJ string or WKT."
         ) from error
 
 
 def settled_crs(
     shapes: GeoSeries, stated: CrsLike | SharedCrs | None, label: str
 ) -> pyproj.CRS | None:
-    """The layer's own CRS, or the stated one where it has none that can be right."""
+    """The layer's own CRS, or the stated one if its own is missing or impossible."""
     own = shapes.crs
     if own is not None and own.name.lower().startswith(("undefined", "unknown engineering")):
-        own = None  # A GeoPackage's way of having none.
+        own = None  # This is how a GeoPackage says that it has no CRS.
     shared = isinstance(stated, SharedCrs)
     stated = stated.text if isinstance(stated, SharedCrs) else stated
     given = None if stated is None else parse_crs(stated)
@@ -58,20 +66,20 @@ def settled_crs(
     crs = given or own
     if crs is None:
         return None
-    # The raster's metres must not be taken for those of a layer that is in degrees.
+    # A projected CRS that was meant for the raster must not be used for a layer in degrees.
     if not _fits(shapes, crs) or (shared and crs.is_projected and _fits(shapes, pyproj.CRS(4326))):
         extent = ", ".join(f"{edge:.10g}" for edge in shapes.total_bounds)
         prefix = zone_fault(shapes.total_bounds[::2], crs)
         swap = "" if prefix else "; or, if north comes first, swap the coordinates in a GIS"
         raise InputError(
             f'{label}: its coordinates ({extent}) cannot be in "{crs.name}". {prefix}'
-            f"Give their true CRS with `crs` (--crs, or --units-crs beside a raster){swap}."
+            f"Give their true CRS with `crs` (--crs, or --units-crs for the units only){swap}."
         )
     return crs
 
 
 def zone_fault(eastings: Floats, crs: pyproj.CRS) -> str:
-    """Sentences on a zone number that stands before either the eastings or the CRS's, but not both.
+    """A message if the eastings and the CRS have different zone prefixes, or else an empty one.
 
     >>> zone_fault(np.array([34_500_000]), pyproj.CRS(4543))
     'The eastings have the zone prefix 34, which that CRS lacks. EPSG:4522 has it. '
@@ -122,36 +130,27 @@ def _fits(shapes: GeoSeries, crs: pyproj.CRS) -> bool:
 
 
 def _on_map(shapes: GeoSeries, crs: pyproj.CRS) -> bool:
-    """Whether any vertex is a place on Earth. On a map of the world, those on the rim are not."""
+    """Whether any vertex is a place on Earth. On a map of the world, those on the edge are not."""
     vertices = shapely.get_coordinates(shapes.to_numpy())
     xs, ys = vertices[:: 1 + len(vertices) // _SAMPLED_VERTICES].T
     try:
         to_degrees = pyproj.Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True)
     except pyproj.exceptions.ProjError:
         return True
-    # Past a pole, some projections wrap round and give a place that is not this one.
+    # Past a pole, some projections wrap around and give a different place.
     lons, lats = to_degrees.transform(xs, ys)
     _, back = to_degrees.transform(lons, lats, direction="INVERSE")
     return bool((np.abs(back - ys) < 1000).any())
 
 
 def _agree(shapes: GeoSeries, one: pyproj.CRS, other: pyproj.CRS) -> bool:
-    """One CRS has many spellings, so they are compared by where they put the layer."""
+    """One CRS can be written in many ways, so compare where each puts the layer."""
     corners = np.nan_to_num(shapes.total_bounds).reshape(2, 2).T
     try:
         moved = pyproj.Transformer.from_crs(one, other, always_xy=True).transform(*corners)
     except pyproj.exceptions.ProjError:
         return one == other
     return bool(np.allclose(moved, corners, rtol=0, atol=1e-5 if one.is_geographic else 1))
-
-
-STEP_M = 10.0
-"""Half the side of the square on which a scale is measured."""
-
-WORLD = pyproj.CRS(8857)
-"""Equal Earth, for what does not fit on one side of the globe."""
-_HEMISPHERE_M = 9.0e6
-_MOST_AREA_ERROR = 0.02
 
 
 def metres_per_unit(crs: pyproj.CRS) -> float:
@@ -193,7 +192,7 @@ def map_crs(shapes: GeoSeries) -> pyproj.CRS | None:
         in_one_piece = (right - left) * metres_per_unit(crs) < 2 * _HEMISPHERE_M
         if in_one_piece and (np.abs(scales - 1) < _MOST_AREA_ERROR).all():
             return crs
-    sample = shapes.iloc[:: len(shapes) // 2000 + 1]
+    sample = GeoSeries(shapes.iloc[:: len(shapes) // 2000 + 1])
     local = local_equal_area(sample)
     reach = np.hypot(*sample.to_crs(local).get_coordinates().to_numpy().T).max()
     return local if reach < _HEMISPHERE_M else WORLD
@@ -212,8 +211,7 @@ def area_scale(crs: pyproj.CRS, xs: ArrayLike, ys: ArrayLike) -> Floats:
     if crs.geodetic_crs is None:
         return np.ones(x.shape)
     step = STEP_M / metres_per_unit(crs)
-    degrees = GeographicCRS(datum=crs.geodetic_crs.datum)
-    to_degrees = pyproj.Transformer.from_crs(crs, degrees, always_xy=True)
+    to_degrees = degrees_transformer(crs)
 
     def ground(dx: float, dy: float) -> Floats:
         return _geocentric(crs, *to_degrees.transform(x + dx, y + dy))
@@ -223,8 +221,15 @@ def area_scale(crs: pyproj.CRS, xs: ArrayLike, ys: ArrayLike) -> Floats:
         return np.asarray((2 * STEP_M) ** 2 / np.linalg.norm(np.cross(across, up), axis=-1))
 
 
+def degrees_transformer(crs: pyproj.CRS) -> pyproj.Transformer:
+    """From a CRS to longitude and latitude in degrees, on the same datum."""
+    assert crs.geodetic_crs is not None
+    degrees = GeographicCRS(datum=crs.geodetic_crs.datum)
+    return pyproj.Transformer.from_crs(crs, degrees, always_xy=True)
+
+
 def _geocentric(crs: pyproj.CRS, lons: Floats, lats: Floats) -> Floats:
-    """Points of the ellipsoid in space, where neither a pole nor the 180th meridian is special."""
+    """Points as x, y and z, so that the poles and the 180th meridian need no special case."""
     ellipsoid = crs.get_geod()
     assert ellipsoid is not None
     lon, lat = np.radians(lons), np.radians(lats)

@@ -13,8 +13,8 @@ from urllib.parse import quote
 from ecohealth.decoding import decode
 from ecohealth.errors import InputError
 
-# GDAL picks its driver by content, and some drivers fetch from the network what a file names.
-# So only these formats reach it, and only with the content that their extension promises.
+# GDAL picks its driver by content, and some drivers download the sources that a file names.
+# So only these formats are opened, and only if the content matches the extension.
 SIGNATURES = {".shp": b"\0\0\x27\x0a", ".gpkg": b"SQLite format 3\0", ".fgb": b"fgb"}
 TEXTS = {".geojson": "{", ".json": "{", ".kml": "<"}
 ARCHIVES = (".zip", ".kmz", ".tar", ".tgz", ".gz")
@@ -23,6 +23,8 @@ _POINTS_ELSEWHERE = re.compile(
     r'"crs"\s*:\s*\{[^}]*"(href|url)"|gdal_streamed_alg|<(OGRVRTData|OGRWFSData|(wfs:)?WFS_Cap)',
     re.IGNORECASE,
 )
+# pyogrio reads `!` and `;` as parts of an address. A surrogate is a byte that is not UTF-8.
+_AWKWARD = re.compile("[!;\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Dataset:
         return self.path.suffix.lower()
 
     def checked(self, encoding: str | None) -> Path | bytes:
-        """What to hand to GDAL: the path, or for a text format its content in UTF-8."""
+        """What to pass to GDAL: the path, or for a text format its content in UTF-8."""
         if self.suffix in TEXTS:
             return self._text(encoding)
         if self.suffix in SIGNATURES:
@@ -68,7 +70,7 @@ class Dataset:
     def _check_shapefile(self, *, declared_bytes: int) -> None:
         # GDAL would read the shapes that are cut off as empty ones.
         if self.path.stat().st_size < declared_bytes:
-            raise self.damaged("it is cut short")
+            raise self.damaged("it is incomplete")
         present = {file.suffix.lower() for file in layer_files(self.path)}
         if missing := [suffix for suffix in (".shx", ".dbf") if suffix not in present]:
             raise InputError(
@@ -83,7 +85,7 @@ def is_dataset(path: Path) -> bool:
 
 
 def main_file(path: Path) -> Path:
-    """A sidecar stands for its shapefile, and any file of a geodatabase for the folder."""
+    """The .shp file for any file of a shapefile, and the folder for any file of a geodatabase."""
     if path.parent.suffix.lower() == ".gdb":
         return path.parent
     if path.suffix.lower() in SIDECARS[1:]:
@@ -128,10 +130,6 @@ def _sidecars(path: Path) -> list[Path]:
     return sorted(file for file in path.parent.glob("*") if file.name.casefold() in names)
 
 
-# pyogrio takes `!` and `;` for parts of an address. A surrogate is a byte that is not UTF-8.
-_AWKWARD = re.compile("[!;\ud800-\udfff]")
-
-
 def temporary_folder(stack: ExitStack) -> Path:
     return Path(stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
 
@@ -141,7 +139,7 @@ def openable(dataset: Dataset, stack: ExitStack) -> Dataset:
     path = dataset.path.absolute()
     files = layer_files(path)
     for file in files:
-        file.open("rb").close()  # GDAL would pass over a file that it may not read.
+        file.open("rb").close()  # GDAL would silently skip a file that it may not read.
     foreign = [f for f in files if f.suffix.lower() == ".prj" and not f.read_bytes().isascii()]
     definitions = _foreign_definitions(path) if dataset.suffix == ".gpkg" else {}
     awkward = _AWKWARD.search(str(path.parent).replace(";", "") + path.name)
@@ -174,7 +172,7 @@ def _execute(path: Path, mode: str, statement: str, *values: object) -> list[Any
     """Any damage is left for GDAL to report."""
     import sqlite3
 
-    # Quoted whole, so that a Windows network path is not taken for a host.
+    # Quoted whole, so that a Windows network path is not read as a host name.
     address = f"file:{quote(os.fsencode(path), safe='')}?{mode}"
     try:
         with closing(sqlite3.connect(address, uri=True)) as database, database:

@@ -1,4 +1,4 @@
-"""Square cells over a boundary."""
+"""Makes a grid of square cells over a boundary."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ import numpy as np
 import pyproj
 import shapely
 from geopandas import GeoDataFrame, GeoSeries
+from shapely.geometry.base import BaseGeometry
 
 from ecohealth.arrays import Ints
 from ecohealth.errors import InputError
@@ -35,7 +36,7 @@ class _Lattice:
     def squares(self, corners: Ints, span: int = 1) -> np.ndarray:
         """Neighbours get the very same coordinates, since each edge comes from its own index."""
         low, high = self.origin + corners * self.side, self.origin + (corners + span) * self.side
-        return shapely.box(*low.T, *high.T)
+        return shapely.box(low[:, 0], low[:, 1], high[:, 0], high[:, 1])
 
 
 def make_grid(
@@ -43,7 +44,7 @@ def make_grid(
 ) -> GridCells:
     """The cells that overlap the boundary, on the lattice through `origin` in a projected CRS.
 
-    An id counts cells from the origin, as `E12N340` or `W1S3`, whatever the boundary.
+    An id counts cells from the origin, as in `E12N340`. It does not depend on the boundary.
 
     >>> square = GeoSeries([shapely.box(0, 0, 150, 100)], crs=32648)
     >>> grid = make_grid(square, 100, crs=square.crs)
@@ -74,7 +75,7 @@ def make_grid(
     return GridCells(cells, GeoSeries(outlines[order], crs=crs))
 
 
-def _region(boundary: GeoSeries, crs: pyproj.CRS) -> shapely.Geometry:
+def _region(boundary: GeoSeries, crs: pyproj.CRS) -> BaseGeometry:
     shapes = boundary.to_numpy()
     shapes = repair(shapes[~shapely.is_missing(shapes)])[0]
     region = polygons_of(shapely.union_all(shapes))
@@ -86,15 +87,15 @@ def _region(boundary: GeoSeries, crs: pyproj.CRS) -> shapely.Geometry:
     dense = GeoSeries([region.segmentize(region.envelope.length / 2000)], crs=boundary.crs)
     moved = dense.to_crs(crs).to_numpy()
     if not np.isfinite(shapely.get_coordinates(moved)).all():
-        raise InputError(f'The boundary lies off the map of "{crs.name}". Check the CRS of each.')
+        raise InputError(f'The boundary lies outside the area of "{crs.name}". Check its CRS.')
     return repair(moved)[0][0]
 
 
-def _cover(region: shapely.Geometry, lattice: _Lattice, what: str) -> tuple[Ints, Ints, np.ndarray]:
+def _cover(region: BaseGeometry, lattice: _Lattice, what: str) -> tuple[Ints, Ints, np.ndarray]:
     """The cells inside, the cells that cross the border, and the latter's parts of the region.
 
-    Blocks that cross the border are quartered until they are cells. Each is clipped from its
-    parent's part, so the work follows the border's length, however far apart its islands lie.
+    Blocks that cross the border are split in four until they are cells. Each is clipped from its
+    parent's part, so the time depends on the border's length, not on the area of its bounding box.
     """
     low, high = (np.reshape(region.bounds, (2, 2)) - lattice.origin) / lattice.side
     corners = np.floor(low).astype(np.int64)[None]
@@ -124,8 +125,7 @@ def _cover(region: shapely.Geometry, lattice: _Lattice, what: str) -> tuple[Ints
 
 def _clipped(shapes: np.ndarray, squares: np.ndarray) -> np.ndarray:
     pieces = shapely.intersection(shapes, squares)
-    for at in np.flatnonzero(
-        shapely.get_type_id(pieces) == shapely.GeometryType.GEOMETRYCOLLECTION
-    ):
+    mixed = shapely.get_type_id(pieces) == shapely.GeometryType.GEOMETRYCOLLECTION
+    for at in np.flatnonzero(mixed):
         pieces[at] = polygons_of(pieces[at])
     return pieces

@@ -1,4 +1,4 @@
-"""Quadrats on the map: points from a table's coordinates, and squares about them."""
+"""Quadrats on the map: points from a table's coordinates, and squares around them."""
 
 import re
 import unicodedata
@@ -8,14 +8,20 @@ import numpy as np
 import pyproj
 import shapely
 from geopandas import GeoSeries
-from pyproj.crs import GeographicCRS
 
 from ecohealth.arrays import Bools, Floats
 from ecohealth.errors import InputError
 from ecohealth.tables.cells import as_text, bare
 from ecohealth.tables.number_parser import is_number
 from ecohealth.tables.table import Table
-from ecohealth.vector.crs import CrsLike, local_equal_area, metres_per_unit, parse_crs, zone_fault
+from ecohealth.vector.crs import (
+    CrsLike,
+    degrees_transformer,
+    local_equal_area,
+    metres_per_unit,
+    parse_crs,
+    zone_fault,
+)
 
 MARGIN_DEGREES = 12
 """How far outside its stated area a CRS is still used: one UTM zone often serves a province."""
@@ -54,10 +60,15 @@ def points_from(table: Table, *, x: str, y: str, crs: CrsLike) -> GeoSeries:
     if wrong.any() and _possible(ys[wrong], xs[wrong], crs).all():
         table.refuse(y, wrong, f'it seems to have changed places with "{x}". {swap}')
     if wrong.any():
-        fault = f'with its "{y}" it is no place in "{crs.name}". {zone_fault(xs[wrong], crs)}'
+        fault = f'with its "{y}" it is not a possible place in "{crs.name}". '
+        fault += zone_fault(xs[wrong], crs)
         table.refuse(x, wrong, f"{fault}Correct the cells, or `crs`.")
-    table.refuse(x, (xs == 0) & (ys == 0) & crs.is_geographic, "0, 0 is at sea. Leave both empty.")
-    points = shapely.points(np.nan_to_num(xs), np.nan_to_num(ys))
+    table.refuse(
+        x,
+        (xs == 0) & (ys == 0) & crs.is_geographic,
+        "0, 0 is at sea. If the place is unknown, leave both cells empty.",
+    )
+    points = np.asarray(shapely.points(np.nan_to_num(xs), np.nan_to_num(ys)))
     points[~known] = shapely.Point()
     return GeoSeries(points, crs=crs)
 
@@ -76,7 +87,8 @@ def _degrees(table: Table, name: str, hemispheres: str) -> Floats:
 
 
 def _angle(cell: str) -> tuple[float, str] | None:
-    """
+    """An angle in degrees, minutes and seconds, as decimal degrees and its hemisphere.
+
     >>> _angle("37°30′N"), _angle("西经105度0分36秒"), _angle("37°75′")
     ((37.5, 'N'), (-105.01, 'W'), None)
     """
@@ -99,7 +111,7 @@ def _angle(cell: str) -> tuple[float, str] | None:
 def _possible(xs: Floats, ys: Floats, crs: pyproj.CRS) -> Bools:
     if crs.geodetic_crs is None:
         return np.ones(len(xs), dtype=bool)
-    lons, lats = (xs, ys) if crs.is_geographic else _to_degrees(crs).transform(xs, ys)
+    lons, lats = (xs, ys) if crs.is_geographic else degrees_transformer(crs).transform(xs, ys)
     possible = (np.abs(lats) <= 90) & (np.abs(lons) <= 360)
     if area := crs.area_of_use:
         width = (area.east - area.west) % 360 or 360
@@ -109,33 +121,30 @@ def _possible(xs: Floats, ys: Floats, crs: pyproj.CRS) -> Bools:
     return possible
 
 
-def _to_degrees(crs: pyproj.CRS) -> pyproj.Transformer:
-    assert crs.geodetic_crs is not None
-    degrees = GeographicCRS(datum=crs.geodetic_crs.datum)
-    return pyproj.Transformer.from_crs(crs, degrees, always_xy=True)
-
-
 def squares(shapes: GeoSeries, size_m: float) -> GeoSeries:
-    """A square on the ground about each centroid, along the map's axes; empty for an empty shape.
+    """A square on the ground around each centroid, along the map's axes; empty for an empty shape.
 
     The map is the shapes' own if it is projected, and otherwise a local equal-area one.
     """
     if not 0 < size_m < 1e6:
         raise InputError(f"A square's side is {size_m} m. Give a positive size, such as 10.")
     known = ~(shapes.isna().to_numpy() | shapes.is_empty.to_numpy())
-    if shapes.crs.is_geographic and known.any():
-        shapes = shapes.to_crs(local_equal_area(shapes))
+    crs = shapes.crs
+    assert crs is not None
+    if crs.is_geographic and known.any():
+        crs = local_equal_area(shapes)
+        shapes = shapes.to_crs(crs)
     xs, ys = shapely.get_coordinates(shapely.centroid(shapes.to_numpy()[known])).T
     result = np.full(len(shapes), shapely.Polygon(), dtype=object)
-    if (ellipsoid := shapes.crs.get_geod()) is None:
-        half = size_m / 2 / metres_per_unit(shapes.crs)
+    if (ellipsoid := crs.get_geod()) is None:
+        half = size_m / 2 / metres_per_unit(crs)
         result[known] = shapely.box(xs - half, ys - half, xs + half, ys + half)
     elif known.any():
-        to_degrees = _to_degrees(shapes.crs)
+        to_degrees = degrees_transformer(crs)
         lons, lats = to_degrees.transform(xs, ys)
         up = ellipsoid.inv(lons, lats, *to_degrees.transform(xs, ys + 1))[0]
         reach = np.full(len(xs), size_m / np.sqrt(2))
         ground = (ellipsoid.fwd(lons, lats, up + turn, reach)[:2] for turn in (135, 45, -45, -135))
         corners = [to_degrees.transform(lon, lat, direction="INVERSE") for lon, lat in ground]
         result[known] = shapely.polygons(np.transpose(corners, (2, 0, 1)))
-    return GeoSeries(result, index=shapes.index, crs=shapes.crs)
+    return GeoSeries(result, index=shapes.index, crs=crs)

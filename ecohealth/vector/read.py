@@ -37,7 +37,7 @@ from ecohealth.vector.shapefile_text import RAW, decoded
 from ecohealth.vector.source import LayerFile, LayerSource, as_layer_file
 
 ROW_NUMBER = "FID"
-"""What a GIS calls the key of a format that gives it no name."""
+"""The name of the key field in formats that do not name it."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,9 @@ def read_layer(source: LayerSource, **keywords: Any) -> GeoDataFrame:
     if file.where is not None and conditions(file.where) and len(frame):
         frame = frame[fields_of(frame, file).passing(file.where)]
     UNITS.enforce(len(frame), file)
-    return frame.set_crs(settled_crs(frame.geometry, file.crs, str(file)), allow_override=True)
+    crs = settled_crs(frame.geometry, file.crs, str(file))
+    # The stub does not allow None, which removes the CRS.
+    return frame.set_crs(crs, allow_override=True)  # type: ignore[arg-type]
 
 
 def fields_of(frame: GeoDataFrame, file: LayerFile) -> Table:
@@ -105,12 +107,13 @@ def _datasets(path: Path, stack: ExitStack) -> list[Dataset]:
 
 @contextmanager
 def _gdal(dataset: Dataset) -> Iterator[None]:
+    """Turn GDAL's errors into InputError."""
     try:
         with warnings.catch_warnings():
-            # GDAL's remarks on rings and measures are dealt with, by unit, later on.
+            # GDAL warns about invalid rings. These are reported later, for each unit.
             warnings.simplefilter("ignore")
             yield
-    # pyogrio meets a CRS that is not UTF-8 with an UnboundLocalError.
+    # pyogrio raises UnboundLocalError for a CRS that is not UTF-8.
     except (
         DataSourceError,
         DataLayerError,
@@ -175,7 +178,7 @@ def _read(layer: _Layer, encoding: str | None) -> GeoDataFrame:
         frame = decoded(frame, declared=_declared(dataset), encoding=encoding, label=dataset.label)
     elif isinstance(content, bytes) and dataset.suffix != ".kml":
         _require_all_features(content, len(frame), dataset.label)
-    # A GIS shows the key among the fields, and GDAL keeps it apart.
+    # A GIS shows the key as a field, but GDAL does not.
     if folded(key := key or ROW_NUMBER) not in map(folded, frame.columns):
         frame[key] = frame.index
     return frame.reset_index(drop=True)

@@ -3,21 +3,22 @@
 import numpy as np
 import pyproj
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from ecohealth.arrays import Bools
 from ecohealth.vector.crs import metres_per_unit
 
 GAP_M = 1.0
-"""A crack between polygons that is narrower than this is an error of drawing."""
+"""A crack between polygons that is narrower than this is treated as a drawing error."""
 
 SLIVER_SHARE = 1e-4
-"""So is a hole between merged polygons that is a smaller share of their area than this."""
+"""A hole between merged polygons is filled if it is a smaller share of their area than this."""
 
 _METRES_PER_DEGREE = 111_000
 _POLYGON = shapely.GeometryType.POLYGON
 
 
-def polygons_of(shape: shapely.Geometry) -> shapely.Geometry:
+def polygons_of(shape: BaseGeometry) -> BaseGeometry:
     """A shape without the lines and points that a repair or a clip leaves beside its polygons."""
     parts = shapely.get_parts(shapely.get_parts(shape))
     parts = parts[shapely.get_type_id(parts) == _POLYGON]
@@ -25,7 +26,7 @@ def polygons_of(shape: shapely.Geometry) -> shapely.Geometry:
 
 
 def repair(shapes: np.ndarray) -> tuple[np.ndarray, Bools]:
-    """Valid shapes, and which of them were not. Parts that overlap are joined, not cancelled."""
+    """Valid shapes, and which of them were not. Parts that overlap are joined."""
     shapes = shapes.copy()
     mixed = shapely.get_type_id(shapes) == shapely.GeometryType.GEOMETRYCOLLECTION
     for at in np.flatnonzero(mixed & (shapely.get_dimensions(shapes) == 2)):
@@ -35,7 +36,7 @@ def repair(shapes: np.ndarray) -> tuple[np.ndarray, Bools]:
     return shapes, invalid
 
 
-def merge(members: np.ndarray, *, crs: pyproj.CRS, others: shapely.STRtree) -> shapely.Geometry:
+def merge(members: np.ndarray, *, crs: pyproj.CRS, others: shapely.STRtree) -> BaseGeometry:
     """The union of polygons, without the cracks between them.
 
     A member's own hole stays, and so does one that a polygon among `others` fills.
@@ -47,7 +48,7 @@ def merge(members: np.ndarray, *, crs: pyproj.CRS, others: shapely.STRtree) -> s
     gap = GAP_M / (_METRES_PER_DEGREE if crs.is_geographic else metres_per_unit(crs))
     if not shapely.coverage_is_valid(members, gap_width=gap):
         closed = whole.buffer(gap / 2, join_style="mitre").buffer(-gap / 2, join_style="mitre")
-        # The original's own area is kept, should the buffer have lost a thin part of it.
+        # If the buffer lost a thin part of the original, add it back.
         whole = closed if whole.difference(closed).area < 1e-9 * whole.area else closed | whole
     holes = _holes(whole)
     holes = holes[shapely.area(holes) < SLIVER_SHARE * whole.area]
@@ -60,7 +61,7 @@ def merge(members: np.ndarray, *, crs: pyproj.CRS, others: shapely.STRtree) -> s
     return shapely.union_all([whole, *slivers]) if len(slivers) else whole
 
 
-def _holes(shapes: np.ndarray | shapely.Geometry) -> np.ndarray:
+def _holes(shapes: np.ndarray | BaseGeometry) -> np.ndarray:
     rings, owners = shapely.get_rings(shapely.get_parts(shapes), return_index=True)
     # Each polygon's first ring is its shell.
     return shapely.polygons(rings[1:][owners[1:] == owners[:-1]])

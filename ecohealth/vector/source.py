@@ -1,4 +1,4 @@
-"""What the user names as a layer."""
+"""How the user describes a layer: its path, and the options for reading it."""
 
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -18,20 +18,50 @@ from ecohealth.vector.datasets import layer_files
 
 @dataclass(frozen=True)
 class LayerFile:
-    """A layer that needs more than its path to be read. A plain path or frame does otherwise."""
+    """A vector layer, with the options that are needed to read it.
+
+    Use it in place of a path or a GeoDataFrame in any function that takes a layer.
+
+    Parameters
+    ----------
+    path : str, path-like or GeoDataFrame
+        A shapefile, GeoPackage, GeoJSON, file geodatabase, KML, KMZ or FlatGeobuf file; a folder
+        or an archive that holds one; or a GeoDataFrame.
+    layer : str, optional
+        The name of the layer, if the file holds several.
+    encoding : str, optional
+        The encoding of a shapefile, GeoJSON or KML file, such as ``"gb18030"``. By default it is
+        detected.
+    crs : str, int or pyproj.CRS, optional
+        The coordinate reference system, such as ``"EPSG:4326"``. Give it if the layer has none,
+        or has one that does not fit its coordinates.
+    where : dict, optional
+        The rows to keep. ``{"city": ["Kunming", "Yuxi"]}`` keeps the rows of two cities, and
+        ``{"name": {"not": ""}}`` leaves out the rows that have no name.
+    dissolve : bool, default False
+        Merge the rows that have the same id into one unit. This is done after `where`.
+
+    Examples
+    --------
+    Measure two of the districts in a file:
+
+    >>> import ecohealth
+    >>> units = ecohealth.LayerFile(
+    ...     "data/simulated/districts.geojson", where={"code": ["D0001", "D0002"]}
+    ... )
+    >>> table = ecohealth.metrics(
+    ...     "data/simulated/landuse_2020.tif", metrics=["TA"], units=units, id="code"
+    ... )
+    >>> table["id"].tolist()
+    ['D0001', 'D0002']
+    """
 
     path: str | PathLike[str] | GeoDataFrame
-    """A file, a folder or archive that holds one, or a GeoDataFrame."""
     layer: str | None = None
-    """Which layer, in a file that holds several."""
     encoding: str | None = None
-    """Of a shapefile that declares none, such as `"gb18030"`."""
     crs: CrsLike | SharedCrs | None = None
-    """For a layer that declares none, or one that its coordinates rule out."""
     where: Filters | None = None
-    """The rows to keep, as in `{"city": ["Kunming", "Yuxi"], "name": {"not": ""}}`."""
     dissolve: bool = False
-    """Merge the rows that share an id, after `where`."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.dissolve, bool | np.bool_):
@@ -68,7 +98,7 @@ LayerSource: TypeAlias = LayerFile | str | PathLike[str] | GeoDataFrame
 
 
 def as_layer_file(source: LayerSource, **keywords: Any) -> LayerFile:
-    """`keywords` are fields that were given beside the source, such as `layer`."""
+    """`keywords` are fields of `LayerFile` that were given separately, such as `layer`."""
     file = source if isinstance(source, LayerFile) else LayerFile(source)
     given = {key: value for key, value in keywords.items() if value is not None}
     for key, value in given.items():

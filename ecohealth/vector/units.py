@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyproj
 import shapely
 from geopandas import GeoDataFrame
 
@@ -20,13 +19,13 @@ from ecohealth.vector.shapes import merge, repair
 from ecohealth.vector.source import LayerFile, LayerSource, as_layer_file
 from ecohealth.vocabulary.text import Remarks, Text, some
 
-# The id of the one unit that a whole raster is, or a layer without ids.
+# The id of the only unit, when a whole raster or a layer without ids is measured.
 WHOLE = "all"
 
 REPAIRED = Text("invalid outline repaired", "边界几何无效，已修复")
 EMPTY = Text("no outline", "无边界几何")
 NAMELESS = Text(
-    '{source}: these rows have no "{field}", and are labelled by their id: {ids}. If they are no '
+    '{source}: these rows have no "{field}", and are labelled by their id: {ids}. If they are not '
     "units, such as a boundary line, leave them out with {how}.",
     "{source}：以下各行的“{field}”为空，已用编号代替：{ids}。如果它们不是评价单元（如境界线），"
     "可用 `where` 排除。",
@@ -64,8 +63,8 @@ def read_units(
 ) -> Units:
     """Keep the rows that pass `where`; then, with `dissolve`, merge those that share an id.
 
-    `keywords` are fields of `LayerFile`. Without an `id`, the layer must be one unit, or be
-    dissolved into one; unless its rows are to be `numbered`, as for the outline of a grid.
+    `keywords` are fields of `LayerFile`. Without an `id`, the layer must have one row or be
+    dissolved, unless `numbered` asks for the row numbers as ids.
     """
     file = as_layer_file(source, **keywords)
     return units_of(read_layer(file), file, id=id, name=name, points=points, numbered=numbered)
@@ -93,9 +92,9 @@ def units_of(
         ids = pd.Series([WHOLE] * len(table))
     else:
         raise InputError(
-            f"{label}: it has {len(table):,} rows, and `id` is missing. Name the field that tells "
-            f"the units apart ({listing(_keys(table)) or 'there is none yet'}), or set `dissolve` "
-            "to make them one unit."
+            f"{label}: it has {len(table):,} rows, and `id` is missing. Name a field that is "
+            f"different in each row ({listing(_keys(table)) or 'there is none yet'}), or set "
+            "`dissolve` to make them one unit."
         )
     names = ids if name is None else table.text(name)
 
@@ -109,7 +108,7 @@ def units_of(
                 "the name differs from that of the first row with the same id. Choose a field "
                 "that names the merged units, or remove `name`.",
             )
-        shapes = _dissolved(shapes, groups, stored.crs)
+        shapes = _dissolved(shapes, groups, stored)
         repaired = np.bincount(groups, repaired) > 0
         table = _shared_fields(table, groups, first)
         ids, names = (column.iloc[first].reset_index(drop=True) for column in (ids, names))
@@ -146,7 +145,7 @@ def dissolve_rows(
         table.refuse(name, values != values[first][codes], fault)
     shared = _shared_fields(table, codes, first).columns
     fields = stored.iloc[first][[name for name in stored.columns if as_text(name) in shared]]
-    return GeoDataFrame(fields, geometry=_dissolved(shapes, codes, stored.crs), crs=stored.crs)
+    return GeoDataFrame(fields, geometry=_dissolved(shapes, codes, stored), crs=stored.crs)
 
 
 def ids_in(table: Table, id: str) -> pd.Series:
@@ -175,7 +174,7 @@ def _keys(table: Table) -> list[str]:
 def _shapes(stored: GeoDataFrame, table: Table, *, points: bool) -> tuple[np.ndarray, Bools]:
     """Valid shapes of the right kind, and which of them were repaired."""
     if stored.empty:
-        raise InputError(f"{table.source}: it has no rows. Export it again, with nothing selected.")
+        raise InputError(f"{table.source}: it has no rows. Export it again with all its rows.")
     if stored.crs is None:
         raise InputError(
             f"{table.source}: it declares no CRS. Give it with `crs`, as --crs EPSG:4326 or in a "
@@ -191,8 +190,8 @@ def _flat(shapes: np.ndarray, table: Table) -> np.ndarray:
     corners, owners = shapely.get_coordinates(shapes, return_index=True)
     if len(wild := np.unique(owners[~(np.abs(corners) < 1e9).all(axis=1)])):
         raise InputError(
-            f"{table.source}: row {listing(table.rows[wild])} has a coordinate that is no number. "
-            "Repair the geometry in a GIS."
+            f"{table.source}: row {listing(table.rows[wild])} has a coordinate that is not a "
+            "number. Repair the geometry in a GIS."
         )
     shapes = shapely.force_2d(shapes)
     shapes[shapely.is_missing(shapes) | shapely.is_empty(shapes)] = shapely.Polygon()
@@ -226,14 +225,16 @@ def _exclusion_of(rows: Bools, table: Table) -> str:
     return "`where`"
 
 
-def _dissolved(shapes: np.ndarray, groups: Ints, crs: pyproj.CRS) -> np.ndarray:
+def _dissolved(shapes: np.ndarray, groups: Ints, stored: GeoDataFrame) -> np.ndarray:
+    crs = stored.crs
+    assert crs is not None  # `_shapes` has checked it.
     tree = shapely.STRtree(shapes)
     parts = np.split(shapes[np.argsort(groups, kind="stable")], np.bincount(groups).cumsum()[:-1])
     return np.array([merge(members, crs=crs, others=tree) for members in parts], dtype=object)
 
 
 def _shared_fields(table: Table, groups: Ints, first: Ints) -> Table:
-    """One county's population must not pass for its prefecture's."""
+    """The fields that have one value in each group. A county's population is not its city's."""
     codes = (pd.factorize(cells)[0] for cells in table.cells)
     shared = [at for at, own in enumerate(codes) if (own == own[first][groups]).all()]
     names, cells = [table.columns[at] for at in shared], [table.cells[at] for at in shared]

@@ -57,7 +57,7 @@ def test_each_refusal_advises_options_that_work(files):
         ("stack.tif --red-band 4 --nir-band 4", "both red and near infrared"),
         ("stack.tif --red-band 0 --nir-band 8", "no band 0"),
         ("stack.tif --red-band 4 --nir-band 12", "from 1 to 11"),
-        ("stack.tif --red-band 4 --nir-band 8 --crs nowhere", "no known CRS"),
+        ("stack.tif --red-band 4 --nir-band 8 --crs nowhere", "not a known CRS"),
         ("stack.tif --scale 0.0001", "with --red-band and --nir-band"),
         (". --red-band 4 --nir-band 8", "one file"),
     ],

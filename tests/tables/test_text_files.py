@@ -1,3 +1,5 @@
+import csv
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -61,6 +63,24 @@ def test_the_same_table_however_it_is_saved(table, way, expect):
 def test_one_foreign_word_among_numbers(saved, word, encoding, rows):
     text = f"id,name,v\n0,{word},1\n" + "".join(f"{i},Plot {i},0.{i}\n" for i in range(rows))
     assert read_table(saved(text, encoding)).text("name")[0] == word
+
+
+@pytest.mark.parametrize(
+    ("text", "delimiter", "columns"),
+    [
+        (SAVED_AGAIN["title"], ",", ["id", "name", "cover"]),
+        (SAVED_AGAIN["footnote"], ",", ["id", "name", "cover"]),
+        ("id;cover, %\nQ1;2,5\nQ2;4,5\n", ";", ["id", "cover, %"]),
+    ],
+)
+def test_delimiters_that_the_standard_library_misses(table, text, delimiter, columns):
+    assert table(text).columns == columns
+    try:
+        sniffed = csv.Sniffer().sniff(text, read.DELIMITERS).delimiter
+    except csv.Error:
+        sniffed = None
+    if sniffed == delimiter:
+        pytest.skip("csv.Sniffer finds this delimiter in this version of Python")
 
 
 def test_what_is_left_out_is_told(table):

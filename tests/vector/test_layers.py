@@ -163,7 +163,7 @@ def test_crs_missing_stated_or_contradicted(folder):
     path.with_suffix(".prj").unlink()
     with pytest.raises(InputError, match=r"no CRS. Give it with `crs`"):
         read_units(path, id="code")
-    with pytest.raises(InputError, match="no known CRS"):
+    with pytest.raises(InputError, match="not a known CRS"):
         read_layer(path, crs="EPSG:0")
     assert read_layer(path, crs="EPSG:4490").crs.to_epsg() == 4490
 

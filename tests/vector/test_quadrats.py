@@ -44,7 +44,7 @@ def test_south_and_west():
         (37.5, 105.0, 4326, "changed places"),
         (4_150_000, 500_000, 32648, "changed places"),
         ("48°N", "11°E", 4326, "must hold E or W"),
-        (500_000, 4_150_000, 4326, "no place in"),
+        (500_000, 4_150_000, 4326, "not a possible place in"),
         (105.0, 37.5, 32648, "look like degrees"),
         (0, 0, 4326, "at sea"),
         ("105°75′", "37°", 4326, "not a number"),
