@@ -89,6 +89,14 @@ def tiles(bench: Bench) -> Rows:
             yield words, step, f"{few:.2f} s", f"{many:.2f} s", times(many, few)
 
 
+def warp(bench: Bench) -> Rows:
+    """Nearest neighbour onto another grid of 2,048² cells, against GDAL's warp"""
+    yield "from", "way", "time", "cells that take a wrong neighbour"
+    for source, ways in bench.once("benchmarks.warp").answer.items():
+        for way, found in ways.items():
+            yield source, way, f"{found['seconds']:.3f} s", f"{found['wrong']:.1%}"
+
+
 def warm(bench: Bench) -> Rows:
     """Calls in a warm Python process, against landschaft and pygeoda"""
     bench.make("province", "noise")
@@ -194,5 +202,5 @@ def commands(bench: Bench) -> Rows:
 
 TABLES = {
     table.__name__: table
-    for table in (province, growth, tiles, warm, spatial, ndvi, runs, commands)
+    for table in (province, growth, tiles, warp, warm, spatial, ndvi, runs, commands)
 }

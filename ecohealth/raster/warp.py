@@ -1,4 +1,8 @@
-"""Nearest neighbour between two grids: which cell of one lies under each centre of the other."""
+"""Resampling by nearest neighbour: which source cell lies under each centre of a target grid.
+
+GDAL's warp is not used. By default it gives about 4% of the cells a wrong neighbour, and when it is
+set to be exact it takes 30 times as long or more. `benchmarks/warp.py` measures both.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +16,7 @@ from ecohealth.arrays import Floats, Ints
 from ecohealth.raster.grid import Grid
 
 SIDE = 512
-# A centre on a border goes to the later cell, however the arithmetic has rounded it.
+# A centre on a border goes to the next cell, whatever the rounding error.
 NUDGE_CELLS = 1e-8
 MOST_SOURCE_CELLS = 2**24
 
@@ -35,7 +39,7 @@ class Lookup:
 
 
 def lookups(source: Grid, target: Grid, window: Window) -> Iterator[Lookup]:
-    """Cover the parts of a window of the target that have the source under them."""
+    """Yield a lookup for each part of the target's window that has the source under it."""
     locate = _Locator(source, target)
     parts = subdivide(window, SIDE, SIDE)
     while parts:
@@ -75,7 +79,7 @@ class _Locator:
         across, down = (STEP * np.arange(-1, size // STEP + 3) for size in (width, height))
         nodes = self.exact(left + across, top + down[:, None])
         with np.errstate(invalid="ignore"):
-            # On a smooth map, interpolation errs by an eighth of this.
+            # On a smooth map, the error of interpolation is an eighth of this.
             doubt = sum(abs(np.diff(nodes, 2, axis)).max() for axis in (1, 2)) + NUDGE_CELLS / 10
         cells = np.empty((2, height, width), np.int32)
         for axis in 0, 1:

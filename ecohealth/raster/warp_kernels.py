@@ -1,19 +1,19 @@
-"""The compiled loops of `warp`. They stand apart, so that numba is imported only for a warp."""
+"""The compiled loops of `warp`. They are separate so that numba is imported only for a warp."""
 
 import numpy as np
 
 from ecohealth.arrays import Floats, Ints
 from ecohealth.compiled import kernel
 
-# Every so-many-th centre is transformed, and those between are interpolated.
+# One centre in every STEP is transformed, and the centres between are interpolated.
 STEP = 32
-# Places off the source are held from −1 to FARTHEST, which leaves UNSURE free as a mark.
+# Places are clipped to the range from −1 to FARTHEST, so UNSURE can be used as a mark.
 UNSURE, FARTHEST = -2, 2**30
 
 
 @kernel
 def interpolate(nodes: Floats, doubt: float, cells: Ints) -> None:
-    """The whole part of each place between the nodes, or UNSURE within `doubt` of a whole one."""
+    """Write the source cell of each centre, or UNSURE if it is within `doubt` of a border."""
     for row in range(cells.shape[0]):
         above, below, down = nodes[row // STEP], nodes[row // STEP + 1], row % STEP / STEP
         for node in range(-(-cells.shape[1] // STEP)):
