@@ -1,4 +1,8 @@
-"""How kernels are compiled: without the GIL, and cached between processes."""
+"""How kernels are compiled: without the GIL, and cached between processes.
+
+numba's own cache stops a run when its disk is full or a cache file is damaged, and it does not
+notice a change in a function that a kernel calls. `tests/raster/test_compiled.py` tests both.
+"""
 
 import hashlib
 from collections.abc import Callable
@@ -22,7 +26,7 @@ _CACHE_FAULTS = (OSError, EOFError, UnpicklingError)
 
 
 class _OptionalCache(FunctionCache):
-    """A full disk, or a file that cannot be read, only means compiling again."""
+    """If the disk is full or a cache file cannot be read, the kernel is compiled again."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         with suppress(*_CACHE_FAULTS):
@@ -50,17 +54,17 @@ def kernel(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """A step of a hot loop. numba counts no references in it, so it must return no array."""
+    """Compile a step of a kernel. numba counts no references in it, so it must return no array."""
     compiled_callers_only = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return numba.njit(function, error_model="numpy", _nrt=False, **compiled_callers_only)  # type: ignore[call-overload]
 
 
 @cache
 def _cache_folder(subpackage: str, chosen: str) -> Path | None:
-    """The first that can be written. Without one, kernels are compiled in every process."""
+    """Return the first writable folder. Without one, kernels are compiled in every process."""
     name = _fingerprint(PACKAGE / subpackage)
     users = Path(chosen or user_cache_path("ecohealth") / __version__)
-    # Without a home, the user's folder is one named ~ in the working directory.
+    # If the user has no home folder, the path is relative and starts with ~. It is not used.
     roots = [users] if chosen or users.is_absolute() else []
     for root in *roots, PACKAGE / "__pycache__":
         with suppress(OSError):
@@ -71,7 +75,7 @@ def _cache_folder(subpackage: str, chosen: str) -> Path | None:
 
 
 def _fingerprint(folder: Path) -> str:
-    """Changes with any file that holds compiled code. numba itself watches only a kernel's own."""
+    """Hash all files that hold compiled code. numba itself checks only the kernel's own file."""
     sources = (file.read_bytes() for file in sorted(folder.rglob("*.py")))
     compiled = b"".join(source for source in sources if __name__.encode() in source)
     return hashlib.sha256(compiled).hexdigest()[:8]

@@ -1,9 +1,10 @@
-"""Hidden folders for unfinished files, and the locks that show whether they are still in use.
+"""Safe writing: hidden folders for unfinished files, their locks, write errors and checksums.
 
 The system releases a lock when its process ends, even if the process is killed.
 """
 
 import errno
+import hashlib
 import os
 import re
 import secrets
@@ -15,7 +16,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
 
-from ecohealth.errors import unreadable
+from ecohealth.errors import InputError, unreadable
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 # Release 1.0 named these folders .ndvi-* and .ecohealth-writing-*.
@@ -76,6 +77,27 @@ def remove_empty(folders: Iterable[Path]) -> None:
 
 
 @contextmanager
+def writing(place: Path) -> Iterator[None]:
+    """Turn a failure to write into an InputError."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in DISK_FULL:
+            remedy = "Free some space, or write to another disk with -o."
+        elif error.errno == errno.ENAMETOOLONG:
+            remedy = "Give a shorter name with -o."
+        elif isinstance(error, PermissionError):
+            remedy = "Close it if it is open in Excel, ArcGIS or QGIS, or write elsewhere with -o."
+        else:
+            remedy = "Check the path and the free space, or write elsewhere with -o."
+        named = [str(name) for name in (error.filename, error.filename2) if name]
+        culprit = next((name for name in named if ".ecohealth" not in name), place)
+        raise InputError(
+            f"Cannot write {culprit}: {error.strerror or error}. {remedy} Nothing was replaced."
+        ) from error
+
+
+@contextmanager
 def reading_outside(folder: Path) -> Iterator[None]:
     """For work that writes only in `folder`: report an error elsewhere as one of reading."""
     try:
@@ -85,3 +107,9 @@ def reading_outside(folder: Path) -> Iterator[None]:
         if not error.filename or error.errno in DISK_FULL or folder.name in names:
             raise
         raise unreadable(error.filename, error) from error
+
+
+def file_sha256(path: Path, *, skip_bytes: int = 0) -> str:
+    with path.open("rb") as file:
+        file.seek(skip_bytes)
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,4 +1,4 @@
-"""Where pure tasks run: on this machine's threads, or on a Dask cluster."""
+"""Runs independent tasks on this machine's threads, or on a Dask cluster."""
 
 import os
 from collections import deque
@@ -13,9 +13,9 @@ from ecohealth.errors import InputError
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-# Each thread holds a strip in memory, and past this many the disk sets the pace.
+# Each thread holds a strip in memory, and with more threads than this the disk is the limit.
 MOST_THREADS = 8
-# How long a cluster may be without workers, as while it restarts one.
+# How long a cluster may be without workers, for example while it restarts one.
 PATIENCE_S = 30
 
 
@@ -26,7 +26,7 @@ class Workers:
     any_left: Callable[[], bool] = lambda: True
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-        """Yield results in order. Few tasks are under way at once, so memory stays bounded.
+        """Yield results in order. Only a few tasks are started at once, so memory stays bounded.
 
         For a cluster, the function and the tasks must pickle, and paths must be absolute.
         """
@@ -43,7 +43,7 @@ class Workers:
                 future.cancel()
 
     def _result(self, future: Future[Result]) -> Result:
-        """Dask itself would wait for ever for a new worker."""
+        """Wait for a result. Give up if no worker is left, because Dask would wait for ever."""
         had_workers = True
         while not wait([future], PATIENCE_S).done and not future.cancelled():
             has_workers = self.any_left()
@@ -55,7 +55,7 @@ class Workers:
 
 @contextmanager
 def start_workers(*, threads: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
-    """Threads by default; with a scheduler's address, that cluster's workers."""
+    """Start threads or, if a scheduler's address is given, connect to that cluster."""
     if scheduler is not None:
         with _connect(scheduler) as workers:
             yield workers
@@ -94,6 +94,6 @@ def _connect(scheduler: str) -> Iterator[Workers]:
             yield Workers(client.get_executor(pure=False), count, lambda: bool(client.nthreads()))
         except (CancelledError, CommClosedError, KilledWorker) as error:
             raise InputError(
-                f"The cluster at {scheduler} stopped, or lost its workers. Their logs say why; "
-                "often it is too little memory. Start it again, and repeat the command."
+                f"The cluster at {scheduler} stopped, or lost its workers. Their logs say why. "
+                "A common cause is too little memory. Start it again, and repeat the command."
             ) from error

@@ -1,6 +1,5 @@
 """The data behind a run: a list for the report, and fingerprints for run.json."""
 
-import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +12,7 @@ from ecohealth import __version__
 from ecohealth.health.inputs import HealthInputs
 from ecohealth.output.handover import InputFile
 from ecohealth.raster.mosaic import Mosaic
+from ecohealth.scratch import file_sha256
 from ecohealth.stability.inputs import SurveyInputs
 from ecohealth.study.year_rasters import YearRasters
 from ecohealth.tables.paths import legible, reading_of
@@ -95,9 +95,8 @@ def shown_path(file: Path, folder: Path) -> str:
 
 
 def _fingerprint(file: Path) -> dict[str, object]:
-    with reading_of(file), file.open("rb") as content:
-        digest = hashlib.file_digest(content, "sha256").hexdigest()
-        return {"bytes": content.tell(), "sha256": digest}
+    with reading_of(file):
+        return {"bytes": file.stat().st_size, "sha256": file_sha256(file)}
 
 
 def _grid(rasters: YearRasters) -> dict[str, object]:

@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path, PurePath
 
+from ecohealth.scratch import file_sha256
+
 LEDGER = ".ecohealth-files.json"
 
 # The parts of one dataset, the indexes and journals that a GIS adds among them. Beside a newer
@@ -35,11 +37,8 @@ def route(folder: Path, file: Path) -> str:
 
 
 def fingerprint(path: Path) -> str:
-    with path.open("rb") as file:
-        if path.suffix == ".gpkg":
-            # Merely opening it in a GIS moves the counters in the header. An edit changes pages.
-            file.seek(_SQLITE_HEADER_BYTES)
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    # Merely opening a GeoPackage in a GIS moves the counters in its header. An edit changes pages.
+    return file_sha256(path, skip_bytes=_SQLITE_HEADER_BYTES if path.suffix == ".gpkg" else 0)
 
 
 def fingerprints(folder: Path) -> dict[str, str]:

@@ -26,9 +26,8 @@ from ecohealth.output.swap import (
     move_all,
     unused_folder,
     work_folder,
-    writing,
 )
-from ecohealth.scratch import reading_outside, scratch_folder
+from ecohealth.scratch import reading_outside, scratch_folder, writing
 from ecohealth.stopping import announce, signals_as_ctrl_c
 from ecohealth.vocabulary.text import Text
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from ecohealth.errors import InputError, listing
 from ecohealth.output.ledger import fingerprint, read_ledger, stays_inside
 from ecohealth.progress import tell
-from ecohealth.scratch import DISK_FULL, folder_made, locked, remove_abandoned, remove_empty
+from ecohealth.scratch import folder_made, locked, remove_abandoned, remove_empty, writing
 
 WORK = ".ecohealth-writing"
 NEW, OLD = f"{WORK}/new", f"{WORK}/old"
@@ -135,24 +135,3 @@ def _keep_edits(folder: Path) -> None:
 def unused_folder(parent: Path) -> Path:
     today = time.strftime("%Y-%m-%d")
     return next(path for n in count(1) if not (path := parent / f"{today}-{n}").exists())
-
-
-@contextmanager
-def writing(place: Path) -> Iterator[None]:
-    """Turn a failure to write into an InputError."""
-    try:
-        yield
-    except OSError as error:
-        if error.errno in DISK_FULL:
-            remedy = "Free some space, or write to another disk with -o."
-        elif error.errno == errno.ENAMETOOLONG:
-            remedy = "Give a shorter name with -o."
-        elif isinstance(error, PermissionError):
-            remedy = "Close it if it is open in Excel, ArcGIS or QGIS, or write elsewhere with -o."
-        else:
-            remedy = "Check the path and the free space, or write elsewhere with -o."
-        named = [str(name) for name in (error.filename, error.filename2) if name]
-        culprit = next((name for name in named if ".ecohealth" not in name), place)
-        raise InputError(
-            f"Cannot write {culprit}: {error.strerror or error}. {remedy} Nothing was replaced."
-        ) from error

@@ -1,1 +1,1 @@
-"""Rasters: opening, legends, NDVI from scenes, and the scan."""
+"""Opens and reads rasters: files, tiles, bands, no data, legends and cell sizes."""

@@ -1,7 +1,10 @@
-"""Which band of a file is meant, and whether it is of the year that is asked for."""
+"""Chooses the band of a file, and checks that it is for the right year.
+
+Years come only from the header: a time axis, a band name or a tag. The file name is not used.
+"""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from datetime import date
 
@@ -9,70 +12,13 @@ from rasterio.enums import ColorInterp
 from rasterio.io import DatasetReader
 
 from ecohealth.errors import InputError, listing
-from ecohealth.raster.damage import single_coordinates
 from ecohealth.raster.location import Location, band_names
+from ecohealth.raster.netcdf import single_coordinates
 from ecohealth.raster.source import LAND_USE, HeldFixed, RasterFile, Role
 
 Years = frozenset[int]
 
-
-def choose_band(
-    dataset: DatasetReader, location: Location, source: RasterFile, year: int | None, role: Role
-) -> tuple[int, Years]:
-    """The band's number, and its years if the file states any."""
-    name = str(location)
-    if source.band is not None and source.band not in dataset.indexes:
-        raise InputError(
-            f"{name} has no band {source.band}. Give a number from 1 to {dataset.count} as "
-            f"{role.key('band')}."
-        )
-    single = single_coordinates(dataset, location.file)
-    names, tags = band_names(dataset), dataset.tags() | single
-    years = {
-        band: years_of(names[band - 1], dataset.tags(band) | single, tags)
-        for band, colour in zip(dataset.indexes, dataset.colorinterp, strict=True)
-        if colour != ColorInterp.alpha or band == source.band or dataset.count == 1
-    }
-    if len(years) == 1:
-        ((band, own),) = years.items()
-        years[band] = own or tagged_years(tags)
-    of_year = [band for band in years if years[band] == {year}]
-    of_year = of_year or [band for band in years if year in years[band]]
-    on_purpose = year is None or isinstance(source, HeldFixed)
-    if source.band is not None:
-        band = int(source.band)
-        if years[band] and of_year and year not in years[band] and not on_purpose:
-            raise InputError(
-                f"{name}: band {band} is of {worded(years[band])}, and band {of_year[0]} is of "
-                f"{year}. Give {role.key('band', of_year[0])}."
-            )
-    elif len(of_year) == 1:
-        band = of_year[0]
-    elif len(years) == 1:
-        (band,) = years
-        if years[band] and not on_purpose:
-            raise InputError(
-                f"{name}: by its band name, time axis or tags it is of {worded(years[band])}, not "
-                f"of {year}. Name a raster of {year}. To use this one all the same, give "
-                f"{role.key('band', band)}."
-            )
-    else:
-        labels = {n: names[n - 1] or (worded(years[n]) if years[n] else "") for n in years}
-        bands = listing(f"{n} ({labels[n]})" if labels[n] else n for n in of_year or years)
-        counted = f"{len(of_year)} bands of {year}" if of_year else f"{len(years)} bands"
-        dated = any(years.values())
-        lacking = f" None is of {year}." if year and dated and not of_year else ""
-        by_year = ", or give the year (`year`, or --year)" if dated and not year else ""
-        picture = " A coloured picture of a map cannot be measured: use the raster of its codes."
-        raise InputError(
-            f"{name} has {counted}: {bands}.{lacking} Name one with {role.key('band')}"
-            f"{by_year if role.option_prefix else ''}."
-            f"{picture if role == LAND_USE and not dated else ''}"
-        )
-    return band, years[band]
-
-
-# Scenes of neighbouring years fill the gaps of a cloudy one.
+# A composite may use scenes of neighbouring years to fill the gaps of a cloudy year.
 MOST_YEARS_APART = 4
 # A year alone, or before a month, a day of the year, or a date and time. Not a size or a version.
 _YEAR = re.compile(
@@ -96,7 +42,7 @@ _DAYS_IN_YEAR = {"360_day": 360, "noleap": 365, "365_day": 365, "all_leap": 366,
 _NOT_TIME = re.compile("lev|depth|height|alt|elev|pres|wave|^z$", re.IGNORECASE)
 _TIME = re.compile("time|year|date|^t$", re.IGNORECASE)
 _DATE_UNITS = re.compile("^$|^1$|^a$|^yr|year|yyyy|%y|年|unknown")
-# Tags that tell when the ground was seen. Others, as TIFFTAG_DATETIME, tell when a file was made.
+# Tags for the time of observation. Others, such as TIFFTAG_DATETIME, say when the file was made.
 _DATE_TAGS = re.compile(
     r"(nc_global#)?(year|(map|data|product|reference)_?year|acquisition_?(date_?time|date|time|year)"
     r"|date_?acquired|sensing_?(date|time)|range(beginning|ending)date"
@@ -105,14 +51,81 @@ _DATE_TAGS = re.compile(
 )
 
 
+def choose_band(
+    dataset: DatasetReader, location: Location, source: RasterFile, year: int | None, role: Role
+) -> tuple[int, Years]:
+    """Return the band's number, and its years if the file states any."""
+    name = str(location)
+    if source.band is not None and source.band not in dataset.indexes:
+        raise InputError(
+            f"{name} has no band {source.band}. Give a number from 1 to {dataset.count} as "
+            f"{role.key('band')}."
+        )
+    single = single_coordinates(dataset, location.file)
+    names, tags = band_names(dataset), dataset.tags() | single
+    years = {
+        band: years_of(names[band - 1], dataset.tags(band) | single, tags)
+        for band, colour in zip(dataset.indexes, dataset.colorinterp, strict=True)
+        if colour != ColorInterp.alpha or band == source.band or dataset.count == 1
+    }
+    if len(years) == 1:
+        ((band, own),) = years.items()
+        years[band] = own or tagged_years(tags)
+    of_year = [band for band in years if years[band] == {year}]
+    of_year = of_year or [band for band in years if year in years[band]]
+    on_purpose = year is None or isinstance(source, HeldFixed)
+    if source.band is not None:
+        band = int(source.band)
+        if years[band] and of_year and year not in years[band] and not on_purpose:
+            raise InputError(
+                f"{name}: band {band} is for {format_years(years[band])}, and band {of_year[0]} "
+                f"is for {year}. Give {role.key('band', of_year[0])}."
+            )
+    elif len(of_year) == 1:
+        band = of_year[0]
+    elif len(years) == 1:
+        (band,) = years
+        if years[band] and not on_purpose:
+            raise InputError(
+                f"{name}: its band name, time axis or tags say that it is for "
+                f"{format_years(years[band])}, not {year}. Name a raster for {year}. To use this "
+                f"one anyway, give {role.key('band', band)}."
+            )
+    else:
+        labels = {n: names[n - 1] or format_years(years[n]) for n in of_year or years}
+        raise InputError(_band_needed(name, labels, year, any(years.values()), of_year, role))
+    return band, years[band]
+
+
+def _band_needed(
+    name: str,
+    labels: Mapping[int, str],
+    year: int | None,
+    has_dates: bool,
+    of_year: Collection[int],
+    role: Role,
+) -> str:
+    bands = listing((f"{n} ({label})" if label else n for n, label in labels.items()), most=15)
+    counted = f"{len(labels)} bands for {year}" if of_year else f"{len(labels)} bands"
+    message = f"{name} has {counted}: {bands}."
+    if year and has_dates and not of_year:
+        message += f" None is for {year}."
+    message += f" Choose with {role.key('band')}."
+    if has_dates and not year and role.option_prefix:
+        message += " Or give the year (`year`, or --year)."
+    if role == LAND_USE and not has_dates:
+        message += " A coloured picture of a map cannot be measured: use the raster of its codes."
+    return message
+
+
 def years_of(name: str, band_tags: Mapping[str, str], file_tags: Mapping[str, str]) -> Years:
-    """From a band's place on a time axis, or else its name, or else its tags."""
+    """Take the years from the band's place on a time axis, or else its name, or else its tags."""
     name = name or band_tags.get("NETCDF_VARNAME", "")
     return _on_axis(band_tags, file_tags) or years_in(name) or tagged_years(band_tags)
 
 
 def tagged_years(tags: Mapping[str, str]) -> Years:
-    """From the earliest to the latest that the tags name."""
+    """Return all years from the earliest to the latest that the tags name."""
     if made_from := years_in(tags.get("NDVI_YEARS", "")):
         return frozenset(
             range(max(made_from) - MOST_YEARS_APART, min(made_from) + MOST_YEARS_APART + 1)
@@ -122,7 +135,8 @@ def tagged_years(tags: Mapping[str, str]) -> Years:
 
 
 def years_in(text: str) -> Years:
-    """
+    """Find the years that a text names.
+
     >>> [sorted(years_in(text)) for text in ("y2020", "A2010193", "2000-2002", "NDVI 2000m")]
     [[2020], [2010], [2000, 2001, 2002], []]
     """
@@ -133,7 +147,9 @@ def years_in(text: str) -> Years:
     return frozenset(years)
 
 
-def worded(years: Years) -> str:
+def format_years(years: Years) -> str:
+    if not years:
+        return ""
     return str(min(years)) if len(years) == 1 else f"{min(years)} to {max(years)}"
 
 
@@ -157,7 +173,7 @@ def _on_axis(band_tags: Mapping[str, str], file_tags: Mapping[str, str]) -> Year
 
 
 def _year_after(count: float, since: re.Match[str], calendar: str) -> int:
-    """In any calendar of the CF conventions."""
+    """Return the year of a time value, in any calendar of the CF conventions."""
     unit, year = since[1], int(since[2])
     month, day = (int(part or 1) or 1 for part in since.group(3, 4))
     if unit in _MONTHS_IN:
@@ -177,5 +193,5 @@ def _year_after(count: float, since: re.Match[str], calendar: str) -> int:
 
 
 def _passed(month: int, day: int, is_leap: bool) -> int:
-    """The days of the year before this one."""
+    """Count the days of the year that come before this day."""
     return date(2000 if is_leap else 2001, month, day).timetuple().tm_yday - 1

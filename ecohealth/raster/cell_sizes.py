@@ -20,18 +20,20 @@ ROW_SIZE = np.dtype(
 CYLINDRICAL = ("merc", "webmerc", "eqc", "cea", "mill")
 # Up to this distortion of area, cells keep their nominal size, as in FRAGSTATS.
 NOMINAL_WITHIN = 0.01
-# Between so many points a side, the scale of a map of a continent is linear within 0.01%.
+# With this many points along each side, linear interpolation is within 0.01% for a continent.
 NODES = 129
 
 
 @dataclass(frozen=True)
 class CellSizes:
+    """The true sizes of the cells of one raster."""
+
     rows: np.ndarray
     """A ROW_SIZE for each row of the raster."""
     stretch: Floats
-    """What each unit's lengths are multiplied by, on a map that distorts areas."""
+    """The factor for each unit's lengths. It is 1 unless the projection distorts areas."""
     shrinkage: Floats | None = None
-    """On such a map: ground area over map area, at evenly spread points from corner to corner."""
+    """In such a projection: ground area divided by map area, at evenly spread points."""
 
 
 def measure_cells(grid: Grid, centroids: Floats) -> CellSizes:

@@ -14,29 +14,31 @@ from ecohealth.raster.tile import QUANTILES, Tile
 MODIS_NDVI_FILL = -3000
 # Stored numbers that may be fills or NDVI. The last is GIMMS's fill.
 SUSPECTS = (0, -1, -999, 9999, -5000)
-# They say nothing of a tile's scale.
+# These numbers are not used to judge a tile's scale.
 DOUBTFUL = (*SUSPECTS, 255, MODIS_NDVI_FILL)
-# Land seldom has exactly one of them, or an NDVI of -1, so a larger share suggests a fill.
+# Real land seldom has exactly a suspect value or an NDVI of -1, so a larger share means a fill.
 MOST_ZEROS = 0.05
-# Among fewer cells, any one value is common.
+# In a smaller sample than this, any one value can have a large share by chance.
 FEWEST_CELLS = 100
-# Scenes that lie side by side overlap widely, and never hold the same values.
+# Neighbouring scenes overlap widely and differ in their values, so more overlap is allowed.
 MOST_SHARED = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
 class Continuous:
+    """A raster whose values are its stored numbers × scale + offset."""
+
     raster: Mosaic
     scale: float
     offset: float
     valid: tuple[float, float]
-    """After scaling."""
+    """The range of valid values, after scaling."""
     role: Role = ADDED
     is_ndvi: bool = False
     zero_may_be_fill: bool = False
 
     def check(self, sample: Floats, *, is_typical: bool = True) -> None:
-        """Refuse stored numbers that cannot mean what they are said to."""
+        """Refuse a raster whose sample shows a wrong scale or an undeclared fill value."""
         if self.is_ndvi:
             self._check_scale(sample)
         if self.zero_may_be_fill and is_typical:
@@ -51,7 +53,7 @@ class Continuous:
         return low - abs(low) * 1e-7, high + abs(high) * 1e-7
 
     def values_of(self, stored: Floats) -> Floats:
-        """Scaled, and NaN where there is no data."""
+        """Scale the stored numbers. Cells without data become NaN."""
         low, high = self.stored_range
         usable = (low <= stored) & (stored <= high) & ~self.raster.is_blank(stored)
         return np.where(usable, stored, np.nan) * self.scale + self.offset
@@ -65,7 +67,7 @@ class Continuous:
         )
 
     def _check_zeros(self, sample: Floats) -> None:
-        """A fill stands out: the values next to it are far rarer, however coarse their steps."""
+        """A fill value is much more common than the values close to it."""
         stored, counts = np.unique(sample[~np.isnan(self.values_of(sample))], return_counts=True)
         if counts.sum() < FEWEST_CELLS:
             return
@@ -76,7 +78,7 @@ class Continuous:
                 raise InputError(
                     f"{self.raster.name}: {count / counts.sum():.0%} of its cells hold exactly "
                     f"{suspect}, and it declares no nodata. If that means no data, give "
-                    f"{self.role.key('nodata', suspect)}. If it is a real NDVI, give -9999 there."
+                    f"{self.role.key('nodata', suspect)}. If it is real, give -9999 instead."
                 )
 
     def _check_scale(self, sample: Floats) -> None:
@@ -89,8 +91,8 @@ class Continuous:
         if beyond or (self.scale != 1 and 0 < abs(scaled).max() < 0.03):
             raise InputError(
                 f"{self.raster.name}: its values run from {stored[0]:,.6g} to {stored[-1]:,.6g}, "
-                f"which at the scale {self.scale:g} and the offset {self.offset:g} is no NDVI from "
-                f"−1 to 1. {self.scale_remedy}"
+                f"which with the scale {self.scale:g} and the offset {self.offset:g} is not NDVI "
+                f"from −1 to 1. {self.scale_remedy}"
             )
 
 
@@ -113,7 +115,7 @@ def open_continuous(
             f"{role.key('scale')} and {role.key('offset')}."
         )
     if source.nodata is not None and source.nodata % 1 > 0 and tile.dtype.kind != "f":
-        # Whole numbers hold no fraction, so it is the fill after scaling.
+        # This raster cannot hold a fraction, so the user gave the value after scaling.
         stored = (source.nodata - offset) / scale
         if abs(stored - round(stored)) < 0.01:
             raster = _with_blanks(raster, round(stored))
@@ -146,11 +148,11 @@ def open_ndvi(source: RasterFile, *, year: int | None = None, role: Role = NDVI)
     # In our own composites, every number is a real NDVI.
     if "NDVI_METHOD" in tiles[0].tags:
         return ndvi
-    return replace(ndvi, raster=_with_blanks(ndvi.raster, *_lost_fills(ndvi)))
+    return replace(ndvi, raster=_with_blanks(ndvi.raster, *_undeclared_fills(ndvi)))
 
 
-def _lost_fills(ndvi: Continuous) -> list[float]:
-    """The fills that exports of NDVI hold without declaring them, and that lie within −1 to 1."""
+def _undeclared_fills(ndvi: Continuous) -> list[float]:
+    """List the undeclared fill values of exported NDVI that would fall within −1 to 1."""
     if ndvi.scale != 1:
         ends_at_255 = 255 * ndvi.scale + ndvi.offset > 0.9 and not ndvi.raster.declares_nodata
         return [MODIS_NDVI_FILL, 255] if ends_at_255 else [MODIS_NDVI_FILL]
@@ -162,7 +164,7 @@ def _lost_fills(ndvi: Continuous) -> list[float]:
         spellings = [fill / 1e4, fill * 1e-4, float(np.float32(fill / 1e4)), float(single)]
         is_fill = np.isin(cells, spellings)
         lower = np.count_nonzero((cells > -0.999) & (cells < fill / 1e4) & ~is_fill)
-        # MOD13 has nothing below its fill. Where there is water down there, it is a real NDVI.
+        # MOD13 has no values below its fill. If this raster has many, the value is real NDVI.
         if not lower or is_fill.sum() > lower + 1:
             fills += spellings
     return fills
@@ -176,7 +178,7 @@ def _with_blanks(raster: Mosaic, *values: float) -> Mosaic:
 
 
 def _samples(raster: Mosaic) -> list[tuple[Tile, Floats]]:
-    """Of the tiles that show enough numbers which are surely data."""
+    """Return each tile's sample, for the tiles that have enough numbers that are surely data."""
     unsure = {*raster.blanks, *DOUBTFUL}
     found = [(t, np.array([q for q in t.quantiles if q not in unsure])) for t in raster.tiles]
     return [(tile, cells) for tile, cells in found if len(cells) >= QUANTILES / 4]
@@ -187,5 +189,5 @@ def _refuse_two_scales(some: list[Tile], others: list[Tile]) -> None:
         usual = [np.median(tile.quantiles) for tile in (some[0], others[0])]
         raise InputError(
             f"{some[0].address} holds numbers such as {usual[0]:,.5g} and {others[0].address} such "
-            f"as {usual[1]:,.5g}, so no one scale fits both. Export the tiles again, all alike."
+            f"as {usual[1]:,.5g}, so no one scale fits both. Export all tiles with one scale."
         )

@@ -1,4 +1,4 @@
-"""The stored numbers that mean no data."""
+"""Fill values: the stored numbers that mean no data."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -18,9 +18,9 @@ _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?", re.IGNORECASE)
 
 
 def as_stored(values: Iterable[float], dtype: np.dtype) -> tuple[float, ...]:
-    """Each value as a raster of this type would hold it, if it can.
+    """Return each value as a raster of this type would store it, if it can.
 
-    A fraction also stands for its next neighbours, at which a raster calculator may arrive.
+    For a fraction, the nearest floats are added, because a raster calculator may round to them.
 
     >>> as_stored([255, -1, 0.5, 255], np.dtype("uint8"))
     (255,)
@@ -40,7 +40,7 @@ def as_stored(values: Iterable[float], dtype: np.dtype) -> tuple[float, ...]:
 
 
 def tagged_fills(tags: Mapping[str, str], dtype: np.dtype) -> list[float]:
-    """NetCDF has two attributes for them, and GDAL takes only one number of one."""
+    """Read all fill values from NetCDF's two attributes. GDAL reports only one value."""
     return [fill for tag in FILL_TAGS for fill in _numbers(tags, tag, dtype)]
 
 
@@ -62,9 +62,9 @@ def tagged_range(tags: Mapping[str, str], dtype: np.dtype) -> tuple[float, float
 def range_as_stored(
     valid: tuple[float, float], scale: float, offset: float, sample: Floats
 ) -> tuple[float, float] | None:
-    """The range of packed numbers is meant to be packed too, but many files give it scaled.
+    """Convert a valid range to stored numbers. It should be stored so, but many files scale it.
 
-    None if it would hide most of the data either way.
+    Return None if the range would hide most of the data either way.
 
     >>> range_as_stored((-1, 1), 0.01, 0, np.array([50]))
     (-100.0, 100.0)

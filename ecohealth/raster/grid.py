@@ -1,4 +1,4 @@
-"""A raster's lattice of cells, and the one lattice on which several rasters are combined."""
+"""A raster's grid of cells, and the common grid on which several rasters are combined."""
 
 import math
 from collections.abc import Sequence
@@ -17,11 +17,11 @@ from ecohealth.arrays import Floats
 from ecohealth.errors import InputError, listing
 
 METRES_PER_DEGREE = 111_320
-# Corners this close, in cells, are the same corner written with other rounding.
+# Corners that are this close, in cells, differ only by rounding.
 SLACK_CELLS = 1e-3
-# Rasters that fill less of their common frame than this are not of one region.
+# Rasters that fill a smaller share of their common extent cannot belong to one region.
 LEAST_FILL = 0.001
-# Each grid is compared with so many groups, and then only with those that look like it.
+# For speed, a grid is compared only with this many first groups, and with similar groups.
 FIRST_GROUPS = 4
 
 
@@ -48,7 +48,7 @@ class Grid:
 
     @property
     def crs_name(self) -> str:
-        """Its own name or, for one that has none, that of its projection."""
+        """The name of the CRS or, if it has none, the name of its projection."""
         name = self.crs.to_wkt().split('"')[1]
         unnamed = name.lower().startswith(("unknown", "unnamed"))
         return self.crs.to_dict().get("proj", name) if unnamed else name
@@ -64,7 +64,7 @@ class Grid:
 
     @property
     def west_of_globe(self) -> float:
-        """For a grid in degrees: where the 360° of longitude begin that have it in their middle."""
+        """For a grid in degrees: the longitude 180° west of its centre."""
         left, _, right, _ = self.bounds
         return (left + right) / 2 - 180
 
@@ -93,7 +93,7 @@ class Grid:
         return Window(column, row, other.width, other.height) if self.crs == other.crs else None
 
     def window_around(self, other: "Grid") -> Window | None:
-        """The least window that holds the other grid, or None if this CRS cannot show it."""
+        """The smallest window that holds the other grid, or None if this CRS cannot show it."""
         if window := self.aligned_window(other):
             return window
         bounds = other.bounds
@@ -137,7 +137,7 @@ def extent(bounds: tuple[float, float, float, float]) -> str:
     return f"x {left:,.7g} to {right:,.7g}, y {bottom:,.7g} to {top:,.7g}"
 
 
-def families(grids: Sequence[Grid]) -> list[list[int]]:
+def group_aligned(grids: Sequence[Grid]) -> list[list[int]]:
     """The grids' numbers, grouped so that the cells of one group coincide."""
     groups: list[list[int]] = []
     by_phase: dict[tuple[object, ...], list[list[int]]] = {}
@@ -157,9 +157,11 @@ def families(grids: Sequence[Grid]) -> list[list[int]]:
 def common_grid(grids: Sequence[Grid], names: Sequence[str]) -> tuple[Grid, list[Window]]:
     """The finest grid, widened to hold them all, and the window of each in it.
 
-    Among equally fine grids, that of the most rasters wins, and then the earliest.
+    Among equally fine grids, the one that most rasters share is chosen, and then the first.
     """
-    chosen = min(families(grids), key=lambda group: (round(grids[group[0]].cell_m, 2), -len(group)))
+    chosen = min(
+        group_aligned(grids), key=lambda group: (round(grids[group[0]].cell_m, 2), -len(group))
+    )
     base = grids[chosen[0]]
     windows = [window for grid in grids if (window := base.window_around(grid))]
     if len(windows) == len(grids):
@@ -169,7 +171,7 @@ def common_grid(grids: Sequence[Grid], names: Sequence[str]) -> tuple[Grid, list
             common.enforce_limits(f"The mosaic of {listing(names, most=2)}")
             return common, [common.window_around(grid) for grid in grids]
     raise InputError(
-        f"These lie too far apart to be combined: {listing(names)}. Give those of one region only."
+        f"These rasters are too far apart to be combined: {listing(names)}. Give only one region."
     )
 
 

@@ -35,12 +35,12 @@ class Legend:
         return {code: place for place, codes in enumerate(self.codes.values()) for code in codes}
 
 
-# Stands in for a legend that is faulty, so that a raster's other faults can still be found.
+# Replaces a legend that has an error, so that the raster's other problems can still be found.
 UNKNOWN_LEGEND = Legend("unknown", {}, ())
 
 
 def load_legend(source: LegendSource) -> Legend:
-    """A built-in legend by its name, a TOML file, or the codes of each class.
+    """Load a legend from a built-in name, a TOML file, or a dict of codes by class.
 
     >>> load_legend({"forest": [2, 3], "water": 5}).numbering
     {2: 1, 3: 1, 5: 3}
@@ -67,7 +67,7 @@ def _checked(table: Mapping[str, Any], name: str, where: str) -> Legend:
     for key, entry in table.items():
         land = str(key).strip().casefold()
         if land not in codes:
-            raise InputError(f'{where}: "{key}" is no class. {suggestion(land, codes)}')
+            raise InputError(f'{where}: "{key}" is not a land-use class. {suggestion(land, codes)}')
         entry = entry.tolist() if isinstance(entry, np.ndarray) else entry
         values: list[Any] = (
             list(entry) if isinstance(entry, list | tuple | set | range) else [entry]

@@ -1,4 +1,4 @@
-"""Where a raster lies, and how GDAL opens it there."""
+"""Finds a raster's tiles in folders and zips, and opens each with GDAL."""
 
 import re
 from collections import Counter
@@ -17,12 +17,24 @@ from ecohealth.raster.aliases import unpacked_copy, utf8_alias
 from ecohealth.raster.source import RasterFile, expand
 from ecohealth.tables.paths import legible, reading_of
 
-# GDAL lists a file's folder at each opening. In a larger one, it asks for each sidecar by name.
+# GDAL lists the folder each time it opens a file. Above this size, it looks up sidecars by name.
 MOST_LISTED_FILES = 100
+RASTER_ENDINGS = (
+    *(".tif", ".tiff", ".img", ".asc", ".nc", ".nc4", ".vrt", ".jp2", ".bil", ".dat", ".hdf"),
+)
+# What GIS programs leave beside a raster.
+SIDECAR_ENDINGS = (
+    *(".xml", ".aux", ".ovr", ".rrd", ".msk", ".tfw", ".prj", ".hdr", ".ige", ".clr", ".stx"),
+    *(".dbf", ".cpg", ".qml", ".sld", ".lyr", ".lyrx", ".json", ".txt", ".md", ".pdf", ".csv"),
+    *(".xls", ".xlsx", ".doc", ".docx", ".shp", ".shx", ".sbn", ".sbx", ".jpg", ".png", ".lock"),
+    *(".db", ".ini", ".tfwx", ".tifw", ".wld", ".gif", ".htm", ".html", ".log", ".qix"),
+)
 
 
 @dataclass(frozen=True)
 class Location:
+    """Where one raster file is."""
+
     path: Path
     """The file or folder itself, or the zip that holds it."""
     inside: str = ""
@@ -30,11 +42,13 @@ class Location:
     """False for a member of a zip that must be unpacked first."""
     alone: bool = False
     """True if it is known to have no sidecars, so that GDAL need not ask for each."""
-    variable: str = "{}"
-    """GDAL's name for one variable of the file, with {} for the file's."""
+    gdal_pattern: str = "{}"
+    """GDAL's name for a part of the file, such as a NetCDF variable. {} stands for the file."""
+    label: str = ""
+    """The name to use in messages, if it is not the path."""
 
     def __str__(self) -> str:
-        return legible(self.path / self.inside)
+        return self.label or legible(self.path / self.inside)
 
     @property
     def file(self) -> Path:
@@ -46,21 +60,18 @@ class Location:
         file = utf8_alias(self.file)
         zipped = self.inside and self.in_place
         name = f"/vsizip/{file.as_posix()}/{self.inside}" if zipped else str(file)
-        return self.variable.replace("{}", name, 1)
+        return self.gdal_pattern.replace("{}", name, 1)
 
     def open(self) -> DatasetReader:
-        # GDAL misreads the valid range of unsigned bytes, so `fills` applies it. With the @, other
-        # formats pass over the option in silence.
-        return open_dataset(self.gdal_name, self.alone, **{"@HONOUR_VALID_RANGE": "NO"})
-
-
-def open_dataset(name: str, alone: bool = False, **options: str) -> DatasetReader:
-    listing = {"GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR"} if alone else {}
-    with rasterio.Env(GDAL_READDIR_LIMIT_ON_OPEN=MOST_LISTED_FILES, **listing):
-        try:
-            return rasterio.open(name, **options)
-        except UnicodeDecodeError:
-            return _with_utf8_header(name)
+        # GDAL misreads the valid range of unsigned bytes, so `fills` applies it. The @ makes
+        # other formats ignore the option without a warning.
+        options = {"@HONOUR_VALID_RANGE": "NO"}
+        listing = {"GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR"} if self.alone else {}
+        with rasterio.Env(GDAL_READDIR_LIMIT_ON_OPEN=MOST_LISTED_FILES, **listing):
+            try:
+                return rasterio.open(self.gdal_name, **options)
+            except UnicodeDecodeError:
+                return _with_utf8_header(self.gdal_name)
 
 
 def band_names(dataset: DatasetReader) -> list[str]:
@@ -80,28 +91,6 @@ def _with_utf8_header(name: str) -> DatasetReader:
     for part in sorted(re.findall("[^\0-\x7f]+", name), key=len, reverse=True):
         header = header.replace(part.encode(), part.encode("gb18030"))
     return rasterio.open(header.decode("gb18030", errors="replace"))
-
-
-RASTER_ENDINGS = (
-    ".tif",
-    ".tiff",
-    ".img",
-    ".asc",
-    ".nc",
-    ".nc4",
-    ".vrt",
-    ".jp2",
-    ".bil",
-    ".dat",
-    ".hdf",
-)
-# What GIS programs leave beside a raster.
-SIDECAR_ENDINGS = (
-    *(".xml", ".aux", ".ovr", ".rrd", ".msk", ".tfw", ".prj", ".hdr", ".ige", ".clr", ".stx"),
-    *(".dbf", ".cpg", ".qml", ".sld", ".lyr", ".lyrx", ".json", ".txt", ".md", ".pdf", ".csv"),
-    *(".xls", ".xlsx", ".doc", ".docx", ".shp", ".shx", ".sbn", ".sbx", ".jpg", ".png", ".lock"),
-    *(".db", ".ini", ".tfwx", ".tifw", ".wld", ".gif", ".htm", ".html", ".log", ".qix"),
-)
 
 
 def tile_locations(source: RasterFile) -> list[Location]:
@@ -131,7 +120,7 @@ def tile_locations(source: RasterFile) -> list[Location]:
 
 
 def _marked_alone(locations: list[Location]) -> list[Location]:
-    """A sidecar's name begins with its GeoTIFF's stem. One listing of a folder shows them all."""
+    """Mark the GeoTIFFs without sidecars. A sidecar's name begins with its GeoTIFF's stem."""
 
     @cache
     def stems(folder: Path) -> Counter[str]:

@@ -23,8 +23,9 @@ from ecohealth.raster.tile_checks import refuse_stacked, refuse_unlike
 from ecohealth.raster.warp import lookups
 
 MOST_FAULTY_TILES = 20
-# Tiles of classes that disagree on more of their ground than this are of two dates.
+# If tiles of classes disagree on a larger share of their area, they are from different dates.
 MOST_SHARED = 0.25
+# A larger tile, such as a continent, cannot be outlined in a local CRS.
 VAST_M = 2e6
 
 
@@ -43,9 +44,9 @@ class Mosaic:
     placed: tuple[Placed, ...]
     dtype: np.dtype
     blanks: tuple[float, ...]
-    """The values that mean no data in what `read` gives, besides NaN. The first fills gaps."""
+    """The values that mean no data, besides NaN. `read` writes the first one into gaps."""
     given_nodata: float | None = None
-    """The one among them that the user gave."""
+    """The nodata value that the user gave."""
     _idle: dict[int, list[DatasetReader]] = field(default_factory=dict, init=False, compare=False)
     """Each tile's open datasets that no thread is using."""
 
@@ -75,7 +76,7 @@ class Mosaic:
         return self.placed[0].tile.block_shape if self.placed else (1, self.grid.width)
 
     def read(self, window: Window, out: np.ndarray) -> None:
-        """Fill `out` with a window of the grid. Where tiles overlap, the first with data wins."""
+        """Fill `out` with a window of the grid. In overlaps, the first tile with data is used."""
         parts = {n: self.placed[n].window.intersection(window) for n in self.reaching(window)}
         if list(parts.values()) != [window]:
             out[:] = self._fill
@@ -105,7 +106,7 @@ class Mosaic:
     def close(self) -> None:
         while self._idle:
             idle = self._idle.popitem()[1]
-            # After a fault or Ctrl-C, a thread may still be taking from the list.
+            # After an error or Ctrl-C, a thread may still be taking from the list.
             with suppress(IndexError):
                 while True:
                     idle.pop().close()
@@ -151,7 +152,7 @@ class Mosaic:
 
     @contextmanager
     def _dataset(self, number: int) -> Iterator[DatasetReader]:
-        """A dataset for this thread alone. It is kept for the next, as some are slow to open."""
+        """Lend this thread an open dataset. It is reused, as some files are slow to open."""
         idle = self._idle.setdefault(number, [])
         try:
             dataset = idle.pop()
@@ -160,7 +161,7 @@ class Mosaic:
         try:
             yield dataset
         finally:
-            # Hundreds of open tiles would pass the system's limit on open files.
+            # Hundreds of open tiles would exceed the system's limit on open files.
             if len(self.placed) <= 16:
                 idle.append(dataset)
             else:
@@ -208,7 +209,7 @@ def _assemble(
     blanks = tuple(dict.fromkeys([*shared, *blanks]))
     has_gaps = [(one.window, one.warped) for one in placed] != [(grid.whole, False)]
     if not blanks and (has_gaps or any(t.masked or t.valid or t.fills for t in tiles)):
-        # No value of its type is free to mark a gap, so NaN must.
+        # No value is known to mean no data, so gaps are marked with NaN.
         dtype = np.result_type(dtype, np.float32)
     return Mosaic(
         name=name, grid=grid, placed=placed, dtype=dtype, blanks=blanks, given_nodata=given
@@ -218,7 +219,6 @@ def _assemble(
 def _place(tile: Tile, grid: Grid) -> Placed | None:
     if window := grid.aligned_window(tile.grid):
         return Placed(tile, window, warped=False) if intersect(window, grid.whole) else None
-    # The outline of a continent or of the globe means nothing in a local CRS.
     vast = max(tile.grid.width, tile.grid.height) * tile.grid.cell_m > VAST_M
     window = (not vast and grid.window_around(tile.grid)) or grid.whole
     if not intersect(window, grid.whole):
@@ -227,6 +227,6 @@ def _place(tile: Tile, grid: Grid) -> Placed | None:
 
 
 def _frame(window: Window) -> shapely.Polygon:
-    """A little smaller, so that windows side by side do not touch."""
+    """Return the window as a slightly smaller box, so that neighbouring windows do not touch."""
     left, top, width, height = window.flatten()
     return shapely.box(left + 0.25, top + 0.25, left + width - 0.25, top + height - 0.25)

@@ -1,4 +1,4 @@
-"""A raster thinned to the size of a picture."""
+"""A small copy of a raster, for drawing on maps."""
 
 from dataclasses import dataclass
 

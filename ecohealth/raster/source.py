@@ -23,22 +23,48 @@ _FIELDS = {
 
 @dataclass(frozen=True)
 class RasterFile:
-    """A raster that needs more than its path to be read. A plain path does otherwise."""
+    """A raster, with the facts about it that its file does not state.
+
+    Any function that takes a raster also takes a plain path. Use a `RasterFile` when the path is
+    not enough, for example for a file with several bands or without a CRS.
+
+    Parameters
+    ----------
+    path : str, path or list of them
+        A raster file, a folder or zip of tiles, or a pattern with `*` and `?`.
+    band : int, optional
+        The band's number, counted from 1. It is needed if the file has several bands and the year
+        does not select one.
+    variable : str, optional
+        The variable to read from a NetCDF file that holds several.
+    crs : str or int, optional
+        The coordinate reference system, such as "EPSG:32648". It is used only if the file has no
+        usable CRS of its own.
+    nodata : float, optional
+        A stored number that means no data, in addition to any that the file declares.
+    scale : float, optional
+        A cell's value is its stored number × `scale` + `offset`. The default is the file's scale
+        tag, or 1.
+    offset : float, optional
+        The number that is added after scaling. The default is the file's offset tag, or 0.
+
+    Examples
+    --------
+    In this land-use raster, code 5 is water. Treat it as no data:
+
+    >>> import ecohealth
+    >>> land = ecohealth.RasterFile("data/simulated/landuse_2020.tif", nodata=5)
+    >>> ecohealth.indicators(land, legend="clcd")["share_water"].tolist()
+    [0.0]
+    """
 
     path: PathText | Sequence[PathText]
-    """A file, a folder or zip of tiles, a pattern with * and ?, or a list of those."""
     band: int | None = None
-    """From 1. Needed if there are several, unless one is named after the year."""
     variable: str | None = None
-    """Of a NetCDF file that holds several."""
     crs: str | int | None = None
-    """For a raster that declares none."""
     nodata: float | None = None
-    """A stored value that means no data, besides any that the file declares."""
     scale: float | None = None
-    """A value is the stored number × scale + offset. The file's tags apply by default."""
     offset: float | None = None
-    """See `scale`."""
 
     def __post_init__(self) -> None:
         for name, (kind, wanted) in _FIELDS.items():
@@ -58,7 +84,7 @@ class RasterFile:
 
 
 class HeldFixed(RasterFile):
-    """A raster that a site names for several years, and so on purpose for one that it is not of."""
+    """A raster that a site file names for several years. Its own year is then not checked."""
 
 
 def _several_paths(given: object) -> Sequence[PathText]:
@@ -70,7 +96,7 @@ def _several_paths(given: object) -> Sequence[PathText]:
             return paths
     raise InputError(
         f"A value of type {type(given).__name__} was given as a raster. Give {_WANTED}. "
-        "The path of an open dataset is its `name`; save an array as a GeoTIFF first."
+        "For an open dataset, give its `name`. Save an array as a GeoTIFF first."
     )
 
 
@@ -82,7 +108,7 @@ def as_raster_file(source: RasterSource) -> RasterFile:
 
 
 def expand(patterns: Sequence[Path]) -> list[Path]:
-    """The files and folders that the patterns match. Brackets are part of a name, not wildcards."""
+    """Find the files and folders that match. Brackets are part of a name, not wildcards."""
     paths: list[Path] = []
     for pattern in patterns:
         with reading_of(pattern):
@@ -93,7 +119,7 @@ def expand(patterns: Sequence[Path]) -> list[Path]:
 
 
 def _matches(pattern: Path) -> list[Path]:
-    # glob would pass over a folder that it may not read, and so leave tiles out unseen.
+    # glob silently skips a folder that it may not read, and tiles would then be missing.
     for parent in (pattern, *pattern.parents):
         if parent == pattern or {"*", "?"} & set(str(parent)):
             for folder in glob.glob(f"{parent.parent}{os.sep}", recursive=True):  # noqa: PTH207
@@ -104,27 +130,38 @@ def _matches(pattern: Path) -> list[Path]:
 
 @dataclass(frozen=True)
 class Role:
+    """What a raster is used for. A message needs this to say where a parameter can be given."""
+
     option_prefix: str | None
-    """Of its command-line options. None for a raster that only a site file can name."""
+    """How its command-line options begin. None if it has no option for each parameter."""
 
     def key(self, name: str, value: object = None) -> str:
-        """The ways to give one field of a RasterFile.
+        """Say how to give one field of a RasterFile.
 
         >>> NDVI.key("band", 1)
         '`band = 1` (beside `path` in a site file or RasterFile, or --ndvi-band 1)'
         >>> ADDED.key("band")
         '`band` (beside `path` in the site file)'
         """
-        setting, argument = (
-            (name, name) if value is None else (f"{name} = {value}", f"{name} {value}")
-        )
+        setting = name if value is None else f"{name} = {value}"
         if self.option_prefix is None:
             return f"`{setting}` (beside `path` in the site file)"
-        option = self.option_prefix + argument.replace('"', "")
+        option = self.option_prefix + setting.replace(" = ", " ").replace('"', "")
         return f"`{setting}` (beside `path` in a site file or RasterFile, or {option})"
+
+
+class _SceneBandRole(Role):
+    def key(self, name: str, value: object = None) -> str:
+        if name == "band":
+            return "--red-band and --nir-band"
+        if name == "variable":
+            return "`variable` (in a RasterFile, given to `ecohealth.ndvi` as `red` or `nir`)"
+        option = f"--{name} {value}".replace('"', "")
+        return f"{option} (for bands given to `ecohealth ndvi` as --red and --nir)"
 
 
 LAND_USE = Role("--")
 NDVI = Role("--ndvi-")
 # An added indicator or a driver.
 ADDED = Role(None)
+SCENE_BAND = _SceneBandRole(None)

@@ -14,9 +14,9 @@ from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
 from ecohealth.arrays import Floats
-from ecohealth.errors import InputError, listing, suggestion
+from ecohealth.errors import InputError
 from ecohealth.raster.bands import Years, choose_band
-from ecohealth.raster.damage import check_readable, check_whole, faults_of, hdf4_refusal, is_hdf4
+from ecohealth.raster.damage import check_readable, check_whole, faults_of
 from ecohealth.raster.fills import (
     LARGEST,
     as_stored,
@@ -27,12 +27,18 @@ from ecohealth.raster.fills import (
 )
 from ecohealth.raster.grid import Grid, extent, is_on_earth
 from ecohealth.raster.location import Location
-from ecohealth.raster.netcdf import longitude_axis, refuse_swapped_axes
+from ecohealth.raster.netcdf import (
+    choose_variable,
+    hdf4_refusal,
+    is_hdf4,
+    longitude_axis,
+    refuse_swapped_axes,
+)
 from ecohealth.raster.source import LAND_USE, NDVI, RasterFile, Role
-from ecohealth.vector.crs import parse_crs
 
-# In any CRS's units.
+# The smallest possible cell and the largest possible coordinate, in the units of any CRS.
 LEAST_CELL, FARTHEST = 1e-9, 1e9
+MOST_LONGITUDE = 400
 SAMPLE_SIDE, QUANTILES = 128, 64
 
 
@@ -40,7 +46,7 @@ SAMPLE_SIDE, QUANTILES = 128, 64
 class Tile:
     location: Location
     files: tuple[Path, ...]
-    """On disk, with its sidecars and, for a VRT, its sources."""
+    """The file on disk, its sidecars and, for a VRT, its sources."""
     band: int
     years: Years
     """Empty if the file states none."""
@@ -58,7 +64,7 @@ class Tile:
     block_shape: tuple[int, int]
     tags: dict[str, str]
     quantiles: tuple[float, ...] = ()
-    """Of the stored numbers in a few windows, if they were asked for and enough cells have data."""
+    """Quantiles of a sample of the stored numbers, if asked for and if enough cells have data."""
 
     @property
     def address(self) -> str:
@@ -80,15 +86,15 @@ def inspect_tile(
     with faults_of(location, location.path), warnings.catch_warnings(), ExitStack() as stack:
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
         dataset = stack.enter_context(location.open())
-        if variable := _variable(dataset, location, source.variable, role):
-            location = replace(location, variable=variable)
+        if variable := choose_variable(dataset, location, source.variable, role):
+            location = replace(location, gdal_pattern=variable)
             dataset = stack.enter_context(location.open())
         files = _files(dataset, location)
         band, years = choose_band(dataset, location, source, year, role)
         refuse_swapped_axes(dataset, location)
         grid = _grid(dataset, str(location), source.crs, role)
         check_whole(dataset, band, location.file)
-        tile = _described(dataset, band, years, grid, location, files, role)
+        tile = _make_tile(dataset, band, years, grid, location, files, role)
         if not sampled and not tile.valid:
             return tile
         sample = _sample(dataset, tile)
@@ -104,7 +110,7 @@ def inspect_tile(
     return replace(tile, quantiles=tuple(np.sort(sample)[places].tolist()))
 
 
-def _described(
+def _make_tile(
     dataset: DatasetReader,
     band: int,
     years: Years,
@@ -120,7 +126,7 @@ def _described(
         dtype, tags = np.dtype(np.uint8), tags | {"_Unsigned": "true"}
     valid, fills = tagged_range(tags, dtype), tagged_fills(tags, dtype)
     if not is_netcdf:
-        # Other formats inherit these tags, and scaling or new codes make them untrue.
+        # Other formats inherit these tags from NetCDF. They are wrong after scaling or recoding.
         valid = None if dtype.kind == "f" or role == LAND_USE else valid
         fills = [fill for fill in fills if fill or nodata is None]
     if role == NDVI:  # In other rasters, flags may be the classes.
@@ -147,7 +153,7 @@ def _described(
 
 
 def _sample(dataset: DatasetReader, tile: Tile) -> Floats:
-    """The cells with data in three windows along the diagonal, or in others if those are empty."""
+    """Sample three windows along the diagonal, and more windows if those hold too little data."""
     size = np.array([tile.grid.width, tile.grid.height]) - 1
 
     def corner(share: object) -> tuple[int, ...]:  # So that a window lies within one block.
@@ -176,47 +182,25 @@ def _files(dataset: DatasetReader, location: Location) -> tuple[Path, ...]:
     if str(location.path) not in location.gdal_name:
         listed = [file.resolve() for file in listed]  # They were reached through links.
     for file in listed[1:]:
-        check_readable(file)  # GDAL would pass over a sidecar that it may not read.
+        check_readable(file)  # GDAL would silently skip a sidecar that it may not read.
     return tuple(listed or [location.path])
-
-
-def _variable(
-    dataset: DatasetReader, location: Location, variable: str | None, role: Role
-) -> str | None:
-    """For `Location.variable`, unless the open dataset is the one that is meant."""
-    own = dataset.tags(1).get("NETCDF_VARNAME") if dataset.count else None
-    if dataset.count and variable in (None, own):
-        return None
-    inner = {name.rpartition(":")[2].lstrip("/"): name for name in dataset.subdatasets}
-    known, key = [own] if own else list(inner), role.key("variable")
-    if not known:
-        remedy = f"Leave out {key}, or check the file." if variable else "Name a raster."
-        raise InputError(f"{location} has no variables. {remedy}")
-    if variable is None:
-        raise InputError(
-            f"{location} holds several variables: {listing(known, most=30)}. Name one with {key}."
-        )
-    if variable not in known:
-        raise InputError(f'{location} has no variable "{variable}". {suggestion(variable, known)}')
-    if inner[variable].lower().startswith("netcdf:"):
-        return 'NETCDF:"{}":' + variable  # Quoted, for a path with a drive or a space.
-    return inner[variable].replace(location.gdal_name, "{}")
 
 
 def _grid(dataset: DatasetReader, name: str, declared: str | int | None, role: Role) -> Grid:
     transform = dataset.transform
-    earthly = (np.abs(transform[:6]) < FARTHEST).all() and abs(
-        transform.determinant
-    ) > LEAST_CELL**2
+    has_position = (np.abs(transform[:6]) < FARTHEST).all()
+    has_size = abs(transform.determinant) > LEAST_CELL**2
     grid = Grid(dataset.crs, transform, dataset.width, dataset.height)
     grid.enforce_limits(name)
-    if transform.is_identity or not earthly:
+    if transform.is_identity or not (has_position and has_size):
         raise InputError(
             f"{name} has no usable cell size and position. "
             "Put its world file (.tfw) beside it, or export it again as a GeoTIFF."
         )
-    # A declaration fills a gap, and must not move a raster that knows its place.
+    # The user's CRS applies only if the file has no usable CRS of its own.
     if declared is not None and not (_is_possible(grid) and is_on_earth(grid.crs)):
+        from ecohealth.vector.crs import parse_crs  # It loads geopandas, which is slow.
+
         grid = replace(grid, crs=CRS.from_wkt(parse_crs(declared).to_wkt()))
     if not dataset.crs and not (grid.crs and grid.crs.is_geographic) and longitude_axis(dataset):
         in_degrees = replace(grid, crs=CRS.from_epsg(4326))
@@ -229,12 +213,13 @@ def _grid(dataset: DatasetReader, name: str, declared: str | int | None, role: R
             f"{name} spans {extent(grid.bounds)}, {fault}. Declare its true CRS, as in {key}."
         )
     if "complex" in dataset.dtypes[0]:
-        raise InputError(f"{name} holds complex numbers. Give a raster of real ones.")
+        raise InputError(f"{name} holds complex numbers. Give a raster of real numbers.")
     return grid
 
 
 def _is_possible(grid: Grid) -> bool:
     if not grid.crs or not grid.crs.is_geographic:
         return bool(grid.crs)
-    _, bottom, _, top = grid.bounds
-    return bool(max(-bottom, top) <= 90 + abs(grid.transform.e))
+    left, bottom, right, top = grid.bounds
+    has_latitudes = max(-bottom, top) <= 90 + abs(grid.transform.e)
+    return bool(has_latitudes and max(-left, right) <= MOST_LONGITUDE)

@@ -12,7 +12,7 @@ from rasterio.windows import Window
 
 from ecohealth.arrays import Floats
 from ecohealth.errors import InputError
-from ecohealth.raster.bands import worded
+from ecohealth.raster.bands import format_years
 from ecohealth.raster.tile import Tile
 
 if TYPE_CHECKING:
@@ -20,14 +20,14 @@ if TYPE_CHECKING:
 
 # Tiles of one product in degrees may differ this much in cell size, and no more.
 CELL_SIZE_RATIO = 1.5
-# A tile's margins, on all its sides together, may take this much more than one neighbour may.
+# All neighbours together may overlap a tile by this many times the limit for one neighbour.
 ALL_SIDES = 1.5
 MOST_NEIGHBOURS = 15
-# A large tile is compared in so many squares across and down.
+# A large tile is compared in this many squares across and down.
 SQUARES, SQUARE_SIDE = 8, 128
-# What lies around the data of a tile that declares no nodata.
-COLLARS = (0, 255)
-# Even the cells around a warped one may now and then lack its value.
+# The usual values around the data of a tile that declares no nodata.
+BORDER_FILLS = (0, 255)
+# After warping, this share of cells may differ from all cells around them by chance.
 MOST_MOVED = 0.001
 
 
@@ -41,7 +41,10 @@ def refuse_unlike(tiles: Sequence[Tile], *, any_year: bool) -> None:
         elif (first.scale, first.offset) != (tile.scale, tile.offset):
             fault = "their scale and offset tags"
         elif tile.years and not tile.years & dated.years and not any_year:
-            fault, other = f"their dates ({worded(dated.years)} and {worded(tile.years)})", dated
+            fault, other = (
+                f"their dates ({format_years(dated.years)} and {format_years(tile.years)})",
+                dated,
+            )
         else:
             continue
         raise InputError(
@@ -51,7 +54,7 @@ def refuse_unlike(tiles: Sequence[Tile], *, any_year: bool) -> None:
 
 
 def refuse_stacked(mosaic: "Mosaic", most_shared: float) -> None:
-    """A pattern that catches several dates would silently give the first.
+    """Refuse tiles that cover the same area with different values, such as two dates.
 
     Tiles may disagree in their margins: on up to `most_shared` of a tile with any one neighbour.
     """
@@ -59,11 +62,11 @@ def refuse_stacked(mosaic: "Mosaic", most_shared: float) -> None:
         others = [mosaic.placed[n] for n in mosaic.reaching(one.window) if n != number]
         others.sort(key=lambda other: -_shared_cells(one, other))
         del others[MOST_NEIGHBOURS:]
-        # A frame may be mostly empty, so it only rules out the narrowest margins.
+        # If even the extents hardly overlap, there is no need to read any cells.
         frames = [_shared_cells(one, other) for other in others]
         if not frames or not _is_over(frames, _shared_cells(one, one) * most_shared):
             continue
-        if other := _contradiction(mosaic, one, others, most_shared):
+        if other := _conflicting_tile(mosaic, one, others, most_shared):
             fill = " Or, if a number such as 0 fills their empty parts, give it as `nodata`."
             raise InputError(
                 f"{one.tile.address} and {other.tile.address} cover the same ground with different "
@@ -81,10 +84,10 @@ def _is_over(shared: Sequence[int], most: float) -> bool:
     return max(shared) >= most or sum(shared) >= most * ALL_SIDES
 
 
-def _contradiction(
+def _conflicting_tile(
     mosaic: "Mosaic", one: "Placed", others: Sequence["Placed"], most_shared: float
 ) -> "Placed | None":
-    """A neighbour that has other values, if such neighbours cover too much of the tile's data."""
+    """Return a neighbour with other values, if such neighbours cover too much of the tile."""
     own = _sample(mosaic, one, one.window)
     shared, disputed, rivals = [], np.zeros(own.shape, bool), []
     for other in others:
@@ -92,7 +95,7 @@ def _contradiction(
         both = ~np.isnan(own) & ~np.isnan(theirs)
         if one.window != other.window:
             for tile, values in (one.tile, own), (other.tile, theirs):
-                both &= tile.declares_nodata | ~np.isin(values, COLLARS)
+                both &= tile.declares_nodata | ~np.isin(values, BORDER_FILLS)
         if one.warped or other.warped:
             # Warping moves a value by up to a cell.
             padded = np.pad(theirs, [(0, 0), (1, 1), (1, 1)], constant_values=np.nan)

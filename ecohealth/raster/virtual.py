@@ -19,6 +19,8 @@ FLAT_METRES = 'LOCAL_CS["Array",UNIT["metre",1]]'
 
 @dataclass(frozen=True, kw_only=True)
 class ArrayRaster:
+    """An array in memory."""
+
     values: np.ndarray
     grid: Grid
     blanks: tuple[float, ...]
@@ -69,9 +71,11 @@ def wrap_array(
 
 @dataclass(frozen=True)
 class Overlap:
+    """A raster of classes, read only where another raster has data too."""
+
     raster: Mosaic
     other: Mosaic
-    """On the same grid."""
+    """It must be on the same grid."""
 
     @property
     def name(self) -> str:
@@ -91,7 +95,7 @@ class Overlap:
 
     @property
     def dtype(self) -> np.dtype:
-        """Where no code is free to mark a gap, NaN must."""
+        """If no code is known to mean no data, gaps are marked with NaN."""
         own = self.raster.dtype
         return own if self.blanks else np.result_type(own, np.float32)
 

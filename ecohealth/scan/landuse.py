@@ -143,7 +143,7 @@ class LandUse:
             f'{self.raster.name}: {share:.1%} of the cells hold 0. In the legend "'
             f'{self.legend.name}" that is {land}, but here they may be masked cells, which Earth '
             f"Engine writes as 0. If 0 is no data, give {LAND_USE.key('nodata', 0)}. "
-            f"If 0 is {land}, give 255 there."
+            f"If 0 is {land}, give 255 instead."
         )
 
     def _unknown_codes(self, sums: Sums) -> str:

@@ -1,4 +1,4 @@
-"""Units laid on a raster: their outlines in columns and rows."""
+"""Converts the outlines of the units to the columns and rows of a raster."""
 
 from dataclasses import dataclass
 
@@ -12,9 +12,9 @@ from ecohealth.arrays import Bools, Floats, Ints
 from ecohealth.errors import InputError
 from ecohealth.raster.grid import METRES_PER_DEGREE, Grid, extent
 
-# A straight border bends in another CRS; over this length, by less than a metre.
+# A straight border bends in another CRS. Over this length, it bends by less than a metre.
 LONGEST_SIDE_M = 5000
-# Vertices are rounded to this part of a cell, so that a transform's noise moves no cell.
+# Vertices are rounded to this part of a cell, so that rounding errors move no cell.
 SNAP = 2.0**-23
 # A unit that reaches this many cells from the raster has been misplaced by its transform.
 FARTHEST_CELLS = 2**28
@@ -23,9 +23,9 @@ FARTHEST_CELLS = 2**28
 @dataclass(frozen=True)
 class Outlines:
     count: int
-    """All units, with those that miss the raster."""
+    """The number of units, including those outside the raster."""
     unit: Ints
-    """Of each edge, ascending."""
+    """The unit of each edge, in ascending order."""
     edges: Floats
     """Column and row of each edge's upper end, then of its lower end."""
     centroids: Floats
@@ -46,8 +46,8 @@ def lay_on(grid: Grid, shapes: GeoSeries | None, *, name: str) -> Outlines:
     if not on_raster.any():
         raise InputError(_no_overlap(grid, placed, name))
     rings, owners = _rings(_only(placed, on_raster))
-    points, ring = shapely.get_coordinates(rings, return_index=True)
-    points = _to_cells(grid, points)
+    coordinates, ring = shapely.get_coordinates(rings, return_index=True)
+    points = _to_cells(grid, coordinates)
     rows = first_row(points[:, 1])
     starts = np.flatnonzero((ring[:-1] == ring[1:]) & (rows[:-1] != rows[1:]))
     # Always downward, so that two units find the same crossing on the border that they share.
@@ -60,7 +60,7 @@ def lay_on(grid: Grid, shapes: GeoSeries | None, *, name: str) -> Outlines:
 
 
 def _rings(shapes: np.ndarray) -> tuple[np.ndarray, Ints]:
-    """Each ring with its shape's number, in order. A polygon without holes stands for its own."""
+    """List each ring with its shape's number. A polygon without holes is used as its own ring."""
     plain = shapely.get_type_id(shapes) == shapely.GeometryType.POLYGON
     plain &= shapely.get_num_interior_rings(shapes) == 0
     polygons, shape = shapely.get_parts(_only(shapes, ~plain), return_index=True)
@@ -81,14 +81,14 @@ def first_row(y: Floats) -> Floats:
 
 def _in_crs_of(grid: Grid, shapes: GeoSeries, name: str) -> np.ndarray:
     crs = pyproj.CRS.from_user_input(grid.crs)
-    if shapes.crs is not None and not shapes.crs.equals(crs, ignore_axis_order=True):
-        geographic = shapes.crs.is_geographic
-        unit_m = METRES_PER_DEGREE if geographic else shapes.crs.axis_info[0].unit_conversion_factor
+    own = shapes.crs
+    if own is not None and not own.equals(crs, ignore_axis_order=True):
+        unit_m = METRES_PER_DEGREE if own.is_geographic else own.axis_info[0].unit_conversion_factor
         try:
             shapes = shapes.segmentize(LONGEST_SIDE_M / unit_m).to_crs(crs)
         except pyproj.exceptions.ProjError as error:
             raise InputError(
-                f"{name} is in {crs.name} and the units in {shapes.crs.name}, and one of these has "
+                f"{name} is in {crs.name} and the units in {own.name}, and one of these has "
                 "no place on the Earth. Declare its true CRS with `crs` beside its `path` or, in a "
                 "command, with --crs."
             ) from error
@@ -99,11 +99,13 @@ def _in_crs_of(grid: Grid, shapes: GeoSeries, name: str) -> np.ndarray:
 
 
 def _rejoined(shapes: np.ndarray) -> np.ndarray:
-    """A transform tears a shape at the 180th meridian, so that it seems to circle the globe."""
+    """Repair shapes that cross the 180th meridian. After a transform, they circle the globe."""
     shapes = shapes.copy()
     west, _, east, _ = shapely.bounds(shapes).T
     for number in np.flatnonzero((west < -90) & (east > 90) & (east <= 180)):
-        whole = shapely.transform(shapes[number], lambda xy: xy + [360, 0] * (xy[:, :1] < 0))
+        whole = shapely.transform(
+            shapes[number], lambda xy: np.where(xy[:, :1] < 0, xy + np.array([360, 0]), xy)
+        )
         if whole.bounds[2] - whole.bounds[0] < 180:
             shapes[number] = whole
     return shapes
@@ -136,8 +138,9 @@ def _reach(grid: Grid, placed: np.ndarray) -> Bools:
 
 
 def _no_overlap(grid: Grid, placed: np.ndarray, name: str) -> str:
+    left, bottom, right, top = shapely.total_bounds(placed)
     return (
         f"{name} does not overlap the units. In its CRS ({grid.crs_name}) it spans "
-        f"{extent(grid.bounds)}, and the units {extent(tuple(shapely.total_bounds(placed)))}. "
-        "Check that both are of one region, and that each declares its true CRS."
+        f"{extent(grid.bounds)}, and the units {extent((left, bottom, right, top))}. "
+        "Check that both cover the same region, and that each declares its true CRS."
     )

@@ -1,7 +1,7 @@
-"""A row of cells as runs of one kind.
+"""Finds patches row by row: runs of one class are joined to the row above by union–find.
 
-The list is gapless: nodata and the outside are runs of the kind NONE. These all belong to patch 0,
-so that the inner loops need no case for them.
+A row's list of runs has no gaps. Cells without data or outside the unit are runs of the kind NONE.
+These all belong to patch 0, so the inner loops need no special case for them.
 """
 
 from typing import Any
@@ -21,6 +21,14 @@ UNSET = -1
 ALL_BITS = np.uint64(2**64 - 1)
 # Multiplying by this gathers the lowest bit of each of eight bytes in the highest byte.
 GATHER = np.uint64(0x0102040810204080)
+PATCH = np.dtype(
+    [(name, "i4") for name in ("parent", "kind", "unit", "place")]
+    + [(name, "f8") for name in ("cells", "sides", "area", "perimeter")],
+    align=True,
+)
+LOG_4 = np.log(4)
+
+_least_perimeter = inner(least_perimeter)
 
 
 @inner
@@ -67,7 +75,7 @@ def _mark_changes(cells: np.ndarray, marks: np.ndarray) -> None:
 
 @inner
 def _as_bits(words: Ints, first: int) -> np.uint64:
-    """64 marks as one number, so that a long run costs nothing for each of its cells."""
+    """Pack 64 marks into one number, so that a long run is skipped quickly."""
     bits = np.uint64(0)
     for word in range(8):
         bits |= words[np.uint64(first + word)] * GATHER >> np.uint64(56) << np.uint64(8 * word)
@@ -81,21 +89,11 @@ def _end_run(runs: np.ndarray, count: int, end: int, kind: int) -> int:
     return count + 1
 
 
-PATCH = np.dtype(
-    [(name, "i4") for name in ("parent", "kind", "unit", "place")]
-    + [(name, "f8") for name in ("cells", "sides", "area", "perimeter")],
-    align=True,
-)
-LOG_4 = np.log(4)
-
-_least_perimeter = inner(least_perimeter)
-
-
 @kernel
 def retire(
     patches: np.ndarray, count: int, upper: np.ndarray, lower: np.ndarray, tallies: np.ndarray
 ) -> int:
-    """Fold the patches that neither row touches into the tallies, and close ranks on the rest."""
+    """Add the patches that neither row touches to the tallies, and renumber the others."""
     # A parent always comes before its children.
     for number in range(count - 1, 0, -1):
         patch, parent = patches[number], patches[patches[number].parent]
@@ -150,7 +148,7 @@ def join_rows(
             patch = patches[np.uint32(upper.patch)]
             patch.sides -= 2 * shared
             patch.perimeter -= 2 * shared * width
-            if lower.patch == UNSET:  # The usual case, spared a call.
+            if lower.patch == UNSET:  # The usual case is handled here, to save a call.
                 lower.patch = upper.patch
             elif lower.patch != upper.patch:
                 _link(patches, upper.patch, lower)
@@ -197,7 +195,7 @@ def add_runs(
     size: np.record,
     stretch: float,
 ) -> int:
-    """Add each run to its patch, or to a new one, as if it stood alone. Returns the patches."""
+    """Add each run to its patch, or to a new one, as if it stood alone. Return the new count."""
     area, height = size.area * stretch**2, size.height * stretch
     widths = (size.upper + size.lower) * stretch
     for number in range(1, len(runs) - 1):

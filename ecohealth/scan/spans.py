@@ -1,4 +1,4 @@
-"""Outlines become spans: the stretches of each row whose cell centres lie inside a unit."""
+"""Converts outlines to spans: the parts of each row whose cell centres lie inside a unit."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ def trace_spans(
 ) -> np.ndarray:
     """The spans of rows `top` to `bottom`, by unit, row and column, cut to the raster's width.
 
-    `centres` gets each unit's count of cell centres in these rows, uncut, in the units' order.
+    `centres` receives each unit's count of cell centres in these rows, on or off the raster.
     """
     crossings = 0
     for edge in range(len(edges)):
@@ -79,7 +79,7 @@ def _pair_up(
     spans: np.ndarray,
     count: int,
 ) -> tuple[int, int]:
-    """Inside lies between the first and second crossing of a row, the third and fourth, and on."""
+    """Make spans from a row's first and second crossing, its third and fourth, and so on."""
     begin = centres = 0
     for row in range(first, last):
         stop = row_ends[row - first]
@@ -100,7 +100,7 @@ def _pair_up(
 
 @inner
 def _sort(values: Ints, begin: int, stop: int) -> None:
-    """Shell's sort: no set-up for a row's usual two crossings, and quick for a coast's hundreds."""
+    """Shell sort. It is fast both for the usual two crossings and for the hundreds of a coast."""
     gap = (stop - begin) // 2
     while gap:
         for at in range(begin + gap, stop):

@@ -98,7 +98,7 @@ class Surface:
         grid, centroids = self.raster.grid, self.overlay.outlines.centroids
         cells = np.floor(centroids[small]).clip(0, [grid.width - 1, grid.height - 1]).T
         squares = shapely.box(*cells, *(cells + 1))
-        on_ground = shapely.transform(squares, lambda xy: grid.to_map(*xy.T))
+        on_ground = shapely.transform(squares, lambda xy: grid.to_map(*xy.T).astype(float))
         return overlay_units(self.raster, GeoSeries(on_ground))
 
 

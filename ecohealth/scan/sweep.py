@@ -1,4 +1,4 @@
-"""Sweeps a strip, or the seam between two, unit by unit, and lists what it finds."""
+"""The kernels that find patches in a strip, or across a seam between strips, unit by unit."""
 
 import numpy as np
 
@@ -20,7 +20,7 @@ def sweep_strip(
     stretch: Floats,
     diagonal: bool,
 ) -> tuple[np.ndarray, ...]:
-    """Tally each unit's finished patches and its contacts, and hand on what touches a seam.
+    """Tally each unit's finished patches and its contacts, and list what touches a seam.
 
     Returns the tallies and their keys, the contacts and their keys, the open patches, and the
     runs of the strip's first and last row.
@@ -43,16 +43,16 @@ def sweep_strip(
         )  # fmt: skip
         kinds = np.flatnonzero(seen[:NONE])
         seen[:] = False
-        tally_list = _roomy(tally_list, n_tallies + len(kinds))
-        tally_keys = _roomy(tally_keys, n_tallies + len(kinds))
+        tally_list = _grown(tally_list, n_tallies + len(kinds))
+        tally_keys = _grown(tally_keys, n_tallies + len(kinds))
         n_tallies = _list_tallies(unit, kinds, tallies, tally_list, tally_keys, n_tallies)
-        contact_list = _roomy(contact_list, n_contacts + len(kinds) ** 2)
-        contact_keys = _roomy(contact_keys, n_contacts + len(kinds) ** 2)
+        contact_list = _grown(contact_list, n_contacts + len(kinds) ** 2)
+        contact_keys = _grown(contact_keys, n_contacts + len(kinds) ** 2)
         n_contacts = _list_contacts(unit, kinds, contacts, contact_list, contact_keys, n_contacts)
-        uppers, lowers = _roomy(uppers, n_uppers + n_upper), _roomy(lowers, n_lowers + n_lower)
+        uppers, lowers = _grown(uppers, n_uppers + n_upper), _grown(lowers, n_lowers + n_lower)
         n_uppers = _list_runs(unit, rows[0, :n_upper], n_held - 1, uppers, n_uppers)
         n_lowers = _list_runs(unit, rows[1, :n_lower], n_held - 1, lowers, n_lowers)
-        held = _roomy(held, n_held + count)
+        held = _grown(held, n_held + count)
         for patch in range(1, count):
             held[n_held] = patches[patch]
             held[n_held].unit = unit
@@ -79,8 +79,8 @@ def join_seam(
             join_rows(above[i:], below[j:], patches, contacts, widths[unit], diagonal)
         kinds = np.flatnonzero(seen[:NONE])
         seen[:] = False
-        contact_list = _roomy(contact_list, count + len(kinds) ** 2)
-        contact_keys = _roomy(contact_keys, count + len(kinds) ** 2)
+        contact_list = _grown(contact_list, count + len(kinds) ** 2)
+        contact_keys = _grown(contact_keys, count + len(kinds) ** 2)
         count = _list_contacts(unit, kinds, contacts, contact_list, contact_keys, count)
         i, j = next_i, next_j
     return contact_list[:count], contact_keys[:count]
@@ -130,7 +130,7 @@ def _scan_unit(
 def _list_tallies(
     unit: int, kinds: Ints, tallies: np.ndarray, listed: np.ndarray, keys: Ints, count: int
 ) -> int:
-    """Move a unit's tallies to the list. That of NONE is never added to, and clears the rest."""
+    """Move a unit's tallies to the list. The tally of NONE stays 0, and resets the others."""
     for kind in kinds:
         listed[count], keys[count, 0], keys[count, 1] = tallies[kind], unit, kind
         tallies[kind] = tallies[NONE]
@@ -173,8 +173,8 @@ def _past_unit(runs: np.ndarray, at: int, unit: int, seen: Bools) -> int:
 
 
 @kernel
-def _roomy(array: np.ndarray, rows: int) -> np.ndarray:
-    """The array, or a longer copy if it has fewer rows than these."""
+def _grown(array: np.ndarray, rows: int) -> np.ndarray:
+    """Return the array, or a longer copy if it has fewer than `rows` rows."""
     if rows <= len(array):
         return array
     longer = np.empty((2 * rows, *array.shape[1:]), array.dtype)

@@ -1,4 +1,7 @@
-"""One block of a composite: a pure task that opens its own files, for a thread or a cluster."""
+"""Computes one block of a composite: each scene's NDVI, then their maximum, median or mean.
+
+A block opens its own files, so it can run on a thread or on a cluster.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -6,28 +9,27 @@ from dataclasses import dataclass
 import numpy as np
 import rasterio
 from numpy.typing import NDArray
-from rasterio.enums import MaskFlags
 from rasterio.windows import Window, intersect, union
 
 from ecohealth.arrays import Bools, Floats
-from ecohealth.raster.grid import Grid, families, within
+from ecohealth.raster.grid import Grid, group_aligned, within
 from ecohealth.raster.warp import lookups
-from ecohealth.scenes.headers import Headers
-from ecohealth.scenes.scene import Band, Method, Quality, Scene
+from ecohealth.scenes.clouds import clear_cells
+from ecohealth.scenes.scene import Band, Method, Scene
 
 Layer = NDArray[np.int16]
 STEPS = 10_000
-# Below every NDVI, so that a maximum passes it over.
+# Below every NDVI, so that a maximum ignores it.
 NODATA = -32768
 # The arithmetic runs on so few cells at a time that they stay in the processor's cache.
 CHUNK_CELLS = 2**17
 
 
-def read_ndvi(scene: Scene, grid: Grid, window: Window, out: Layer) -> None:
+def read_ndvi(scene: Scene, window: Window, out: Layer) -> None:
     """Fill `out`, which holds NODATA, with the NDVI × STEPS of a window of the scene's grid."""
     usable = np.ones(out.shape, bool)
     for mask in scene.masks:
-        usable &= _clear(mask, grid.part(window))
+        usable &= clear_cells(mask, scene.grid.part(window))
         if not usable.any():
             return
     stored = [_read_band(band, window, usable) for band in scene.bands]
@@ -40,7 +42,7 @@ def read_ndvi(scene: Scene, grid: Grid, window: Window, out: Layer) -> None:
 
 
 def _ndvi(bands: tuple[Band, ...], stored: list[np.ndarray], usable: Bools) -> Floats:
-    """NDVI × STEPS. Cells that have none are struck out of `usable`."""
+    """NDVI × STEPS. Cells that have no NDVI are set to False in `usable`."""
     values = []
     for band, numbers in zip(bands, stored, strict=True):
         floats = numbers.astype(np.float32)
@@ -61,57 +63,23 @@ def _ndvi(bands: tuple[Band, ...], stored: list[np.ndarray], usable: Bools) -> F
 
 
 def _read_band(band: Band, window: Window, usable: Bools) -> np.ndarray:
-    index = band.member.index
-    with band.member.open() as dataset:
-        values = dataset.read(index, window=window)
-        if MaskFlags.per_dataset in dataset.mask_flag_enums[index - 1]:
-            usable &= dataset.read_masks(index, window=window) > 0
-        for fill in {dataset.nodatavals[index - 1], band.member.nodata, *band.member.fills}:
-            if fill is not None and band.lowest <= fill <= band.highest:
+    tile = band.file.header
+    values = np.empty(usable.shape, tile.dtype)
+    with band.file.open() as dataset:
+        tile.read(dataset, window, values)
+        if tile.masked:
+            usable &= dataset.read_masks(tile.band, window=window) > 0
+        for fill in tile.fills:
+            if band.lowest <= fill <= band.highest:
                 # Whole numbers compare faster, and one outside the type's range matches no cell.
                 usable &= values != (int(fill) if fill % 1 == 0 else fill)
     return values
 
 
-def _clear(quality: Quality, part: Grid) -> Bools:
-    """Whether the quality raster accepts the cell under each of the part's cell centres."""
-    with quality.member.open() as dataset:
-        relative = ~dataset.transform @ part.transform
-        rows = _under(relative.f, relative.e, part.height, dataset.height)
-        columns = _under(relative.c, relative.a, part.width, dataset.width)
-        window = Window.from_slices(
-            (rows.min(), rows.max() + 1), (columns.min(), columns.max() + 1)
-        )
-        flags, nodata = dataset.read(1, window=window), dataset.nodata
-    clear = accepted(quality, flags, nodata)
-    for axis, places in enumerate((rows, columns)):
-        if (np.diff(places) != 1).any():
-            clear = clear.take(places - places.min(), axis=axis)
-    return clear
-
-
-def accepted(quality: Quality, flags: np.ndarray, nodata: float | None) -> Bools:
-    # 0 means good to MODIS and in QA_RADSAT, whatever a converter has declared.
-    nodata = nodata or None
-    if flags.dtype.kind == "f":
-        flags, nodata = (
-            np.where(flags == nodata, -1, np.nan_to_num(flags, nan=-1)).astype(np.int32),
-            -1,
-        )
-    clear = flags & np.uint16(quality.bits) == 0
-    for code in {*quality.codes, *([int(nodata)] if nodata else [])}:
-        clear &= flags != code
-    return clear
-
-
-def _under(start: float, step: float, count: int, size: int) -> NDArray[np.intp]:
-    return (start + step * (np.arange(count) + 0.5)).astype(np.intp).clip(0, size - 1)
-
-
 @dataclass(frozen=True)
 class Block:
     grid: Grid
-    all_headers: tuple[Headers, ...]
+    scenes: tuple[Scene, ...]
     """The scenes that reach it."""
     method: Method
 
@@ -119,37 +87,37 @@ class Block:
 def composite_block(block: Block) -> Layer:
     with rasterio.Env():
         layers = _layers(block)
-        if len(block.all_headers) == 1:
+        if len(block.scenes) == 1:
             return next(layers)
-        weights = [one.scene.weight for family in _families(block) for one in family]
+        weights = [one.weight for group in _by_grid(block) for one in group]
         if block.method == "median" and len({*weights}) > 1:
             return _weighted_median(list(layers), np.array(weights))
-        return COMBINE[block.method](layers, len(block.all_headers))
+        return COMBINE[block.method](layers, len(block.scenes))
 
 
-def _families(block: Block) -> list[list[Headers]]:
-    grouped = families([headers.grid for headers in block.all_headers])
-    return [[block.all_headers[number] for number in numbers] for numbers in grouped]
+def _by_grid(block: Block) -> list[list[Scene]]:
+    grouped = group_aligned([scene.grid for scene in block.scenes])
+    return [[block.scenes[number] for number in numbers] for numbers in grouped]
 
 
 def _layers(block: Block) -> Iterator[Layer]:
     """Each scene's NDVI on the block's grid. Scenes whose cells coincide share one warp."""
-    for family in _families(block):
-        if block.grid.aligned_window(family[0].grid):
-            yield from (_layer(headers, block.grid) for headers in family)
+    for group in _by_grid(block):
+        if block.grid.aligned_window(group[0].grid):
+            yield from (_layer(scene, block.grid) for scene in group)
         else:
-            yield from _warped(family, block.grid)
+            yield from _warped(group, block.grid)
 
 
-def _warped(family: Sequence[Headers], target: Grid) -> Iterator[Layer]:
-    base = family[0].grid
-    source = base.part(union(*(base.aligned_window(headers.grid) for headers in family)))
+def _warped(group: Sequence[Scene], target: Grid) -> Iterator[Layer]:
+    base = group[0].grid
+    source = base.part(union(*(base.aligned_window(scene.grid) for scene in group)))
     parts = list(lookups(source, target, target.whole))
-    for headers in family:
+    for scene in group:
         layer = _empty(target)
         if parts:
             under = union(*(part.source for part in parts))
-            values = _layer(headers, source.part(under))
+            values = _layer(scene, source.part(under))
             for part in parts:
                 cells = values[within(part.source, under).toslices()]
                 layer[part.target.toslices()] = part.take(cells, NODATA)
@@ -160,14 +128,14 @@ def _empty(grid: Grid) -> Layer:
     return np.full((grid.height, grid.width), NODATA, np.int16)
 
 
-def _layer(headers: Headers, target: Grid) -> Layer:
+def _layer(scene: Scene, target: Grid) -> Layer:
     """A scene's NDVI on a grid whose cells coincide with its own."""
     layer = _empty(target)
-    place = target.aligned_window(headers.grid)
+    place = target.aligned_window(scene.grid)
     if place and intersect(place, target.whole):
         shared = place.intersection(target.whole)
         window = within(shared, place)
-        read_ndvi(headers.scene, headers.grid, window, layer[shared.toslices()])
+        read_ndvi(scene, window, layer[shared.toslices()])
     return layer
 
 

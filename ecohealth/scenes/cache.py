@@ -12,7 +12,7 @@ from ecohealth import __version__
 from ecohealth.progress import tell
 from ecohealth.scenes.composite import Composite, write_ndvi
 from ecohealth.scenes.scene import Method, Scene, select_scenes
-from ecohealth.scratch import remove_abandoned
+from ecohealth.scratch import file_sha256, remove_abandoned
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import Workers
 
@@ -29,13 +29,13 @@ def cached_ndvi(
     months: Collection[int] | None = None,
     workers: Workers,
 ) -> Composite:
-    """The composite from `folder` if it is still right, or else a new one written there."""
+    """Reuse the composite in `folder` if it is up to date, or else write a new one there."""
     chosen = select_scenes(scenes, method=method, months=months)
     recipe = repr((chosen, method)).encode()
     path = folder / NAME.format(hashlib.sha256(recipe).hexdigest()[:DIGITS])
     record = path.with_suffix(".json")
     inputs = [__version__, *(_stamp(file) for scene in chosen for file in scene.files)]
-    # A record that is missing, damaged or of another version only means more work.
+    # If the record is missing, damaged or from another version, the composite is made again.
     with suppress(OSError, ValueError, LookupError, TypeError):
         kept = json.loads(record.read_text(encoding="utf-8"))
         if kept["inputs"] == inputs and kept["output"] == _stamp(path):
@@ -45,14 +45,14 @@ def cached_ndvi(
             )
     with suppress(OSError):  # If the folder cannot be written, write_ndvi says so.
         if _is_edited(path):
-            copy = path.rename(path.with_stem(f"edited-{_digest(path)[:DIGITS]}"))
+            copy = path.rename(path.with_stem(f"edited-{file_sha256(path)[:DIGITS]}"))
             tell([f"{path} had been changed, so it is kept as {copy.name}."])
         record.unlink(missing_ok=True)
     composite = write_ndvi(chosen, path, method=method, workers=workers)
     kept = {
         "inputs": inputs,
         "output": _stamp(path),
-        "sha256": _digest(path),
+        "sha256": file_sha256(path),
         "sensor": composite.sensor,
         "level": composite.level,
         "valid_share": composite.valid_share,
@@ -66,7 +66,7 @@ def cached_ndvi(
 def remove_stale(folder: Path, used: Collection[Path]) -> None:
     """Delete the composites that were kept in `folder` and are not among those used."""
     names = {path.name for path in used}
-    # One that is open in a GIS can wait for the next run.
+    # A file that is open in a GIS is left for the next run to delete.
     for path in folder.glob(PATTERN):
         with suppress(OSError):
             if path.name not in names and is_kept(path) and not _is_edited(path):
@@ -82,16 +82,11 @@ def is_kept(path: Path) -> bool:
 
 def _is_edited(path: Path) -> bool:
     with suppress(OSError, ValueError, LookupError, TypeError):
-        return json.loads(path.with_suffix(".json").read_bytes())["sha256"] != _digest(path)
+        return json.loads(path.with_suffix(".json").read_bytes())["sha256"] != file_sha256(path)
     return False
 
 
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _stamp(file: Path) -> str:
-    """Changes with the file. The change time also betrays a copy that kept its size and date."""
+    """Identify a version of a file. `st_ctime` detects a replacement of the same size and date."""
     status = file.stat()
     return f"{file.name} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

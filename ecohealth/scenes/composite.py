@@ -1,4 +1,4 @@
-"""NDVI from one scene or a composite of many, streamed block by block into one file."""
+"""Writes the NDVI of one or many scenes, block by block, as a cloud-optimised GeoTIFF."""
 
 import errno
 import math
@@ -6,7 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +25,7 @@ from ecohealth.raster.grid import Grid, common_grid
 from ecohealth.scenes.blocks import NODATA, STEPS, Block, Layer, composite_block
 from ecohealth.scenes.clouds import shows_ground
 from ecohealth.scenes.files import SceneFile
-from ecohealth.scenes.headers import Headers, calibrated, read_headers
+from ecohealth.scenes.headers import calibrated, read_headers
 from ecohealth.scenes.scene import (
     Level,
     Method,
@@ -35,13 +35,17 @@ from ecohealth.scenes.scene import (
     select_scenes,
     sensors_of,
 )
-from ecohealth.scratch import scratch_folder
+from ecohealth.scratch import scratch_folder, writing
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import MOST_THREADS, Workers
 
-# Memory for all the blocks under way, and what a cell of one takes besides a median's layers.
+# The memory for all blocks in progress, and for one cell apart from the layers of a median.
 BLOCKS_BYTES, CELL_BYTES = 400 * 2**20, 24
 MOST_BLOCK_TILES = 16
+TILE = 512
+CACHE_BYTES = 64 * 2**20
+TRAILER_BYTES = 4
+DISK_FULL = "the disk is full"
 
 REPEATED = Text("{scenes}: given more than once, and used once", "{scenes} 重复给出，仅使用一次")
 WARPED = Text(
@@ -52,13 +56,51 @@ WARPED = Text(
 
 @dataclass(frozen=True)
 class Composite:
+    """An NDVI raster that `ecohealth.ndvi` has written.
+
+    Attributes
+    ----------
+    path : pathlib.Path
+        The GeoTIFF. It stores NDVI × 10,000, with a scale tag of 0.0001.
+    scenes : tuple
+        The scenes of the chosen months, sorted by date. Each has a `name`, a `date` and a `sensor`.
+        Plain bands count as one scene, without a date or a sensor.
+    sensor : str or None
+        The sensors of the scenes, separated by commas, such as "Landsat OLI". None for plain bands.
+    level : {"surface", "top of atmosphere"} or None
+        The kind of reflectance from which NDVI was computed. None for plain bands.
+    valid_share : float
+        The share of the file's cells that have an NDVI, from 0 to 1. Clouds lower it, and so do
+        the empty corners of a scene.
+    notices : tuple
+        Things to know about the result, such as scenes without a cloud mask. Each notice has its
+        text in English as `en`, and in Chinese as `zh`.
+
+    Examples
+    --------
+    Write two small bands. The second cell of each has no data.
+
+    >>> import numpy as np
+    >>> import rasterio
+    >>> import ecohealth
+    >>> corner = rasterio.Affine(30, 0, 450_000, 0, -30, 2_800_000)
+    >>> grid = {"crs": "EPSG:32648", "transform": corner, "width": 2, "height": 1}
+    >>> for path, reflectance in [("red.tif", 0.05), ("nir.tif", 0.45)]:
+    ...     with rasterio.open(path, "w", count=1, dtype="float32", **grid) as band:
+    ...         band.write(np.array([[reflectance, np.nan]]), 1)
+    >>> composite = ecohealth.ndvi(red="red.tif", nir="nir.tif", output="ndvi.tif")
+    >>> composite.path.name, composite.valid_share
+    ('ndvi.tif', 0.5)
+    >>> with rasterio.open(composite.path) as raster:
+    ...     raster.read(1).tolist()
+    [[8000, -32768]]
+    """
+
     path: Path
     scenes: tuple[Scene, ...]
-    """Those of the chosen months."""
     sensor: str | None
     level: Level | None
     valid_share: float
-    """The share of the file's cells that have an NDVI. A scene's empty corners count against it."""
     notices: tuple[Text, ...]
 
 
@@ -80,15 +122,14 @@ def write_ndvi(
         rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES),
     ):
         scratch = utf8_alias(folder)
-        all_headers, notices = _read_all_headers(unpacked(chosen, scratch, workers))
-        _refuse_output(output, [file for one in all_headers for file in one.files])
-        tags = _tags(all_headers, method)
-        grid, places = common_grid(
-            [one.grid for one in all_headers], [one.scene.name for one in all_headers]
-        )
-        if warped := sum(not grid.aligned_window(one.grid) for one in all_headers):
-            notices += (WARPED.format(n=warped, total=len(all_headers)),)
-        blocks = _blocks(grid, all_headers, places, method, workers.count)
+        used, notices = _prepared(_unpacked(chosen, scratch, workers))
+        rasters = [file.header for scene in used for file in scene.rasters]
+        _refuse_output(output, [path for raster in rasters for path in raster.files])
+        tags = _tags(used, method)
+        grid, places = common_grid([one.grid for one in used], [one.name for one in used])
+        if warped := sum(not grid.aligned_window(one.grid) for one in used):
+            notices += (WARPED.format(n=warped, total=len(used)),)
+        blocks = _blocks(grid, used, places, method, workers.count)
         layers = track(workers.map(composite_block, blocks.values()), "NDVI", len(blocks))
         draft, finished = scratch / "draft.tif", scratch / "ndvi.tif"
         valid_cells = write_draft(zip(blocks, layers, strict=True), grid, draft, tags=tags)
@@ -99,30 +140,29 @@ def write_ndvi(
             )
         write_cog(draft, finished, threads=min(workers.count, os.cpu_count() or 1))
         finished.replace(output)
-        # What a GIS noted of the earlier file would overrule this one's own scale and nodata.
+        # A sidecar that a GIS wrote for the earlier file would override the new scale and nodata.
         if os.path.lexists(notes := Path(f"{output}.aux.xml")):
             notes.unlink()
     notices = notices_on(chosen) + notices
     return Composite(output, chosen, sensor, level, valid_cells / grid.cells, notices)
 
 
-def _tags(all_headers: Sequence[Headers], method: Method) -> dict[str, str]:
-    """How the composite was made, so that two years can be checked for being comparable."""
-    scenes = [one.scene for one in all_headers]
+def _tags(scenes: Sequence[Scene], method: Method) -> dict[str, str]:
+    """Record how the composite was made, so that a run can check that two years are comparable."""
     facts = {
         "NDVI_SENSOR": ", ".join(sensors_of(scenes)),
         "NDVI_LEVEL": scenes[0].level,
         "NDVI_METHOD": method,
         "NDVI_SCENES": str(len(scenes)),
         "NDVI_YEARS": ",".join(map(str, sorted({one.date.year for one in scenes if one.date}))),
-        "NDVI_MONTHS": ",".join(map(str, _months_seen(all_headers))),
+        "NDVI_MONTHS": ",".join(map(str, _months_seen(scenes))),
     }
     return {name: fact for name, fact in facts.items() if fact}
 
 
-def _months_seen(all_headers: Sequence[Headers]) -> list[int]:
+def _months_seen(scenes: Sequence[Scene]) -> list[int]:
     """A month that is all cloud has no part in the composite."""
-    dated = [(one.scene.date.month, one) for one in all_headers if one.scene.date]
+    dated = [(one.date.month, one) for one in scenes if one.date]
     months = sorted({month for month, _ in dated})
     if len(months) < 2:
         return months
@@ -142,42 +182,37 @@ def _refuse_output(output: Path, inputs: Sequence[Path]) -> None:
 
 @contextmanager
 def _writing(output: Path) -> Iterator[None]:
-    try:
-        yield
-    # rasterio raises SystemError where GDAL fails without a word.
-    except (OSError, RasterioError, CPLE_BaseError, SystemError) as error:
-        raise InputError(
-            f"{output}: cannot write it ({getattr(error, 'strerror', None) or error}). Close it in "
-            "other programs, and check its name, that its folder is writable and that its disk "
-            "has room."
-        ) from error
+    with writing(output):
+        try:
+            yield
+        # rasterio raises SystemError when GDAL fails without a message.
+        except (RasterioError, CPLE_BaseError, SystemError) as error:
+            raise OSError(str(error)) from error
 
 
-def _read_all_headers(scenes: Sequence[Scene]) -> tuple[list[Headers], tuple[Text, ...]]:
-    """Headers each scene. One that came both as an archive and as a folder counts once."""
+def _prepared(scenes: Sequence[Scene]) -> tuple[list[Scene], tuple[Text, ...]]:
+    """Check and calibrate each scene. A scene given both packed and unpacked is used once."""
     problems = Problems()
-    all_headers: list[Headers] = []
+    used: list[Scene] = []
     notices: tuple[Text, ...] = ()
     repeated = []
     for scene in scenes:
         with problems.gather():
-            headers, remarks = calibrated(read_headers(scene))
-            if any(
-                one.scene.name == scene.name and one.grid == headers.grid for one in all_headers
-            ):
+            ready, remarks = calibrated(read_headers(scene))
+            if any(one.name == ready.name and one.grid == ready.grid for one in used):
                 repeated.append(scene.name)
             else:
-                all_headers.append(headers)
+                used.append(ready)
                 notices += remarks
     problems.raise_any()
     if repeated:
         notices += (REPEATED.format(scenes=", ".join(repeated)),)
-    return all_headers, notices
+    return used, notices
 
 
 def _blocks(
     grid: Grid,
-    all_headers: Sequence[Headers],
+    used: Sequence[Scene],
     places: Sequence[Window],
     method: Method,
     threads: int,
@@ -188,29 +223,24 @@ def _blocks(
     """
     starts, stops = np.array([place.toranges() for place in places]).transpose(2, 0, 1)
 
-    def reaching(window: Window) -> tuple[Headers, ...]:
+    def reaching(window: Window) -> tuple[Scene, ...]:
         start, stop = np.transpose(window.toranges())
         numbers = np.flatnonzero(((starts < stop) & (stops > start)).all(axis=1))
-        return tuple(all_headers[number] for number in numbers.tolist())
+        return tuple(used[number] for number in numbers.tolist())
 
     # A median holds every scene's int16 layer at once.
     layers = max(len(reaching(place)) for place in places) if method == "median" else 0
     tile_bytes = (CELL_BYTES + 2 * layers) * TILE**2
     affordable = BLOCKS_BYTES // (min(threads, MOST_THREADS) * tile_bytes)
     tiles = max(1, min(affordable, MOST_BLOCK_TILES))
-    # A stripe is decoded whole, however little of its width is wanted.
-    rows = 1 if any(one.striped for one in all_headers) else math.isqrt(tiles)
+    # In a file without tiles, each row is decoded whole, so wide blocks are faster.
+    rasters = [file.header for scene in used for file in scene.rasters]
+    rows = 1 if any(one.block_shape[1] == one.grid.width for one in rasters) else math.isqrt(tiles)
     return {
-        window: Block(grid.part(window), members, method)
+        window: Block(grid.part(window), files, method)
         for window in subdivide(grid.whole, rows * TILE, tiles // rows * TILE)
-        if (members := reaching(window))
+        if (files := reaching(window))
     }
-
-
-TILE = 512
-CACHE_BYTES = 64 * 2**20
-TRAILER_BYTES = 4
-DISK_FULL = "the disk is full"
 
 
 def write_draft(
@@ -261,7 +291,7 @@ def write_cog(draft: Path, path: Path, *, threads: int) -> None:
             bigtiff="if_safer",
             num_threads=threads,
         )
-    # Nor does GDAL report the loss of the last tiles. Each is followed by a trailer.
+    # GDAL does not report the loss of the last tiles either. Each tile ends with a trailer.
     with rasterio.open(path) as cog:
         spans = [_span(cog, row, column) for (row, column), _ in cog.block_windows(1)]
     if not all(spans) or max(span.stop for span in spans) + TRAILER_BYTES > path.stat().st_size:
@@ -269,7 +299,7 @@ def write_cog(draft: Path, path: Path, *, threads: int) -> None:
 
 
 def _span(cog: DatasetReader, row: int, column: int) -> range:
-    """The bytes of the file that hold a tile, which are none if it was never written."""
+    """Return the range of bytes that hold a tile. It is empty if the tile was never written."""
     offset, size = (
         int(cog.get_tag_item(f"BLOCK_{item}_{column}_{row}", "TIFF", bidx=1) or 0)
         for item in ("OFFSET", "SIZE")
@@ -277,21 +307,20 @@ def _span(cog: DatasetReader, row: int, column: int) -> range:
     return range(offset, offset + size)
 
 
-def unpacked(scenes: Sequence[Scene], scratch: Path, workers: Workers) -> list[Scene]:
-    """The same scenes, with each such raster read from a copy in the scratch folder."""
+def _unpacked(scenes: Sequence[Scene], scratch: Path, workers: Workers) -> list[Scene]:
+    """Copy rasters out of zips and compressed tars, which cannot be read block by block."""
     copies: dict[Path, dict[str, str]] = defaultdict(dict)
-    packed = (member for scene in scenes for member in scene.rasters if not member.address)
-    for number, member in enumerate(packed):
+    packed = (file for scene in scenes for file in scene.rasters if not file.location)
+    for number, file in enumerate(packed):
         # A Sentinel-2 band's own path takes 170 of the 260 characters that Windows allows.
-        copies[member.path][member.inside] = f"{number}{member.place.suffix}"
+        copies[file.path][file.inside] = f"{number}{file.place.suffix}"
     if not copies:
         return list(scenes)
     tasks = [(archive, scratch, names) for archive, names in copies.items()]
     list(track(workers.map(_unpack, tasks), "Unpacking scenes", len(tasks)))
 
-    def moved(member: SceneFile) -> SceneFile:
-        address = member.address or str(scratch / copies[member.path][member.inside])
-        return replace(member, address=address)
+    def moved(file: SceneFile) -> SceneFile:
+        return file if file.location else file.unpacked_to(scratch / copies[file.path][file.inside])
 
     return [scene.with_rasters(moved) for scene in scenes]
 

@@ -3,9 +3,9 @@
 import os
 import re
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
@@ -13,9 +13,12 @@ from rasterio.io import DatasetReader
 
 from ecohealth.archives import unpack
 from ecohealth.errors import InputError
-from ecohealth.raster.aliases import unpacked_copy, utf8_alias
 from ecohealth.raster.damage import check_readable, faults_of
-from ecohealth.raster.location import open_dataset
+from ecohealth.raster.fills import as_stored
+from ecohealth.raster.grid import is_on_earth
+from ecohealth.raster.location import Location
+from ecohealth.raster.source import SCENE_BAND, RasterFile
+from ecohealth.raster.tile import Tile, inspect_tile
 from ecohealth.tables.paths import reading_of
 
 RASTERS = (".tif", ".tiff", ".jp2", ".img")
@@ -30,24 +33,19 @@ class SceneFile:
     path: Path
     """The file itself, or the archive that holds it."""
     inside: str = ""
-    address: str | None = None
-    """Where GDAL opens it. None while it still has to be unpacked."""
+    location: Location | None = field(default=None, compare=False, repr=False)
+    """Where GDAL can open it. None while it still has to be unpacked."""
     content: bytes = field(default=b"", compare=False, repr=False)
-    """Metadata from an archive, taken while listing so that one pass is enough."""
-    band: int | None = None
-    """From 1. Needed if the raster has several."""
-    crs: str | None = None
-    """As WKT, for a raster that declares none."""
-    nodata: float | None = None
-    """A stored value that means no data, besides any that the file declares."""
-    fills: tuple[float, ...] = ()
-    """More such values, for a raster of no known product."""
-    in_copy: bool = False
-    """Whether it is read, with its sidecars, from a copy of the archive that each process makes."""
+    """The text of a metadata file in an archive. It is kept so that one pass is enough."""
+    given: RasterFile | None = field(default=None, compare=False, repr=False)
+    """What the user has said about it, such as its band or CRS."""
+    tile: Tile | None = field(default=None, compare=False, repr=False)
+    """None until `inspected` has read the header."""
 
     @property
-    def index(self) -> int:
-        return self.band or 1
+    def header(self) -> Tile:
+        assert self.tile
+        return self.tile
 
     @property
     def place(self) -> PurePosixPath:
@@ -60,7 +58,7 @@ class SceneFile:
 
     def __str__(self) -> str:
         file = f"{self.inside} in {self.path}" if self.inside else str(self.path)
-        return f"band {self.band} of {file}" if self.band else file
+        return f"band {self.given.band} of {file}" if self.given and self.given.band else file
 
     def read_text(self) -> str:
         content = self.content if self.inside else _head(self.path)
@@ -68,16 +66,39 @@ class SceneFile:
 
     @contextmanager
     def open(self) -> Iterator[DatasetReader]:
-        """The raster. Any fault in reading it becomes an InputError."""
-        way = unpacked_copy(self.path) if self.in_copy else utf8_alias(self.path)
-        name = str(self.address).replace(str(self.path), str(way))
-        with faults_of(self, self.path), open_dataset(name) as dataset:
+        """Open the raster. Any error in reading it becomes an InputError."""
+        assert self.location
+        with faults_of(self, self.path), self.location.open() as dataset:
             yield dataset
+
+    def inspected(self) -> "SceneFile":
+        """Read and check the header, by the same rules as for any other raster."""
+        if self.tile:
+            return self
+        assert self.location
+        check_readable(self.path)
+        given = self.given or RasterFile(self.path)
+        tile = inspect_tile(self.location, given, SCENE_BAND, year=None, sampled=False)
+        if not is_on_earth(tile.grid.crs):
+            raise InputError(
+                f"{self}: its CRS has no place on the Earth. Declare its true CRS, as in "
+                f"{SCENE_BAND.key('crs', 'EPSG:32648')}."
+            )
+        nodata = [] if given.nodata is None else [given.nodata]
+        return replace(self, location=tile.location, tile=tile).with_fills(nodata)
+
+    def with_fills(self, fills: Iterable[float]) -> "SceneFile":
+        """Treat these stored numbers as no data too."""
+        tile = self.header
+        return replace(self, tile=replace(tile, fills=(*tile.fills, *as_stored(fills, tile.dtype))))
+
+    def unpacked_to(self, copy: Path) -> "SceneFile":
+        return replace(self, location=Location(copy, label=str(self)))
 
 
 def on_disk(path: Path) -> SceneFile:
     absolute = Path(os.path.abspath(path))  # noqa: PTH100 - resolve() would lose a link's name.
-    return SceneFile(absolute, address=str(absolute))
+    return SceneFile(absolute, location=Location(absolute))
 
 
 def is_archive(name: str) -> bool:
@@ -85,7 +106,7 @@ def is_archive(name: str) -> bool:
 
 
 def at_path(path: Path) -> list[SceneFile]:
-    """All files under a folder, or the one file, unless a glob has caught macOS's twin of it."""
+    """List all files under a folder, or the one file. The `._` files of macOS are left out."""
     with reading_of(path):
         if path.is_dir():
             return list(in_folder(path, deep=True))
@@ -93,7 +114,7 @@ def at_path(path: Path) -> list[SceneFile]:
 
 
 def in_folder(folder: Path, *, deep: bool) -> Iterator[SceneFile]:
-    """A folder's files. Hidden ones are left out, macOS's `._` twins among them."""
+    """List a folder's files, except the hidden ones."""
     seen = set()
     for parent, folders, names in os.walk(folder, onerror=_refuse_folder, followlinks=True):
         if (real := Path(parent).resolve()) in seen:
@@ -112,7 +133,7 @@ def _refuse_folder(error: OSError) -> None:
 
 
 def in_archive(archive: Path) -> list[SceneFile]:
-    """An archive's files, of which only the metadata is unpacked."""
+    """List an archive's files. Only the metadata is unpacked."""
     names = []
 
     def noted(name: str) -> bool:
@@ -128,25 +149,28 @@ def in_archive(archive: Path) -> list[SceneFile]:
         contents = {
             name: _head(Path(folder, short(name))) for name in filter(METADATA.search, names)
         }
-    addresses = _in_place(archive)
+    locations = _in_place(archive)
     return [
-        SceneFile(archive, name, addresses.get(name), contents.get(name, b"")) for name in names
+        SceneFile(archive, name, locations.get(name), contents.get(name, b"")) for name in names
     ]
 
 
-def _in_place(archive: Path) -> dict[str, str]:
-    """Each file's span of bytes in a plain tar, such as USGS's, which then needs no copy."""
+def _in_place(archive: Path) -> dict[str, Location]:
+    """Locate the files of an uncompressed tar, such as USGS's. GDAL reads them without a copy."""
     try:
         with tarfile.open(archive, "r:") as bundle:
-            return {
-                str(
-                    PurePosixPath(file.name)
-                ): f"/vsisubfile/{file.offset_data}_{file.size},{archive}"
-                for file in bundle
-                if file.size and not file.issparse()
-            }
+            files = {str(PurePosixPath(file.name)): file for file in bundle}
     except tarfile.ReadError:
         return {}
+    return {
+        name: Location(
+            archive,
+            gdal_pattern=f"/vsisubfile/{file.offset_data}_{file.size},{{}}",
+            label=f"{name} in {archive}",
+        )
+        for name, file in files.items()
+        if file.size and not file.issparse()
+    }
 
 
 def _head(metadata: Path) -> bytes:

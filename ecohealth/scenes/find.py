@@ -1,4 +1,4 @@
-"""From the paths that a user gives to the scenes that they hold."""
+"""Finds the scenes in the folders, archives and files that the user names."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ecohealth.errors import InputError, Problems, listing
-from ecohealth.raster.source import RasterFile, RasterSource, as_raster_file
+from ecohealth.raster.bands import choose_band
+from ecohealth.raster.location import Location
+from ecohealth.raster.source import SCENE_BAND, RasterFile, RasterSource, as_raster_file
 from ecohealth.scenes import landsat, modis, plain, sentinel
 from ecohealth.scenes.files import (
     RASTERS,
@@ -19,7 +21,7 @@ from ecohealth.scenes.files import (
     is_archive,
     on_disk,
 )
-from ecohealth.scenes.headers import check_band, read_headers
+from ecohealth.scenes.headers import read_headers
 from ecohealth.scenes.scene import Scene
 from ecohealth.tables.paths import local_path
 
@@ -27,7 +29,7 @@ Reader = Callable[[str, Sequence[SceneFile]], list[Scene]]
 Key = tuple[Reader, str]
 """A product's reader, and what the files of one of its scenes have in common."""
 
-# Passing over these would leave a scene out of a composite unseen.
+# If such files were skipped, a scene could be missing from a composite without notice.
 UNFINISHED, OTHER_ARCHIVES = (".crdownload", ".part", ".partial"), (".rar", ".7z")
 EXPECTED = (
     "Give Landsat Collection 2, Sentinel-2 L2A or MOD13 scenes with their files under their own "
@@ -55,16 +57,16 @@ def _holds_scenes(path: Path) -> bool:
 
 
 def find_scenes(paths: Sequence[Path]) -> list[Scene]:
-    """The scenes in folders, archives and loose files, by date. Every fault is reported at once.
+    """Return the scenes, sorted by date. All problems are reported together.
 
     Any one file of a scene stands for the whole scene.
     """
     problems = Problems()
     groups = _grouped(paths, problems)
     scenes: list[Scene] = []
-    for (read, key), members in groups.items():
+    for (read, key), files in groups.items():
         with problems.gather():
-            for scene in read(key, members):
+            for scene in read(key, files):
                 with problems.gather():
                     _check(scene)
                     scenes.append(scene)
@@ -72,7 +74,8 @@ def find_scenes(paths: Sequence[Path]) -> list[Scene]:
     if not scenes:
         if len(paths) == 1 and paths[0].suffix.lower() in (*RASTERS, ".vrt", ".dat"):
             with on_disk(paths[0]).open() as dataset:
-                check_band(dataset, on_disk(paths[0]))  # A stack has its own message.
+                # For a stack, this raises an error that lists the bands.
+                choose_band(dataset, Location(paths[0]), RasterFile(paths[0]), None, SCENE_BAND)
         raise InputError(f"No scene was found in {listing(paths) or 'the paths'}. {EXPECTED}")
     return sorted(scenes, key=lambda scene: (scene.date, scene.name, scene.files))
 
@@ -84,112 +87,112 @@ def plain_scene(
     scale: float | None = None,
     offset: float | None = None,
 ) -> Scene:
-    """Two rasters as a scene, in which reflectance is the stored number × `scale` + `offset`.
+    """Make a scene of two rasters, in which reflectance is the stored number × `scale` + `offset`.
 
-    Without these two, each raster's description or tags apply. Untagged bands of a known product
-    are read as that product, with its cloud mask.
+    Without `scale` and `offset`, those of each RasterFile or of its tags apply. Untagged bands
+    of a known product are read as that product, with its cloud mask.
     """
     given = {"scale": scale, "offset": offset}
     red, nir = (described(source, **given) for source in (red, nir))
-    members = (plain.member_of(red), plain.member_of(nir))
+    files = (plain.file_of(red), plain.file_of(nir))
     scene = None
     is_scaled = (red.scale, red.offset, nir.scale, nir.offset) != (None,) * 4
-    if not is_scaled and not all(map(plain.is_tagged, members)):
-        scene = _product_scene(members)
-    scene = scene or plain.read_scene(red, nir)
-    read_headers(scene)
-    return scene
+    if not is_scaled and not all(map(plain.is_tagged, files)):
+        scene = _product_scene(files, red.crs)
+    return read_headers(scene or plain.read_scene(*files))
 
 
 def described(source: RasterSource, **facts: Any) -> RasterFile:
-    """The raster's description, with the facts that are not None put into it."""
+    """Return the source as a RasterFile, with each given field that is not None."""
     given = {key: fact for key, fact in facts.items() if fact is not None}
     return replace(as_raster_file(source), **given)
 
 
-def _product_scene(members: tuple[SceneFile, SceneFile]) -> Scene | None:
-    key = _key(members[0])
-    if not key or key != _key(members[1]) or members[0].path == members[1].path:
+def _product_scene(files: tuple[SceneFile, SceneFile], crs: str | int | None) -> Scene | None:
+    key = _key(files[0])
+    if not key or key != _key(files[1]) or files[0].path == files[1].path:
         return None
-    if any(member.inside for member in members):  # Packed alone, a band has no mask beside it.
+    if any(file.inside for file in files):  # A band that is packed alone has no mask with it.
         return None
     read, name = key
-    scenes = read(name, _grouped([members[0].path], Problems())[key])
-    given = {member.path: member for member in members}
+    scenes = read(name, _grouped([files[0].path], Problems())[key])
+    given = {file.path: file for file in files}
     for scene in scenes:
-        if [band.member.path for band in scene.bands] == [member.path for member in members]:
+        if [band.file.path for band in scene.bands] == [file.path for file in files]:
             return scene.with_rasters(
-                lambda one: given.get(one.path) or replace(one, crs=members[0].crs)
+                lambda one: given.get(one.path) or replace(one, given=RasterFile(one.path, crs=crs))
             )
     raise InputError(
-        f"{members[0]} and {members[1].name} are not this scene's red and near-infrared bands, "
-        f"which are {' and '.join(band.member.name for band in scenes[0].bands)}. "
+        f"{files[0]} and {files[1].name} are not this scene's red and near-infrared bands, "
+        f"which are {' and '.join(band.file.name for band in scenes[0].bands)}. "
         "Give those, in that order, or give --scale and --offset too."
     )
 
 
-def _key(member: SceneFile) -> Key | None:
+def _key(file: SceneFile) -> Key | None:
     for product in (landsat, modis, sentinel):
-        if key := product.scene_key(member):
+        if key := product.scene_key(file):
             return product.read_scenes, key
     return None
 
 
 def _grouped(paths: Sequence[Path], problems: Problems) -> dict[Key, list[SceneFile]]:
-    """The files of each scene that the paths reach, those that they do not name included."""
+    """Group the files by scene. A scene gets all its files, even if the paths name only one."""
     groups: dict[Key, dict[SceneFile, None]] = defaultdict(dict)
     for path in paths:
         with problems.gather():
-            for member in _members(path, problems):
-                if key := _key(member):
-                    groups[key][member] = None
+            for file in _files_at(path, problems):
+                if key := _key(file):
+                    groups[key][file] = None
     listed = cache(lambda folder, deep: _by_key(in_folder(folder, deep=deep)))
-    for key, members in groups.items():
-        first = next(iter(members))
+    for key, files in groups.items():
+        first = next(iter(files))
         if not first.inside:
             deep = key[0] is sentinel.read_scenes
             with problems.gather():
-                members |= dict.fromkeys(
+                files |= dict.fromkeys(
                     listed(Path(key[1]) if deep else first.path.parent, deep)[key]
                 )
-    return {key: sorted(members, key=str) for key, members in groups.items()}
+    return {key: sorted(files, key=str) for key, files in groups.items()}
 
 
-def _by_key(members: Iterable[SceneFile]) -> dict[Key | None, list[SceneFile]]:
+def _by_key(files: Iterable[SceneFile]) -> dict[Key | None, list[SceneFile]]:
     groups = defaultdict(list)
-    for member in members:
-        groups[_key(member)].append(member)
+    for file in files:
+        groups[_key(file)].append(file)
     return groups
 
 
-def _members(path: Path, problems: Problems) -> list[SceneFile]:
-    members = []
+def _files_at(path: Path, problems: Problems) -> list[SceneFile]:
+    files = []
     for file in at_path(local_path(path)):
         with problems.gather():
             if file.name.lower().endswith(UNFINISHED):
                 raise InputError(f"{file}: this download is unfinished. Finish it, or delete it.")
             if file.name.lower().endswith(OTHER_ARCHIVES):
-                raise InputError(f"{file}: only tar and zip are read. Unpack it, and move it away.")
-            members += _archived(file.path) if is_archive(file.name) else [file]
+                raise InputError(
+                    f"{file}: only tar and zip are read. Unpack it, then move it away."
+                )
+            files += _archived(file.path) if is_archive(file.name) else [file]
     if path.is_dir():
-        _refuse_strangers(path, members)
-    return members
+        _refuse_unknown_rasters(path, files)
+    return files
 
 
 def _archived(archive: Path) -> list[SceneFile]:
-    members = in_archive(archive)
-    inner = [member.inside for member in members if is_archive(member.name)]
-    if inner and not any(map(_key, members)):
+    files = in_archive(archive)
+    inner = [file.inside for file in files if is_archive(file.name)]
+    if inner and not any(map(_key, files)):
         raise InputError(f"{archive}: it holds other archives ({listing(inner)}). Unpack it once.")
-    _refuse_strangers(archive, members)
-    return members
+    _refuse_unknown_rasters(archive, files)
+    return files
 
 
-def _refuse_strangers(path: Path, members: Sequence[SceneFile]) -> None:
-    """A folder of rasters that are of no scene must not drop out of a composite unseen."""
-    rasters = [member.name for member in members if member.name.lower().endswith(RASTERS)]
-    if rasters and not any(map(_key, members)):
-        raise InputError(f"{path}: {listing(rasters, most=3)} are of no known scene. {EXPECTED}")
+def _refuse_unknown_rasters(path: Path, files: Sequence[SceneFile]) -> None:
+    """Otherwise a folder with renamed bands would be left out of a composite without notice."""
+    rasters = [file.name for file in files if file.name.lower().endswith(RASTERS)]
+    if rasters and not any(map(_key, files)):
+        raise InputError(f"{path}: {listing(rasters, most=3)} belong to no known scene. {EXPECTED}")
 
 
 def _check(scene: Scene) -> None:
@@ -197,8 +200,8 @@ def _check(scene: Scene) -> None:
     if scene.level == "surface" and len(scene.bands) == 2 and not scene.quality:
         mask = "SCL" if scene.sensor == sentinel.SENSOR else "QA_PIXEL"
         raise InputError(
-            f"{scene.bands[0].member}: its cloud mask, the {mask} file, is missing. Put it beside "
-            "the bands, or give these to `ecohealth ndvi` as --red and --nir, clouds and all."
+            f"{scene.bands[0].file}: its cloud mask, the {mask} file, is missing. Put it beside "
+            "the bands, or give them to `ecohealth ndvi` as --red and --nir to keep the clouds."
         )
-    if all(member.address for member in scene.rasters):
+    if not scene.is_packed:
         read_headers(scene)

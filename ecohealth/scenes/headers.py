@@ -1,32 +1,22 @@
-"""What a scene's rasters say of it: its grid, and whether its numbers are as its metadata says."""
+"""Checks a scene's rasters: that they fit together, and that their scaling is as declared."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
-from rasterio.crs import CRS
-from rasterio.errors import NotGeoreferencedWarning
-from rasterio.io import DatasetReader
 
-from ecohealth.errors import InputError, Problems, listing
-from ecohealth.raster.damage import check_readable, check_whole
-from ecohealth.raster.grid import Grid, is_on_earth
-from ecohealth.raster.location import band_names
+from ecohealth.errors import InputError, Problems
+from ecohealth.raster.grid import Grid
 from ecohealth.scenes import sentinel
 from ecohealth.scenes.files import SceneFile
 from ecohealth.scenes.scene import Band, Scene
 from ecohealth.vocabulary.text import Text
 
-# No reflectance and no NDVI is larger, and no product's stored numbers all stay below it.
+# Reflectance and NDVI are never larger than this, and unscaled numbers nearly always are.
 MOST_PHYSICAL_VALUE = 2
-# Land is never this dark, so more than a stray few such cells show a wrong offset.
+# Land is never this dark, so more than a few such cells mean that the offset is wrong.
 IMPOSSIBLE_REFLECTANCE, STRAY_SHARE = -0.02, 0.02
 SENTINEL_LAND_CODES = (4, 5)
 SAMPLE_SIDE = 256
-MOST_DEGREES = 400
 
 OFFSET_GONE = Text(
     "{scene} declares an offset that its bands no longer have, so none was applied",
@@ -34,107 +24,31 @@ OFFSET_GONE = Text(
 )
 
 
-@dataclass(frozen=True)
-class Headers:
-    scene: Scene
-    grid: Grid
-    floats: tuple[SceneFile, ...]
-    """The rasters that hold floating-point numbers, as no agency's own do."""
-    striped: bool
-    files: tuple[Path, ...]
-    """What GDAL reads: also sidecars, and the sources of a VRT."""
-
-
-def read_headers(scene: Scene) -> Headers:
-    """Read the headers, and refuse rasters that do not belong together."""
+def read_headers(scene: Scene) -> Scene:
+    """Inspect each raster of the scene, and refuse rasters that do not belong together."""
     problems = Problems()
-    grids, floats, striped = [], [], False
-    files: list[Path] = []
-    for member in scene.rasters:
-        with problems.gather(), checked(member) as dataset:
-            grids.append(_grid_of(dataset, member))
-            files += map(Path, dataset.files)
-            striped |= dataset.block_shapes[member.index - 1][1] == dataset.width
-            if dataset.dtypes[member.index - 1].startswith("float"):
-                floats.append(member)
+
+    def inspected(file: SceneFile) -> SceneFile:
+        with problems.gather():
+            return file.inspected()
+        return file
+
+    scene = scene.with_rasters(inspected)
     problems.raise_any()
-    first = grids[0]
-    for number, (member, grid) in enumerate(zip(scene.rasters, grids, strict=True)):
-        is_band = number < len(scene.bands)
+    first = scene.grid
+    for number, file in enumerate(scene.rasters):
+        grid, is_band = file.header.grid, number < len(scene.bands)
         if not (first.aligned_window(grid) == first.whole if is_band else _covers(grid, first)):
             raise InputError(
-                f"{member}: its grid ({_described(grid)}) does not match that of "
+                f"{file}: its grid ({_described(grid)}) does not match that of "
                 f"{scene.rasters[0].name} ({_described(first)}). "
-                "Use the files of one scene, all clipped and projected alike."
+                "Use the files of one scene, all clipped and projected in the same way."
             )
-    return Headers(scene, first, tuple(floats), striped, tuple(files))
-
-
-@contextmanager
-def checked(member: SceneFile) -> Iterator[DatasetReader]:
-    """Open a raster for the first time, and refuse one that cannot be a scene's band."""
-    check_readable(member.path)
-    with (
-        warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
-        member.open() as dataset,
-    ):
-        check_band(dataset, member)
-        grid = _grid_of(dataset, member)
-        if dataset.transform.is_identity:
-            raise InputError(
-                f"{member}: it has no cell size and position. Put its world file (.tfw) beside "
-                "it, or download it again."
-            )
-        if not is_on_earth(grid.crs):
-            raise InputError(
-                f"{member}: it has no CRS. Download it again, or give the bands to "
-                "`ecohealth ndvi` as --red and --nir with their true CRS, such as --crs EPSG:32648."
-            )
-        if _is_past_the_globe(grid):
-            raise InputError(
-                f"{member}: its coordinates ({_described(grid)}) cannot be degrees. Give the bands "
-                "to `ecohealth ndvi` as --red and --nir with their true CRS, as --crs EPSG:32648."
-            )
-        grid.enforce_limits(member)
-        check_whole(dataset, member.index, member.path)
-        yield dataset
-
-
-def check_band(dataset: DatasetReader, member: SceneFile) -> None:
-    if not dataset.count:
-        variables = listing(name.rpartition(":")[2] for name in dataset.subdatasets)
-        raise InputError(
-            f"{member}: it holds several variables ({variables}). Save red and near infrared as "
-            "GeoTIFFs, or in Python name each with RasterFile's `variable`."
-        )
-    if member.band is not None and member.band not in dataset.indexes:
-        raise InputError(
-            f"{member.path} has no band {member.band}. Give --red-band and --nir-band from 1 to "
-            f"{dataset.count}."
-        )
-    if member.band is None and dataset.count > 1:
-        named = [f"{n} is {name}" for n, name in enumerate(band_names(dataset), 1) if name]
-        names = f" ({listing(named, most=15)})" if named else ""
-        raise InputError(
-            f"{member}: it has {dataset.count} bands{names}. Give the numbers of red and near "
-            "infrared with --red-band and --nir-band."
-        )
-
-
-def _grid_of(dataset: DatasetReader, member: SceneFile) -> Grid:
-    grid = Grid(dataset.crs, dataset.transform, dataset.width, dataset.height)
-    # A declaration fills a gap, and must not move a raster that knows its place.
-    if member.crs and (not is_on_earth(grid.crs) or _is_past_the_globe(grid)):
-        return replace(grid, crs=CRS.from_wkt(member.crs))
-    return grid
-
-
-def _is_past_the_globe(grid: Grid) -> bool:
-    return grid.crs.is_geographic and max(map(abs, grid.bounds)) > MOST_DEGREES
+    return scene
 
 
 def _covers(quality: Grid, band: Grid) -> bool:
-    """A quality raster may be coarser than the bands, and fall short by a cell of its own."""
+    """A quality raster may be coarser than the bands, and may end one of its cells early."""
     relative = ~quality.transform @ band.transform
     corners = np.array([relative @ (0, 0), relative @ (band.width, band.height)])
     inside = (corners > -1).all() and (corners < (quality.width + 1, quality.height + 1)).all()
@@ -146,45 +60,42 @@ def _described(grid: Grid) -> str:
     return f"{grid.width} × {grid.height} cells of {grid.transform.a:.6g} from {corner}"
 
 
-def calibrated(headers: Headers) -> tuple[Headers, tuple[Text, ...]]:
-    """Drop any scaling that someone has already applied, as a sample of the cells shows."""
-    scene = headers.scene
-    bands = tuple(
-        _unscaled(band) if band.member in headers.floats else band for band in scene.bands
-    )
-    scene = replace(scene, bands=bands)
+def calibrated(scene: Scene) -> tuple[Scene, tuple[Text, ...]]:
+    """Drop any scaling that a sample of the cells shows to have been applied already."""
+    scene = replace(scene, bands=tuple(map(_unscaled, scene.bands)))
     if not _has_lost_offset(scene):
-        return replace(headers, scene=scene), ()
-    scene = replace(scene, bands=tuple(replace(band, offset=0) for band in bands))
-    return replace(headers, scene=scene), (OFFSET_GONE.format(scene=scene.name),)
+        return scene, ()
+    bands = tuple(replace(band, offset=0) for band in scene.bands)
+    return replace(scene, bands=bands), (OFFSET_GONE.format(scene=scene.name),)
 
 
-def sample(member: SceneFile) -> np.ma.MaskedArray:
-    """An even sample of the stored numbers, of one shape for every raster."""
-    with member.open() as dataset:
-        values = dataset.read(member.index, out_shape=(SAMPLE_SIDE, SAMPLE_SIDE), masked=True)
-    for fill in {member.nodata, *member.fills} - {None}:
-        values = np.ma.masked_where(values.data == fill, values)
-    return np.ma.masked_invalid(values)
+def sample(file: SceneFile) -> np.ma.MaskedArray:
+    """Read an even sample of the stored numbers. It has the same shape for every raster."""
+    tile = file.header
+    with file.open() as dataset:
+        values = dataset.read(tile.band, out_shape=(SAMPLE_SIDE, SAMPLE_SIDE), masked=True)
+    values = values.astype(tile.dtype)
+    return np.ma.masked_invalid(np.ma.masked_where(np.isin(values.data, tile.fills), values))
 
 
 def _unscaled(band: Band) -> Band:
-    if band.scale == 1:
+    # The agencies store whole numbers, so only floating-point bands can have been scaled.
+    if band.scale == 1 or band.file.header.dtype.kind != "f":
         return band
-    values = sample(band.member).compressed()
+    values = sample(band.file).compressed()
     if ((values > MOST_PHYSICAL_VALUE) & (values <= band.highest)).any():
         return band
-    return Band(band.member, 1, 0, lowest=-1, highest=MOST_PHYSICAL_VALUE)
+    return Band(band.file, 1, 0, lowest=-1, highest=MOST_PHYSICAL_VALUE)
 
 
 def _has_lost_offset(scene: Scene) -> bool:
     """Distributors of Sentinel-2 GeoTIFFs remove the offset, and do not always say so."""
     red = scene.bands[0]
-    if scene.sensor != sentinel.SENSOR or not red.offset or sentinel.is_original(red.member):
+    if scene.sensor != sentinel.SENSOR or not red.offset or sentinel.is_original(red.file):
         return False
-    stored = sample(red.member).filled(0)
+    stored = sample(red.file).filled(0)
     land = stored >= red.lowest
     if scene.quality:
-        land &= np.isin(sample(scene.quality.member).filled(0), SENTINEL_LAND_CODES)
+        land &= np.isin(sample(scene.quality.file).filled(0), SENTINEL_LAND_CODES)
     impossible = stored[land] * red.scale + red.offset < IMPOSSIBLE_REFLECTANCE
     return bool(impossible.sum() > STRAY_SHARE * land.sum())

@@ -32,21 +32,21 @@ LEVEL_2_SCALING = (0.0000275, -0.2)
 LEVEL_2_HIGHEST = 65455
 
 
-def scene_key(member: SceneFile) -> str | None:
-    """What the files of one scene have in common, or None for a file of no Landsat scene."""
-    match = FILE.fullmatch(member.name)
-    return str(member.place.parent / match["stem"]) if match else None
+def scene_key(file: SceneFile) -> str | None:
+    """What the files of one scene have in common, or None for any other file."""
+    match = FILE.fullmatch(file.name)
+    return str(file.place.parent / match["stem"]) if match else None
 
 
-def read_scenes(key: str, members: Sequence[SceneFile]) -> list[Scene]:
-    product = PRODUCT.search(members[0].name)
+def read_scenes(key: str, files: Sequence[SceneFile]) -> list[Scene]:
+    product = PRODUCT.search(files[0].name)
     if not product or product["collection"] != "02":
         raise InputError(
             f"{key}: this Landsat scene is older than Collection 2, whose reflectance scaling and "
             "cloud mask are needed. Download the same scene as Collection 2 Level-2 from USGS "
             "EarthExplorer."
         )
-    parts = {_part(member): member for member in members}
+    parts = {_part(file): file for file in files}
     metadata = next(
         (parts[part] for part in ("MTL.TXT", "MTL.XML", "MTL.JSON") if part in parts), None
     )
@@ -61,7 +61,7 @@ def read_scenes(key: str, members: Sequence[SceneFile]) -> list[Scene]:
             f"{key}: the scene lacks {' and '.join(f'*_{part}' for part in missing)}. "
             "Download the whole scene, and keep its files in one folder under their own names."
         )
-    with reading_metadata(metadata or members[0]):
+    with reading_metadata(metadata or files[0]):
         day = date.fromisoformat(product["date"])
         scalings = [
             _scaling(metadata, number, surface=surface) if metadata else LEVEL_2_SCALING
@@ -85,8 +85,8 @@ def read_scenes(key: str, members: Sequence[SceneFile]) -> list[Scene]:
     return [scene]
 
 
-def _part(member: SceneFile) -> str:
-    return FILE.sub(r"\g<part>", member.name).upper().replace(".TIFF", ".TIF")
+def _part(file: SceneFile) -> str:
+    return FILE.sub(r"\g<part>", file.name).upper().replace(".TIFF", ".TIF")
 
 
 def _instrument(letter: str, satellite: int) -> tuple[str, tuple[int, int]]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 
 from ecohealth.errors import InputError
-from ecohealth.raster.damage import hdf4_refusal
+from ecohealth.raster.netcdf import hdf4_refusal
 from ecohealth.scenes.files import SceneFile
 from ecohealth.scenes.scene import Band, Quality, Scene
 
@@ -24,25 +24,25 @@ SNOW_BIT = 1 << 14
 UNRELIABLE_CODES = (-1, 255, 2, 3)
 
 
-def scene_key(member: SceneFile) -> str | None:
-    """What the layers of one period have in common, or None for a file of no MOD13 scene."""
-    name, suffix = member.name, member.place.suffix.lower()
-    if not PRODUCT.search(name) or _is_converted(member):
+def scene_key(file: SceneFile) -> str | None:
+    """What the layers of one period have in common, or None for any other file."""
+    name, suffix = file.name, file.place.suffix.lower()
+    if not PRODUCT.search(name) or _is_converted(file):
         return None
     if suffix == ".hdf":
-        return str(member.place)
+        return str(file.place)
     if suffix in (".tif", ".tiff") and DATE.search(name) and LAYER.search(name):
         layer = list(LAYER.finditer(name))[-1]
-        return str(member.place.with_name(f"{name[: layer.start()]}NDVI{name[layer.end() :]}"))
+        return str(file.place.with_name(f"{name[: layer.start()]}NDVI{name[layer.end() :]}"))
     return None
 
 
-def read_scenes(key: str, members: Sequence[SceneFile]) -> list[Scene]:
+def read_scenes(key: str, files: Sequence[SceneFile]) -> list[Scene]:
     if key.lower().endswith(".hdf"):
-        raise hdf4_refusal(members[0], members[0].place.stem)
-    layers = {LAYER.findall(file.name)[-1].lower().replace(" ", "_"): file for file in members}
+        raise hdf4_refusal(files[0], files[0].place.stem)
+    layers = {LAYER.findall(file.name)[-1].lower().replace(" ", "_"): file for file in files}
     if "ndvi" not in layers:
-        raise InputError(f"{members[0]}: its NDVI layer is missing. Put {key} beside it.")
+        raise InputError(f"{files[0]}: its NDVI layer is missing. Put {key} beside it.")
     ndvi, masks = layers["ndvi"], []
     if "vi_quality" in layers:
         is_global = "13C" in PRODUCT.findall(ndvi.name)[0].upper()
@@ -56,17 +56,17 @@ def read_scenes(key: str, members: Sequence[SceneFile]) -> list[Scene]:
     return [Scene(ndvi.place.stem, day, "MODIS", "surface", bands, quality, extra_quality=extra)]
 
 
-def _is_converted(member: SceneFile) -> bool:
+def _is_converted(file: SceneFile) -> bool:
     """Whether this is an HDF file with its NDVI layer beside it as a GeoTIFF."""
-    converted = f"{glob.escape(member.path.stem)}.*NDVI.tif"
-    return member.path.suffix.lower() == ".hdf" and any(member.path.parent.glob(converted))
+    converted = f"{glob.escape(file.path.stem)}.*NDVI.tif"
+    return file.path.suffix.lower() == ".hdf" and any(file.path.parent.glob(converted))
 
 
-def _first_day(member: SceneFile) -> date:
-    ordinal, calendar = DATE.findall(member.name)[0]
+def _first_day(file: SceneFile) -> date:
+    ordinal, calendar = DATE.findall(file.name)[0]
     try:
         return datetime.strptime(ordinal or calendar, "%Y%j" if ordinal else "%Y%m%d").date()
     except ValueError:
         raise InputError(
-            f"{member}: {ordinal or calendar} in its name is no date. Restore the product's name."
+            f"{file}: {ordinal or calendar} in its name is not a date. Restore the original name."
         ) from None

@@ -1,4 +1,4 @@
-"""Red and near-infrared rasters of no known product."""
+"""Plain bands: red and near-infrared rasters that belong to no known product."""
 
 import math
 import re
@@ -9,10 +9,11 @@ import numpy as np
 from ecohealth.errors import InputError, listing
 from ecohealth.raster.aliases import unpacked_copy
 from ecohealth.raster.damage import check_readable
-from ecohealth.raster.fills import FILLS, as_stored, tagged_fills
+from ecohealth.raster.fills import FILLS
+from ecohealth.raster.location import Location
 from ecohealth.raster.source import RasterFile, expand
 from ecohealth.scenes.files import RASTERS, SceneFile, at_path, is_archive, on_disk
-from ecohealth.scenes.headers import checked, sample
+from ecohealth.scenes.headers import sample
 from ecohealth.scenes.scene import Band, Scene
 
 PRODUCT_NAME = re.compile(
@@ -29,23 +30,20 @@ REMEDY = (
 )
 
 
-def member_of(source: RasterFile) -> SceneFile:
-    """The one raster that the description names."""
+def file_of(source: RasterFile) -> SceneFile:
+    """Find and inspect the one raster that `source` names."""
+    if source.crs is not None:
+        from ecohealth.vector.crs import parse_crs  # It loads geopandas, which is slow.
+
+        parse_crs(source.crs)  # Refuse an unknown CRS, even if the file has its own.
     paths = expand(source.patterns)
     if len(paths) != 1 or paths[0].is_dir():
         raise InputError(
             f"{source}: a band must be one file. Name the file, or join its tiles as a VRT."
         )
-    member = on_disk(paths[0])
-    member = _only_raster(member) if is_archive(member.name) else member
-    member = replace(member, band=source.band, nodata=source.nodata)
-    if source.variable:
-        member = replace(member, address=f'NETCDF:"{member.address}":{source.variable}')
-    if source.crs is not None:
-        from ecohealth.vector.crs import parse_crs  # It loads geopandas, which is slow.
-
-        member = replace(member, crs=parse_crs(source.crs).to_wkt())
-    return member
+    file = on_disk(paths[0])
+    file = _only_raster(file) if is_archive(file.name) else file
+    return replace(file, given=source).inspected()
 
 
 def _only_raster(archive: SceneFile) -> SceneFile:
@@ -56,56 +54,46 @@ def _only_raster(archive: SceneFile) -> SceneFile:
         held = f"several rasters ({listing(one.name for one in found)})" if found else "no GeoTIFF"
         raise InputError(f"{archive}: it holds {held}. Unpack it, and name the bands' own files.")
     inside = found[0].path.relative_to(folder).as_posix()
-    return replace(archive, inside=inside, address=str(archive.path / inside), in_copy=True)
+    return replace(archive, inside=inside, location=Location(archive.path, inside, in_place=False))
 
 
-def _with_fills(member: SceneFile) -> SceneFile:
-    """With those that its tags name, and those that files often hold without declaring them."""
-    with checked(member) as dataset:
-        dtype = np.dtype(dataset.dtypes[member.index - 1])
-        tagged = tagged_fills(dataset.tags() | dataset.tags(member.index), dtype)
-    return replace(member, fills=as_stored([*FILLS, *tagged], dtype))
-
-
-def read_scene(red: RasterFile, nir: RasterFile) -> Scene:
-    first, second = _with_fills(member_of(red)), _with_fills(member_of(nir))
+def read_scene(first: SceneFile, second: SceneFile) -> Scene:
+    """Make a scene of the red and the near-infrared raster, as `file_of` returns them."""
+    red, nir = first.given, second.given
+    assert red and nir
+    first, second = first.with_fills(FILLS), second.with_fills(FILLS)
     bands = (_band(first, red), _band(second, nir))
-    if first.path.samefile(second.path) and (first.index, red.variable) == (
-        second.index,
-        nir.variable,
-    ):
+    is_same_band = first.header.band == second.header.band and red.variable == nir.variable
+    if is_same_band and first.path.samefile(second.path):
         raise InputError(
             f"{first} is given as both red and near infrared. Give two rasters, or two bands of "
             "one with --red-band and --nir-band."
         )
     if (red.scale is None) != (nir.scale is None) and not is_tagged(second if red.scale else first):
-        raise InputError(f"Only one of {first} and {second} is given a scale. Give both one.")
+        raise InputError(f"Only one of {first} and {second} has a scale. Give one for each.")
     if (red.offset is None) != (nir.offset is None):
-        raise InputError(f"Only one of {first} and {second} is given an offset. Give both one.")
+        raise InputError(f"Only one of {first} and {second} has an offset. Give one for each.")
     if red.offset is None:
         _refuse_lost_offset(first, second)
-    names = (f"{one.name} band {one.band}" if one.band else one.name for one in (first, second))
+    pairs = (first.name, red.band), (second.name, nir.band)
+    names = (f"{name} band {band}" if band else name for name, band in pairs)
     return Scene(" and ".join(names), None, None, None, bands)
 
 
-def _band(member: SceneFile, source: RasterFile) -> Band:
+def _band(file: SceneFile, source: RasterFile) -> Band:
     scale, offset = source.scale, source.offset
     if scale is not None and not 0 < scale < math.inf:
         raise InputError(f"The scale is {scale}. Give a number above 0, such as 0.0001.")
     if offset and (scale is None or not math.isfinite(offset)):
         raise InputError(f"The offset is {offset}. Give it in reflectance, and give a scale too.")
-    tagged_scale, tagged_offset = _tags(member)
-    scaling = (scale or tagged_scale, tagged_offset if offset is None else offset)
-    return Band(member, *scaling, lowest=-HIGHEST, highest=HIGHEST)
+    tile = file.header
+    scaling = (scale or tile.scale, tile.offset if offset is None else offset)
+    low, high = tile.valid or (-HIGHEST, HIGHEST)
+    return Band(file, *scaling, lowest=max(low, -HIGHEST), highest=min(high, HIGHEST))
 
 
-def is_tagged(member: SceneFile) -> bool:
-    return _tags(member) != (1, 0)
-
-
-def _tags(member: SceneFile) -> tuple[float, float]:
-    with checked(member) as dataset:
-        return dataset.scales[member.index - 1], dataset.offsets[member.index - 1]
+def is_tagged(file: SceneFile) -> bool:
+    return (file.header.scale, file.header.offset) != (1, 0)
 
 
 def _refuse_lost_offset(red: SceneFile, nir: SceneFile) -> None:
@@ -118,6 +106,6 @@ def _refuse_lost_offset(red: SceneFile, nir: SceneFile) -> None:
     named = PRODUCT_NAME.search(red.name)
     if stored.size and (named or np.quantile(stored, 0.01) > LANDSAT_ZERO):
         raise InputError(
-            f"{red}: by its {'name' if named else 'values'} this is a Landsat or Sentinel-2 band, "
+            f"{red}: from its {'name' if named else 'values'}, it is a Landsat or Sentinel-2 band "
             f"whose numbers have an offset that the file does not declare. {REMEDY}"
         )

@@ -1,4 +1,4 @@
-"""What NDVI needs to know of a scene, whichever product it is."""
+"""A satellite scene of any product, and the choice of the scenes that enter a composite."""
 
 import datetime
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -10,6 +10,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from ecohealth.errors import InputError, listing, suggestion
+from ecohealth.raster.grid import Grid
 from ecohealth.scenes.files import SceneFile
 from ecohealth.vocabulary.text import Text
 
@@ -19,9 +20,9 @@ Level = Literal["surface", "top of atmosphere"]
 
 @dataclass(frozen=True)
 class Band:
-    """A raster whose stored numbers, from `lowest` to `highest`, mean number × scale + offset."""
+    """A raster whose values are number × scale + offset, for numbers from `lowest` to `highest`."""
 
-    member: SceneFile
+    file: SceneFile
     scale: float
     offset: float
     lowest: float
@@ -32,13 +33,15 @@ class Band:
 class Quality:
     """A raster that rejects a cell if any of `bits` is set, or if it holds one of `codes`."""
 
-    member: SceneFile
+    file: SceneFile
     bits: int = 0
     codes: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
 class Scene:
+    """One satellite image: its bands, its cloud masks and its metadata."""
+
     name: str
     date: datetime.date | None
     sensor: str | None
@@ -49,7 +52,7 @@ class Scene:
     """The cloud mask."""
     metadata: SceneFile | None = None
     weight: float = 1.0
-    """In a median."""
+    """Its weight in a median."""
     extra_quality: Quality | None = None
     """A second mask, such as Landsat's of saturated cells."""
 
@@ -59,26 +62,36 @@ class Scene:
 
     @property
     def rasters(self) -> tuple[SceneFile, ...]:
-        return (*(band.member for band in self.bands), *(mask.member for mask in self.masks))
+        return (*(band.file for band in self.bands), *(mask.file for mask in self.masks))
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether some of its rasters must be unpacked before they can be read."""
+        return not all(file.location for file in self.rasters)
+
+    @property
+    def grid(self) -> Grid:
+        """The grid of its bands. It is known after `read_headers`."""
+        return self.bands[0].file.header.grid
 
     def with_rasters(self, change: Callable[[SceneFile], SceneFile]) -> "Scene":
         """The same scene, with `change` applied to each of its rasters."""
         quality, extra = (
-            mask and replace(mask, member=change(mask.member))
+            mask and replace(mask, file=change(mask.file))
             for mask in (self.quality, self.extra_quality)
         )
-        bands = tuple(replace(band, member=change(band.member)) for band in self.bands)
+        bands = tuple(replace(band, file=change(band.file)) for band in self.bands)
         return replace(self, bands=bands, quality=quality, extra_quality=extra)
 
     @property
     def files(self) -> tuple[Path, ...]:
         """The files on disk that are read. An archive stands for all that it holds."""
-        return tuple(sorted({member.path for member in (*self.rasters, self.metadata) if member}))
+        return tuple(sorted({file.path for file in (*self.rasters, self.metadata) if file}))
 
 
 @contextmanager
-def reading_metadata(member: SceneFile) -> Iterator[None]:
-    """Blame the file for an entry that is missing or makes no sense."""
+def reading_metadata(file: SceneFile) -> Iterator[None]:
+    """Turn a missing or invalid metadata entry into an InputError that names the file."""
     try:
         yield
     except (
@@ -92,7 +105,7 @@ def reading_metadata(member: SceneFile) -> Iterator[None]:
     ) as error:
         fault = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(
-            f"{member}: the metadata is cut short or damaged ({fault}). Download it again."
+            f"{file}: the metadata is incomplete or damaged ({fault}). Download it again."
         ) from error
 
 
@@ -119,10 +132,10 @@ MIXED_SENSORS = Text(
 def select_scenes(
     scenes: Sequence[Scene], *, method: Method = "maximum", months: Months | None = None
 ) -> tuple[Scene, ...]:
-    """The scenes of the months, in an order of their own. Refuses what cannot be combined."""
+    """Return the scenes of the months, sorted by date. Refuse scenes that cannot be combined."""
     if method not in get_args(Method):
         raise InputError(
-            f'"{method}" is no way to composite. {suggestion(method, get_args(Method))}'
+            f'"{method}" is not a compositing method. {suggestion(method, get_args(Method))}'
         )
     if not scenes:
         raise InputError("There is no scene to take NDVI from. Give at least one.")
@@ -133,7 +146,7 @@ def select_scenes(
         examples = "; ".join(f"{name} is {level}" for level, name in sorted(by_level.items()))
         raise InputError(
             f"The scenes' processing levels differ, so their NDVI is not comparable: {examples}. "
-            "Use one level, Level-2 if you can."
+            "Use one level, and prefer Level-2."
         )
     return tuple(sorted(scenes, key=lambda scene: (str(scene.date), scene.name, scene.files)))
 
@@ -148,7 +161,7 @@ def _of_months(scenes: Sequence[Scene], given: Months) -> list[Scene]:
     chosen = [scene for scene in scenes if scene.date and scene.date.month in months]
     if not chosen:
         raise InputError(
-            f"No scene is of the months {listing(sorted(months), most=12)}: their dates are "
+            f"No scene was taken in the months {listing(sorted(months), most=12)}: their dates are "
             f"{listing(sorted(str(scene.date) for scene in scenes))}. Choose other months."
         )
     return chosen
@@ -161,10 +174,13 @@ def sensors_of(scenes: Sequence[Scene]) -> list[str]:
 def notices_on(scenes: Sequence[Scene]) -> tuple[Text, ...]:
     unmasked = sum(not scene.quality for scene in scenes)
     sensors = sensors_of(scenes)
-    applying = {
-        UNMASKED.format(n=unmasked, total=len(scenes)): unmasked,
-        TOP_OF_ATMOSPHERE: scenes[0].level == "top of atmosphere",
-        NO_OFFSET: any(not scene.level and not scene.bands[0].offset for scene in scenes),
-        MIXED_SENSORS.format(sensors=", ".join(sensors)): len(sensors) > 1,
-    }
-    return tuple(notice for notice, applies in applying.items() if applies)
+    notices = []
+    if unmasked:
+        notices.append(UNMASKED.format(n=unmasked, total=len(scenes)))
+    if scenes[0].level == "top of atmosphere":
+        notices.append(TOP_OF_ATMOSPHERE)
+    if any(not scene.level and not scene.bands[0].offset for scene in scenes):
+        notices.append(NO_OFFSET)
+    if len(sensors) > 1:
+        notices.append(MIXED_SENSORS.format(sensors=", ".join(sensors)))
+    return tuple(notices)

@@ -37,7 +37,7 @@ class _Product:
     name: str
     day: date
     scalings: tuple[Scaling, ...]
-    """Of red and of near infrared, in ESA's own JPEG 2000 files."""
+    """For red and for near infrared, in ESA's own JPEG 2000 files."""
     geotiff_scalings: tuple[Scaling, ...]
     """The same in a distributor's copies."""
     metadata: SceneFile
@@ -51,21 +51,21 @@ def is_original(raster: SceneFile) -> bool:
     return raster.name.lower().endswith(".jp2")
 
 
-def scene_key(member: SceneFile) -> str | None:
-    """The product's top folder, or None for a file of no Sentinel-2 scene."""
-    if METADATA.fullmatch(member.name):
-        return str(member.place.parent)
-    if not RASTER.fullmatch(member.name) or "QI_DATA" in member.place.parts:
+def scene_key(file: SceneFile) -> str | None:
+    """The product's top folder, or None for any other file."""
+    if METADATA.fullmatch(file.name):
+        return str(file.place.parent)
+    if not RASTER.fullmatch(file.name) or "QI_DATA" in file.place.parts:
         return None
     # The bands lie in GRANULE/*/IMG_DATA/R10m, or in what a distributor has kept of that path.
-    return re.sub(r"(/GRANULE/[^/]+)?(/IMG_DATA)?(/R[126]0m)?$", "", str(member.place.parent))
+    return re.sub(r"(/GRANULE/[^/]+)?(/IMG_DATA)?(/R[126]0m)?$", "", str(file.place.parent))
 
 
-def read_scenes(key: str, members: Sequence[SceneFile]) -> list[Scene]:
+def read_scenes(key: str, files: Sequence[SceneFile]) -> list[Scene]:
     """The scenes of one folder. Where it holds several, their files differ in a prefix."""
-    products = [_read_product(file) for file in members if METADATA.fullmatch(file.name)]
+    products = [_read_product(file) for file in files if METADATA.fullmatch(file.name)]
     passes: dict[str, dict[str, SceneFile]] = defaultdict(dict)
-    rasters = [(match, file) for file in members if (match := RASTER.fullmatch(file.name))]
+    rasters = [(match, file) for file in files if (match := RASTER.fullmatch(file.name))]
     for match, file in sorted(rasters, key=lambda raster: raster[0]["metres"] or ""):
         passes[match["prefix"]].setdefault(match["band"].upper(), file)
     return [_scene(key, prefix, bands, products) for prefix, bands in passes.items() or [("", {})]]
@@ -84,7 +84,7 @@ def _scene(key: str, prefix: str, bands: dict[str, SceneFile], products: list[_P
             "give the bands to `ecohealth ndvi` as --red and --nir with --scale 0.0001 and "
             "--offset -0.1 (0 before baseline 04.00, or where the distributor has removed it)."
         )
-    # A distributor's item knows what was done to its copies after ESA wrote its own metadata.
+    # Only the distributor's STAC item records what was done to its copies of ESA's files.
     best = ".xml" if is_original(bands["B04"]) else ".json"
     product = min(fitting, key=lambda one: one.metadata.place.suffix.lower() != best)
     return Scene(

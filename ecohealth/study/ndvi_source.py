@@ -129,7 +129,7 @@ def open_ndvi_source(
 
 def _refuse_other_places(scenes: tuple[Scene, ...], shapes: GeoSeries, source: RasterFile) -> None:
     """By their frames alone. Of scenes that must first be unpacked, only the composite tells."""
-    if not all(member.address for scene in scenes for member in scene.rasters):
+    if any(scene.is_packed for scene in scenes):
         return
     for scene in scenes:
         grid = read_headers(scene).grid

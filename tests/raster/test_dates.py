@@ -47,7 +47,7 @@ def tagged(path, band=0, **tags):
 )
 def test_a_band_named_after_another_year(tmp_path, name):
     path = write(tmp_path / "a.tif", CODES, names=[name])
-    with pytest.raises(InputError, match=r"of 2000, not of 2020.*--band 1"):
+    with pytest.raises(InputError, match=r"for 2000, not 2020.*--band 1"):
         forest(path, year=2020)
     found = forest(path, year=2000), forest(path), forest(RasterFile(path, band=1), year=2020)
     assert found == pytest.approx([np.mean(CODES == 2)] * 3)
@@ -76,7 +76,7 @@ def test_names_that_give_no_other_year(tmp_path, name):
 )
 def test_tags_of_another_year(tmp_path, band, tags):
     path = tagged(tmp_path / "a.tif", band, **tags)
-    with pytest.raises(InputError, match="not of 2020"):
+    with pytest.raises(InputError, match="not 2020"):
         forest(path, year=2020)
     assert forest(path, year=2000) == pytest.approx(np.mean(CODES == 2))
 
@@ -125,12 +125,12 @@ def test_a_time_axis_of_any_name_and_calendar(tmp_path, name, steps, units, cale
     cover = np.stack([np.full((4, 4), code, np.int16) for code in (1, 2, 4)])
     every = write_netcdf(tmp_path / "every.nc", cover, axis=(name, steps, about))
     assert forest(RasterFile(every, crs=UTM), year=2020) == 1
-    with pytest.raises(InputError, match="None is of 2000"):
+    with pytest.raises(InputError, match="None is for 2000"):
         forest(RasterFile(every, crs=UTM), year=2000)
-    with pytest.raises(InputError, match="band 1 is of 2019, and band 2 is of 2020"):
+    with pytest.raises(InputError, match="band 1 is for 2019, and band 2 is for 2020"):
         forest(RasterFile(every, crs=UTM, band=1), year=2020)
     first = write_netcdf(tmp_path / "first.nc", cover[:1], axis=(name, steps[:1], about))
-    with pytest.raises(InputError, match="of 2019, not of 2020"):
+    with pytest.raises(InputError, match="for 2019, not 2020"):
         forest(RasterFile(first, crs=UTM), year=2020)
 
 
@@ -138,7 +138,7 @@ def test_one_step_cut_from_a_series_is_of_its_own_year(tmp_path):
     path = write_netcdf(tmp_path / "a.nc", CODES[None], axis=("year", [2000], {}))
     with netcdf_file(path, "a") as file:
         file.time_coverage_start, file.time_coverage_end = "1992-01-01", "2020-12-31"
-    with pytest.raises(InputError, match="of 2000, not of 2020"):
+    with pytest.raises(InputError, match="for 2000, not 2020"):
         forest(RasterFile(path, crs=UTM), year=2020)
 
 
@@ -147,7 +147,7 @@ def test_a_time_that_is_a_single_coordinate(tmp_path):
     with netcdf_file(path, "a") as file:
         time = file.createVariable("time", "d", ())
         time.data[...], time.units = days(EPOCH, 2000)[0], "days since 1970-01-01"
-    with pytest.raises(InputError, match="of 2000, not of 2020"):
+    with pytest.raises(InputError, match="for 2000, not 2020"):
         forest(RasterFile(path, crs=UTM), year=2020)
 
 
@@ -239,7 +239,7 @@ def test_a_site_refuses_a_raster_of_another_year(site):
     add(site, '[drivers.rain]\nrasters = { 2000 = "ndvi_2000.tif", 2020 = "of_2000.tif" }\n')
     with pytest.raises(InputError) as refusal:
         ecohealth.assess(site)
-    ndvi, driver = (text for text in refusal.value.problems if "not of 2020" in text)
+    ndvi, driver = (text for text in refusal.value.problems if "not 2020" in text)
     assert "--ndvi-band" in ndvi and "--" not in driver.partition(": ")[2]
 
 

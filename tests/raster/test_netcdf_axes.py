@@ -3,6 +3,7 @@
 import numpy as np
 import pyproj
 import pytest
+import rasterio
 import shapely
 from scipy.io import netcdf_file
 
@@ -36,3 +37,14 @@ def test_longitude_before_latitude_is_refused(tmp_path):
     path = forest(tmp_path / "a.nc", LONGITUDE, LATITUDE)
     with pytest.raises(InputError, match="its longitude comes before its latitude"):
         ecohealth.indicators(RasterFile(path, crs=4326), legend="clcd")
+
+
+def test_red_and_near_infrared_follow_the_same_rules(tmp_path):
+    def ndvi(*axes):
+        red, nir = (forest(tmp_path / name, *axes) for name in ("red.nc", "nir.nc"))
+        return ecohealth.ndvi(red=red, nir=nir, output=tmp_path / "ndvi.tif")
+
+    with rasterio.open(ndvi(LATITUDE, LONGITUDE).path) as raster:
+        assert (raster.crs.to_epsg(), raster.bounds) == (4326, pytest.approx((10, 49, 12, 50)))
+    with pytest.raises(InputError, match="its longitude comes before its latitude"):
+        ndvi(LONGITUDE, LATITUDE)

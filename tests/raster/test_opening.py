@@ -49,7 +49,7 @@ def test_gbk_in_a_header(tmp_path, crs, name, driver):
     in_gbk(path.parent)
     found = ecohealth.indicators(path, legend="clcd", year=2000).iloc[0]
     assert (found["share_forest"], found["area_km2"]) == (FOREST, pytest.approx(3.6**2))
-    with pytest.raises(InputError, match="not of 2020"):
+    with pytest.raises(InputError, match="not 2020"):
         forest(path, year=2020)
 
 

@@ -325,7 +325,7 @@ def test_formats_whose_lost_end_gdal_passes_over(tmp_path, same, clean, name, dr
     rasterio.shutil.copy(clean, path, driver=driver)
     same(path)
     path.write_bytes(path.read_bytes()[: int(path.stat().st_size * kept)])
-    with pytest.raises(InputError, match=f"{name}: the raster is cut short"):
+    with pytest.raises(InputError, match=f"{name}: the raster is incomplete"):
         measure(path)
 
 

@@ -245,7 +245,7 @@ def test_a_folder_whose_name_is_gbk_bytes_is_read_and_written(ndvi, tmp_path, ar
 def test_wrong_outputs_are_refused(ndvi, tmp_path):
     folder = landsat(tmp_path)
     band = only(folder, "*B4.TIF")
-    outputs = {"one of the inputs": band, "is a folder": folder, "cannot write": band / "o.tif"}
+    outputs = {"one of the inputs": band, "is a folder": folder, "Cannot write": band / "o.tif"}
     for cause, output in {**outputs, "End the name": tmp_path / "ndvi.csv"}.items():
         with pytest.raises(InputError, match=cause):
             ndvi(folder, output=output)
@@ -274,7 +274,7 @@ def test_a_full_disk_leaves_the_earlier_output(ndvi, tmp_path, monkeypatch, step
             return write(*arguments, **options)
 
     monkeypatch.setattr(compositing, step, cramped)
-    with pytest.raises(InputError, match="its disk has room"):
+    with pytest.raises(InputError, match=r"Cannot write.*(free|some) space"):
         ndvi(folder)
     assert_ndvi(output, expected)
     assert list(output.parent.iterdir()) == [output]

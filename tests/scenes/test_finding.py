@@ -34,7 +34,7 @@ def test_archives_at_odd_paths(ndvi, tmp_path, kind, flat):
     (scene,) = ndvi(archive, output=output).scenes
     assert_ndvi(output, expected)
     assert scene.files == (archive,)
-    assert all(member.address for member in scene.rasters) == (kind == "tar")
+    assert scene.is_packed == (kind != "tar")
     assert list(output.parent.iterdir()) == [output]
 
 

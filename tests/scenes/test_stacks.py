@@ -7,6 +7,7 @@ import pytest
 import rasterio
 import rasterio.shutil
 from click.testing import CliRunner
+from made_up_netcdf import write_netcdf
 from numpy import nan
 from rasterio.transform import from_origin
 from scenes.simulated import CLEAR, CLOUD, assert_ndvi, landsat, only, write
@@ -140,3 +141,14 @@ def test_an_archive_stands_for_its_one_stack(tmp_path, kind):
         ecohealth.ndvi(
             shutil.make_archive("two", kind, "in"), red_band=4, nir_band=8, output="o.tif"
         )
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2"])
+def test_plain_netcdf_bands_keep_to_their_valid_range(tmp_path, dtype):
+    valid = np.array([0, 250], "i2")
+    red, nir = (
+        write_netcdf(tmp_path / name, np.array([cells] * 2, dtype), valid_range=valid)
+        for name, cells in [("r.nc", [20, 20]), ("n.nc", [180, 252])]
+    )
+    composite = ecohealth.ndvi(red=red, nir=nir, crs=32648, output="o.tif")
+    assert_ndvi(composite.path, [[0.8, nan]] * 2)
