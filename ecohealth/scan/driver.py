@@ -93,10 +93,11 @@ def _measure_strip(
         return _Measured(centres, {})
     decoded = strip.decoded(spans, read_cutout(strip.raster, spans), classes)
     all_rows, parts = range(strip.top, strip.bottom), {}
+    has_seams = halo > 0 and len(all_rows) < strip.raster.grid.height
     for place, product in enumerate(products):
-        if rows := all_rows[halo:-halo] if product.halo else all_rows:
+        if rows := all_rows[halo:-halo] if has_seams and product.halo else all_rows:
             parts[place] = product.task(decoded, rows)
-    if not halo:
+    if not has_seams:
         return _Measured(centres, parts)
     upper, lower = all_rows[: 2 * halo], all_rows[-2 * halo :]
     return _Measured(centres, parts, (_Margin.of(decoded, upper), _Margin.of(decoded, lower)))
