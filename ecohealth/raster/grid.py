@@ -21,7 +21,8 @@ METRES_PER_DEGREE = 111_320
 SLACK_CELLS = 1e-3
 # Rasters that fill a smaller share of their common extent cannot belong to one region.
 LEAST_FILL = 0.001
-# For speed, a grid is compared only with this many first groups, and with similar groups.
+# For speed (see benchmarks/tiles.py), a grid is compared only with this many first groups, and
+# with groups whose cells look aligned to it.
 FIRST_GROUPS = 4
 
 

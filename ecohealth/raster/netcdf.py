@@ -99,7 +99,7 @@ def single_coordinates(dataset: DatasetReader, path: Path) -> dict[str, str]:
     tags = {}
     with (
         warnings.catch_warnings(action="ignore"),
-        suppress(ValueError, TypeError, IndexError),  # Damage is for `check_whole` to report.
+        suppress(ValueError, TypeError, IndexError),  # `is_cut_netcdf` reports any damage.
         netcdf_file(path, mmap=True) as file,
     ):
         for name in names:

@@ -1,22 +1,25 @@
-"""One raster file: what it declares, and how a window of it is read."""
+"""One raster file: what its header declares, whether it is damaged, and how a window is read."""
 
+import re
 import warnings
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain, product
 from pathlib import Path
 
 import numpy as np
+from rasterio._base import get_dataset_driver
+from rasterio._err import CPLE_BaseError
 from rasterio.crs import CRS
 from rasterio.enums import MaskFlags
-from rasterio.errors import NotGeoreferencedWarning
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
-from rasterio.windows import Window
+from rasterio.windows import Window, subdivide
 
 from ecohealth.arrays import Floats
 from ecohealth.errors import InputError
 from ecohealth.raster.bands import Years, choose_band
-from ecohealth.raster.damage import check_readable, check_whole, faults_of
 from ecohealth.raster.fills import (
     LARGEST,
     as_stored,
@@ -30,16 +33,19 @@ from ecohealth.raster.location import Location
 from ecohealth.raster.netcdf import (
     choose_variable,
     hdf4_refusal,
+    is_cut_netcdf,
     is_hdf4,
     longitude_axis,
     refuse_swapped_axes,
 )
 from ecohealth.raster.source import LAND_USE, NDVI, RasterFile, Role
+from ecohealth.tables.paths import reading_of
 
 # The smallest possible cell and the largest possible coordinate, in the units of any CRS.
 LEAST_CELL, FARTHEST = 1e-9, 1e9
 MOST_LONGITUDE = 400
 SAMPLE_SIDE, QUANTILES = 128, 64
+_NOT_REACHED = re.compile("Permission denied|No such file or directory|Too many open files")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,12 +95,7 @@ def inspect_tile(
         if variable := choose_variable(dataset, location, source.variable, role):
             location = replace(location, gdal_pattern=variable)
             dataset = stack.enter_context(location.open())
-        files = _files(dataset, location)
-        band, years = choose_band(dataset, location, source, year, role)
-        refuse_swapped_axes(dataset, location)
-        grid = _grid(dataset, str(location), source.crs, role)
-        check_whole(dataset, band, location.file)
-        tile = _make_tile(dataset, band, years, grid, location, files, role)
+        tile = _make_tile(dataset, location, source, role, year)
         if not sampled and not tile.valid:
             return tile
         sample = _sample(dataset, tile)
@@ -111,14 +112,13 @@ def inspect_tile(
 
 
 def _make_tile(
-    dataset: DatasetReader,
-    band: int,
-    years: Years,
-    grid: Grid,
-    location: Location,
-    files: tuple[Path, ...],
-    role: Role,
+    dataset: DatasetReader, location: Location, source: RasterFile, role: Role, year: int | None
 ) -> Tile:
+    files = _files(dataset, location)
+    band, years = choose_band(dataset, location, source, year, role)
+    refuse_swapped_axes(dataset, location)
+    grid = _grid(dataset, str(location), source.crs, role)
+    _check_whole(dataset, band, location.file)
     dtype, nodata = np.dtype(dataset.dtypes[band - 1]), dataset.nodatavals[band - 1]
     tags, is_netcdf = dataset.tags() | dataset.tags(band), dataset.driver == "netCDF"
     if dtype == np.int8 and 127 < (tagged_range(tags, dtype) or (0, 0))[1] <= 255:
@@ -223,3 +223,61 @@ def _is_possible(grid: Grid) -> bool:
     left, bottom, right, top = grid.bounds
     has_latitudes = max(-bottom, top) <= 90 + abs(grid.transform.e)
     return bool(has_latitudes and max(-left, right) <= MOST_LONGITUDE)
+
+
+@contextmanager
+def faults_of(name: object, path: Path | None = None) -> Iterator[None]:
+    """Turn GDAL's errors into InputError. `path` is the file or folder that it was reading."""
+    try:
+        yield
+    except (RasterioError, CPLE_BaseError, EOFError, UnicodeDecodeError) as error:
+        # GDAL reports an unknown format when it has no permission to read a header.
+        for part in _parts(path) if path else ():
+            check_readable(part)
+        cause = str(error.__cause__ or error).rstrip(".")
+        if _NOT_REACHED.search(cause):
+            raise InputError(
+                f"{name}: cannot read it, or a file that it names ({cause}). Check the paths and "
+                "your permission to read them."
+            ) from error
+        raise InputError(
+            f"{name}: the raster is incomplete, damaged or of an unknown format ({cause}). "
+            "Export or download it again."
+        ) from error
+
+
+def check_readable(file: Path) -> None:
+    """Report a locked file as locked. GDAL and the archive readers would call it damaged."""
+    with reading_of(file):
+        file.open("rb").close()
+
+
+def _parts(path: Path) -> list[Path]:
+    """The files that may belong to a raster."""
+    with reading_of(path):
+        parts = path.iterdir() if path.is_dir() else [path, path.with_suffix(".hdr")]
+        return [part for part in parts if part.is_file()]
+
+
+def _check_whole(dataset: DatasetReader, band: int, path: Path) -> None:
+    """Raise an error for `faults_of` if the file's end is missing, even if no unit needs it."""
+    driver = dataset.driver
+    if dataset.name.startswith("<VRTDataset"):  # A view with a header in UTF-8.
+        driver = get_dataset_driver(dataset.files[0])
+    if driver == "AAIGrid":
+        # Read from the top. If asked for a row far past the end of the file, GDAL never returns.
+        for rows in subdivide(Window(0, 0, 1, dataset.height), 512, 1):
+            dataset.read(band, window=rows)
+    elif _reads_zeros_past_its_end(dataset, driver, path):
+        raise EOFError("it ends too early")
+    elif not dataset.name.startswith("/vsizip/"):  # A zip's own index lies at its end.
+        dataset.read(band, window=Window(dataset.width - 1, dataset.height - 1, 1, 1))
+
+
+def _reads_zeros_past_its_end(dataset: DatasetReader, driver: str, path: Path) -> bool:
+    if path.suffix.lower() == ".zip":
+        return False
+    if driver == "ENVI" and dataset.tags(ns="ENVI").get("file_compression", "0") == "0":
+        cells = dataset.count * dataset.width * dataset.height
+        return path.stat().st_size < cells * np.dtype(dataset.dtypes[0]).itemsize
+    return driver == "netCDF" and is_cut_netcdf(path)

@@ -17,7 +17,7 @@ from ecohealth.raster.mosaic import Mosaic
 FLAT_METRES = 'LOCAL_CS["Array",UNIT["metre",1]]'
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class ArrayRaster:
     """An array in memory."""
 
@@ -69,35 +69,15 @@ def wrap_array(
     return ArrayRaster(values=plain, grid=grid, blanks=blanks)
 
 
-@dataclass(frozen=True)
 class Overlap:
-    """A raster of classes, read only where another raster has data too."""
+    """A raster of classes, read only where another raster on the same grid has data too."""
 
-    raster: Mosaic
-    other: Mosaic
-    """It must be on the same grid."""
-
-    @property
-    def name(self) -> str:
-        return self.raster.name
-
-    @property
-    def grid(self) -> Grid:
-        return self.raster.grid
-
-    @property
-    def blanks(self) -> tuple[float, ...]:
-        return self.raster.blanks
-
-    @property
-    def block_shape(self) -> tuple[int, int]:
-        return self.raster.block_shape
-
-    @property
-    def dtype(self) -> np.dtype:
-        """If no code is known to mean no data, gaps are marked with NaN."""
-        own = self.raster.dtype
-        return own if self.blanks else np.result_type(own, np.float32)
+    def __init__(self, raster: Mosaic, other: Mosaic) -> None:
+        self.raster, self.other = raster, other
+        self.name, self.grid = raster.name, raster.grid
+        self.blanks, self.block_shape = raster.blanks, raster.block_shape
+        # If no code is known to mean no data, gaps are marked with NaN.
+        self.dtype = raster.dtype if raster.blanks else np.result_type(raster.dtype, np.float32)
 
     def read(self, window: Window, out: np.ndarray) -> None:
         self.raster.read(window, out)

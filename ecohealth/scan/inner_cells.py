@@ -9,7 +9,6 @@ from ecohealth.arrays import Ints
 from ecohealth.compiled import inner, kernel
 from ecohealth.scan.codes import NONE
 from ecohealth.scan.product import Product, SumByUnit
-from ecohealth.scan.spans import SPAN
 
 if TYPE_CHECKING:
     from ecohealth.scan.strips import DecodedStrip, Overlay
@@ -36,7 +35,7 @@ def _valid_spans(
     cells: np.ndarray, corner: tuple[int, int], kind_of: Ints, spans: np.ndarray
 ) -> np.ndarray:
     """Return the spans without the cells that have no data."""
-    valid, count, left = np.empty(len(spans) + cells.shape[1], SPAN), 0, corner[1]
+    valid, count, left = np.empty(len(spans) + cells.shape[1], spans.dtype), 0, corner[1]
     for span in spans:
         if count + cells.shape[1] > len(valid):
             valid = np.concatenate((valid, valid))

@@ -23,7 +23,7 @@ from ecohealth.scan.product import Product
 from ecohealth.scan.strips import Overlay, overlay_units
 from ecohealth.scan.sums import Sums
 from ecohealth.scan.surfaces import Surface, UnitMeans
-from ecohealth.scan.thumbnail import Thumbnail, thumbnail_step
+from ecohealth.scan.thumbnail import Thumbnail
 from ecohealth.scan.transitions import Transitions
 from ecohealth.vocabulary.terms import LAND_CLASSES
 from ecohealth.vocabulary.text import Text
@@ -67,11 +67,11 @@ class LandUse:
         The classes named in `merged` are also measured as one class. NDVI on the same grid is
         read in the same pass. `period`, such as a year, is shown with the progress.
         """
-        suffix, step = f" {period}" if period else "", thumbnail_step(self.overlay)
-        thumbnail = Thumbnail(step, as_classes=True) if preview else None
+        suffix = f" {period}" if period else ""
+        thumbnail = Thumbnail(as_classes=True) if preview else None
         means = None
         if ndvi and self.overlay.has_same_strips(ndvi.overlay):
-            means = Means([ndvi.layer_on(self.overlay.raster.grid)], step)
+            means = Means([ndvi.layer_on(self.overlay.raster.grid)])
         classes = self.legend.numbering
         if zero_in_doubt := zero_may_be_mask(self.overlay.raster, self.legend):
             del classes[0]  # The scan then shows whether the units hold any zeros.
@@ -107,8 +107,7 @@ class LandUse:
     def picture(self, area: GeoSeries, workers: Workers) -> Preview | None:
         """Return a picture of any area. In it, a code that the legend lacks is left blank."""
         overlay = overlay_units(self.overlay.raster, area)
-        thumbnail = Thumbnail(thumbnail_step(overlay))
-        codes = scan(overlay, [thumbnail], workers, label="Land use")[thumbnail]
+        codes = scan(overlay, [Thumbnail()], workers, label="Land use")[Thumbnail()]
         if codes is None:
             return None
         places = pd.Series(codes.values.ravel()).map(self.legend.numbering).to_numpy(float)

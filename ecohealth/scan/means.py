@@ -71,7 +71,6 @@ class Means(Product[_Totals, list[LayerMeans]]):
     """
 
     layers: Sequence[Layer]
-    thumbnail_step: int
     pairs: Sequence[Pair] = ()
 
     def task(self, strip: DecodedStrip, rows: range) -> _Totals:
@@ -86,7 +85,7 @@ class Means(Product[_Totals, list[LayerMeans]]):
         for number, layer in enumerate(layers):
             cutout = strip.read(layer.raster)
             values, counted = held[number] = cutout.values, _counted(layer, cutout, strip)
-            picks.append(pick(values, top, left, strip.spans, self.thumbnail_step))
+            picks.append(pick(values, top, left, strip.spans, strip.thumbnail_step))
             _add_spans(values, counted, *where, sums[number])
             for place, pair in enumerate(pairs):
                 if pair[1] == number:
@@ -109,7 +108,7 @@ class Means(Product[_Totals, list[LayerMeans]]):
 class _Averager(Merge[_Totals, list[LayerMeans]]):
     def __init__(self, means: Means, overlay: Overlay) -> None:
         self.sums = np.zeros((len(means.layers) + 2 * len(means.pairs), overlay.outlines.count, 3))
-        self.canvases = [Canvas(overlay.raster.grid, means.thumbnail_step) for _ in self.sums]
+        self.canvases = [Canvas(overlay) for _ in self.sums]
 
     def add(self, strip: Strip, totals: _Totals) -> None:
         self.sums[:, strip.units] += totals.sums

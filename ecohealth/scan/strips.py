@@ -13,13 +13,13 @@ from ecohealth.raster.cell_sizes import CellSizes, measure_cells, refuse_rotated
 from ecohealth.raster.grid import within
 from ecohealth.raster.virtual import Raster
 from ecohealth.scan.codes import Coded, code_cells
-from ecohealth.scan.outlines import Outlines, first_row, lay_on
-from ecohealth.scan.spans import trace_spans
+from ecohealth.scan.outlines import Outlines, first_row, lay_on, trace_spans
 
 # The usual block heights divide this number, so a landscape is cut alike however it is stored.
 STRIP_ROWS = 512
 STRIP_BYTES = 2**27
 SAMPLE_CELLS = 2 * 10**8
+THUMBNAIL_PIXELS = 1000
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ class Strip:
     stretch: Floats
     """For each of `units`. See `CellSizes` for this and for `shrinkage`."""
     shrinkage: Floats | None
+    thumbnail_step: int
     edges: Floats = field(default_factory=lambda: np.empty((0, 4)))
     """The edges of the units' outlines that cross these rows."""
     edge_units: Ints = field(default_factory=lambda: np.empty(0, np.int64))
@@ -105,6 +106,8 @@ class Overlay:
     raster: Raster
     outlines: Outlines
     cell_sizes: CellSizes
+    thumbnail_step: int
+    """A picture of the units takes one cell in this many, across and down."""
     strips: tuple[Strip, ...] = ()
     is_sample: bool = False
 
@@ -125,6 +128,7 @@ class Overlay:
             sizes=self.cell_sizes.rows[max(top, 0) : max(bottom, 0)],
             stretch=self.cell_sizes.stretch[units],
             shrinkage=self.cell_sizes.shrinkage,
+            thumbnail_step=self.thumbnail_step,
         )
 
     def has_same_strips(self, other: "Overlay") -> bool:
@@ -150,8 +154,11 @@ def overlay_units(
     """Lay the units over the raster. Without shapes, the whole raster is one unit."""
     refuse_rotated(raster.grid, raster.name)
     outlines = lay_on(raster.grid, shapes, name=raster.name)
-    overlay = Overlay(raster, outlines, measure_cells(raster.grid, outlines.centroids))
-    cuts = _cuts(raster, outlines, strip_rows or _strip_rows(raster, outlines))
+    points = outlines.edges.reshape(-1, 2).clip(0, [raster.grid.width, raster.grid.height])
+    columns, rows = np.ptp(points, axis=0) if len(points) else (0, 0)
+    step = int(max(columns, rows)) // THUMBNAIL_PIXELS + 1
+    overlay = Overlay(raster, outlines, measure_cells(raster.grid, outlines.centroids), step)
+    cuts = _cuts(raster, outlines, strip_rows or _strip_rows(raster, columns))
     first = np.searchsorted(cuts, first_row(outlines.edges[:, 1]), side="right") - 1
     counts = np.searchsorted(cuts, first_row(outlines.edges[:, 3])) - first
     edge = np.repeat(np.arange(len(first)), counts)
@@ -169,8 +176,7 @@ def overlay_units(
     return replace(overlay, strips=tuple(strips))
 
 
-def _strip_rows(raster: Raster, outlines: Outlines) -> int:
-    columns = np.ptp(outlines.edges[:, ::2].clip(0, raster.grid.width)) if outlines.unit.size else 0
+def _strip_rows(raster: Raster, columns: float) -> int:
     rows = max(raster.block_shape[0], STRIP_ROWS)
     while rows * columns * raster.dtype.itemsize > STRIP_BYTES and rows > 8:
         rows //= 2

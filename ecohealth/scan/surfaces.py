@@ -16,7 +16,6 @@ from ecohealth.raster.preview import Preview
 from ecohealth.scan.driver import scan
 from ecohealth.scan.means import Layer, LayerMeans, Mask, Means, Pair
 from ecohealth.scan.strips import Overlay, overlay_units
-from ecohealth.scan.thumbnail import thumbnail_step
 from ecohealth.workers import Workers
 
 # The means of the earlier and of the later date.
@@ -92,7 +91,8 @@ class Surface:
         return np.clip(means * self.meaning.scale + self.meaning.offset, *self.meaning.valid)
 
     def _scan(self, overlay: Overlay, workers: Workers, label: str) -> LayerMeans:
-        return _scan_means(overlay, workers, [self.layer_on(self.raster.grid)], label=label)[0]
+        means = Means([self.layer_on(self.raster.grid)])
+        return scan(overlay, [means], workers, label=label)[means][0]
 
     def _cells_under(self, small: Bools) -> Overlay:
         grid, centroids = self.raster.grid, self.overlay.outlines.centroids
@@ -126,7 +126,8 @@ def means_over_time(
         dates = sorted({date for date in known if host[date] == first}.union(*here))
         layers = [known[date].layer_on(known[first].raster.grid) for date in dates]
         places = [(dates.index(earlier), dates.index(later)) for earlier, later in here]
-        found = iter(_scan_means(known[first].overlay, workers, layers, places, label=label))
+        product = Means(layers, places)
+        found = iter(scan(known[first].overlay, [product], workers, label=label)[product])
         for date, means in zip(dates, found, strict=False):
             if host[date] == first:
                 own[date] = known[date].completed(means, workers, label)
@@ -142,18 +143,6 @@ def means_over_time(
         for date, end in zip(pair, ends, strict=True):
             end[whole] = own[date].mean[whole]
     return [own.get(date) for date in range(len(surfaces))], paired
-
-
-def _scan_means(
-    overlay: Overlay,
-    workers: Workers,
-    layers: Sequence[Layer],
-    pairs: Sequence[Pair] = (),
-    *,
-    label: str,
-) -> list[LayerMeans]:
-    means = Means(layers, thumbnail_step(overlay), pairs)
-    return scan(overlay, [means], workers, label=label)[means]
 
 
 def _over_shared_cells(means: UnitMeans, shared: Floats, found: LayerMeans) -> UnitMeans:

@@ -7,12 +7,10 @@ import pyproj
 from affine import Affine
 
 from ecohealth.arrays import Bools, Ints
-from ecohealth.raster.grid import Grid
 from ecohealth.raster.preview import Preview
 from ecohealth.scan.product import Merge, Product
 from ecohealth.scan.strips import DecodedStrip, Overlay, Strip
 
-LONGEST_SIDE = 1000
 # In pixels. A narrower line of no data is noise, and does not join a hole to the outside.
 LEAST_WIDTH = 3
 
@@ -28,28 +26,27 @@ class Picks:
 
 @dataclass(frozen=True)
 class Thumbnail(Product[Picks, Preview | None]):
-    """A picture of one cell in every `step`, across and down. None if it has no cell."""
+    """A picture of evenly spaced cells. The result is None if the units hold none of them."""
 
-    step: int
     as_classes: bool = False
     """Whether it shows classes. If not, it shows the stored numbers, with any fill values."""
 
     def task(self, strip: DecodedStrip, rows: range) -> Picks:
-        cutout = strip.cutout
+        where = strip.cutout.top, strip.cutout.left, strip.spans, strip.thumbnail_step
         if not self.as_classes:
-            return pick(cutout.values, cutout.top, cutout.left, strip.spans, self.step)
-        picks = pick(strip.coded.cells, cutout.top, cutout.left, strip.spans, self.step)
+            return pick(strip.cutout.values, *where)
+        picks = pick(strip.coded.cells, *where)
         return replace(picks, values=strip.coded.code_of[picks.values])
 
     def start_merge(self, overlay: Overlay) -> "Canvas":
-        return Canvas(overlay.raster.grid, self.step)
+        return Canvas(overlay)
 
 
 class Canvas(Merge[Picks, Preview | None]):
     """Collects the picked cells, and puts them together as a picture."""
 
-    def __init__(self, grid: Grid, step: int) -> None:
-        self.grid, self.step = grid, step
+    def __init__(self, overlay: Overlay) -> None:
+        self.grid, self.step = overlay.raster.grid, overlay.thumbnail_step
         self.picks: list[Picks] = []
 
     def add(self, strip: Strip, picks: Picks) -> None:
@@ -68,14 +65,6 @@ class Canvas(Merge[Picks, Preview | None]):
             values[one.rows - top, one.columns - left] = one.values
         transform = self.grid.transform @ Affine.scale(self.step) @ Affine.translation(left, top)
         return Preview(values, transform, pyproj.CRS.from_user_input(self.grid.crs))
-
-
-def thumbnail_step(overlay: Overlay) -> int:
-    """Return the step at which the units fit into a picture of LONGEST_SIDE pixels."""
-    grid, points = overlay.raster.grid, overlay.outlines.edges.reshape(-1, 2)
-    if not len(points):
-        return 1
-    return int(np.ptp(points.clip(0, [grid.width, grid.height]), axis=0).max()) // LONGEST_SIDE + 1
 
 
 def pick(values: np.ndarray, top: int, left: int, spans: np.ndarray, step: int) -> Picks:

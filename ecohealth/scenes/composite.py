@@ -211,11 +211,7 @@ def _prepared(scenes: Sequence[Scene]) -> tuple[list[Scene], tuple[Text, ...]]:
 
 
 def _blocks(
-    grid: Grid,
-    used: Sequence[Scene],
-    places: Sequence[Window],
-    method: Method,
-    threads: int,
+    grid: Grid, used: Sequence[Scene], places: Sequence[Window], method: Method, threads: int
 ) -> dict[Window, Block]:
     """The blocks that a scene reaches, and the scenes of each.
 
@@ -237,9 +233,9 @@ def _blocks(
     rasters = [file.header for scene in used for file in scene.rasters]
     rows = 1 if any(one.block_shape[1] == one.grid.width for one in rasters) else math.isqrt(tiles)
     return {
-        window: Block(grid.part(window), files, method)
+        window: Block(grid.part(window), scenes, method)
         for window in subdivide(grid.whole, rows * TILE, tiles // rows * TILE)
-        if (files := reaching(window))
+        if (scenes := reaching(window))
     }
 
 

@@ -13,12 +13,11 @@ from rasterio.io import DatasetReader
 
 from ecohealth.archives import unpack
 from ecohealth.errors import InputError
-from ecohealth.raster.damage import check_readable, faults_of
 from ecohealth.raster.fills import as_stored
 from ecohealth.raster.grid import is_on_earth
 from ecohealth.raster.location import Location
 from ecohealth.raster.source import SCENE_BAND, RasterFile
-from ecohealth.raster.tile import Tile, inspect_tile
+from ecohealth.raster.tile import Tile, check_readable, faults_of, inspect_tile
 from ecohealth.tables.paths import reading_of
 
 RASTERS = (".tif", ".tiff", ".jp2", ".img")

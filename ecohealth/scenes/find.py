@@ -80,20 +80,11 @@ def find_scenes(paths: Sequence[Path]) -> list[Scene]:
     return sorted(scenes, key=lambda scene: (scene.date, scene.name, scene.files))
 
 
-def plain_scene(
-    red: RasterSource,
-    nir: RasterSource,
-    *,
-    scale: float | None = None,
-    offset: float | None = None,
-) -> Scene:
-    """Make a scene of two rasters, in which reflectance is the stored number × `scale` + `offset`.
+def plain_scene(red: RasterFile, nir: RasterFile) -> Scene:
+    """Make a scene of two rasters, scaled as each RasterFile or else its file's tags say.
 
-    Without `scale` and `offset`, those of each RasterFile or of its tags apply. Untagged bands
-    of a known product are read as that product, with its cloud mask.
+    Untagged bands of a known product are read as that product, with its cloud mask.
     """
-    given = {"scale": scale, "offset": offset}
-    red, nir = (described(source, **given) for source in (red, nir))
     files = (plain.file_of(red), plain.file_of(nir))
     scene = None
     is_scaled = (red.scale, red.offset, nir.scale, nir.offset) != (None,) * 4

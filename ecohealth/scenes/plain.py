@@ -8,10 +8,10 @@ import numpy as np
 
 from ecohealth.errors import InputError, listing
 from ecohealth.raster.aliases import unpacked_copy
-from ecohealth.raster.damage import check_readable
 from ecohealth.raster.fills import FILLS
 from ecohealth.raster.location import Location
 from ecohealth.raster.source import RasterFile, expand
+from ecohealth.raster.tile import check_readable
 from ecohealth.scenes.files import RASTERS, SceneFile, at_path, is_archive, on_disk
 from ecohealth.scenes.headers import sample
 from ecohealth.scenes.scene import Band, Scene

@@ -117,8 +117,8 @@ def test_each_row_is_read_once_for_all_products(tmp_path, monkeypatch):
         read(self, window, out)
 
     monkeypatch.setattr(Mosaic, "read", noting)
-    means = Means([Layer(raster, (0, 9), Mask(raster, (1,)))], 1)
-    products = [Patches(diagonal=True), InnerCells(), ColumnSums(3), Thumbnail(1), means]
+    means = Means([Layer(raster, (0, 9), Mask(raster, (1,)))])
+    products = [Patches(diagonal=True), InnerCells(), ColumnSums(3), Thumbnail(), means]
     with start_workers(threads=2) as workers:
         scan(overlay_units(raster, None, strip_rows=8), products, workers, label="Test")
     assert sorted(rows) == list(range(50))

@@ -8,7 +8,7 @@ from made_up_rasters import CORNER, blocks, patchy, units_from, write
 
 import ecohealth
 from ecohealth import InputError
-from ecohealth.scan.spans import SPAN
+from ecohealth.scan.outlines import SPAN
 from ecohealth.scan.thumbnail import pick
 
 NDVI = np.random.default_rng(0).integers(-1500, 9500, (40, 40))

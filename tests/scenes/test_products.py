@@ -16,7 +16,7 @@ from scenes.simulated import (
     write,
 )
 
-from ecohealth.errors import InputError
+from ecohealth import InputError, RasterFile
 from ecohealth.scenes.composite import write_ndvi
 from ecohealth.scenes.find import plain_scene
 
@@ -205,7 +205,8 @@ def test_mod13_snow_is_masked_by_either_layer(ndvi, tmp_path, product, layers, e
 @pytest.fixture
 def plain(tmp_path, workers):
     def run(red, nir, **scaling):
-        return write_ndvi([plain_scene(red, nir, **scaling)], tmp_path / "o.tif", workers=workers)
+        scene = plain_scene(RasterFile(red, **scaling), RasterFile(nir, **scaling))
+        return write_ndvi([scene], tmp_path / "o.tif", workers=workers)
 
     return run
 
