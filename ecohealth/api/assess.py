@@ -1,50 +1,84 @@
-"""From a site file to its result, or to the list of its faults."""
+"""Runs a whole assessment, or only checks its inputs."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ecohealth.api.destination import keep_other_site, site_id
+from ecohealth.api.kinds import KINDS
 from ecohealth.api.provenance import input_files, provenance
 from ecohealth.api.result import Result
 from ecohealth.api.site_file import SiteFile, read_site
 from ecohealth.errors import InputError, Problems
-from ecohealth.health.assessment import assess_health
-from ecohealth.health.graded_units import grade_measures
-from ecohealth.health.inputs import HealthInputs, open_health
-from ecohealth.health.measures import measure_units
-from ecohealth.health.site import HealthSite
 from ecohealth.output.handover import Handover
 from ecohealth.output.staging import check_destination
 from ecohealth.output.swap import held
 from ecohealth.progress import stage, tell
 from ecohealth.raster.source import PathText
 from ecohealth.scenes.cache import remove_stale
-from ecohealth.stability.assessment import assess_stability
-from ecohealth.stability.inputs import SurveyInputs, open_survey
+from ecohealth.study.inputs import Inputs
 from ecohealth.study.year_rasters import YearRasters, with_composites
-from ecohealth.tables.paths import as_path, legible
+from ecohealth.tables.paths import as_path
 from ecohealth.vocabulary.terms import NO_DATA
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import Workers, start_workers
 
-Inputs = HealthInputs | SurveyInputs
-SITE = "the path of a site file"
-
 
 def assess(
-    site: PathText,
+    site: PathText | Mapping[str, Any],
     *,
     output: PathText | None = None,
     threads: int | None = None,
     scheduler: str | None = None,
 ) -> Result:
-    """Run the assessment that a site file describes.
+    """Run the whole assessment that a site describes.
 
-    With `output`, the results are written to that folder, and NDVI composites are kept there for
-    the next run. `scheduler` is the address of a Dask cluster to use in place of threads.
+    Parameters
+    ----------
+    site : str, Path or dict
+        The path of a site file, or a dict with the same keys. In a dict, relative paths start
+        from the working folder, and a key whose value is None counts as not given. The `path` of
+        a layer may be a GeoDataFrame, the `path` of a table may be a DataFrame, and `standard`
+        may be the `model` of an earlier result.
+    output : str or Path, optional
+        The output folder. NDVI composites are kept there for the next run. By default, nothing
+        is written.
+    threads : int, optional
+        The number of threads. By default, one for each processor core, up to 8.
+    scheduler : str, optional
+        The address of a Dask cluster to use instead of threads.
+
+    Returns
+    -------
+    Result
+        The graded units, the other tables, the model and the notices.
+
+    Raises
+    ------
+    InputError
+        If the site or its data have problems. It lists all that were found.
+
+    Examples
+    --------
+    >>> import ecohealth
+    >>> ecohealth.assess("sites/tengger.toml").kind
+    'stability'
+
+    The same function takes a dict:
+
+    >>> folder = "data/simulated"
+    >>> site = {
+    ...     "legend": "clcd",
+    ...     "units": {"path": f"{folder}/districts.geojson", "id": "code"},
+    ...     "years": {
+    ...         2020: {"landuse": f"{folder}/landuse_2020.tif", "ndvi": f"{folder}/ndvi_2020.tif"}
+    ...     },
+    ... }
+    >>> len(ecohealth.assess(site).units)
+    24
     """
-    site = as_path(site, SITE)
     if output is not None:
         return assess_into(site, as_path(output), threads=threads, scheduler=scheduler)
     file, inputs = _open(site, sampler=None)
@@ -52,21 +86,21 @@ def assess(
 
 
 def assess_into(
-    site: Path,
+    site: PathText | Mapping[str, Any],
     folder: Path,
     *,
     keep_other_sites: bool = False,
     threads: int | None = None,
     scheduler: str | None = None,
 ) -> Result:
-    """Assess and write. `keep_other_sites` first copies another site file's results aside."""
-    # Held from the start, or another run could remove the composites that this one reads.
+    """Assess and write. With `keep_other_sites`, another site's results are copied aside first."""
+    # Lock the folder now, or another run could remove the composites that this one reads.
     with held(folder):
         file, inputs = _open(site, sampler=None)
-        files, composites = [file.path, *inputs.files], folder.absolute() / "composites"
+        files, composites = _files(file, inputs), folder.absolute() / "composites"
         check_destination(folder, files, command="run")
         result, year_rasters = _assess(file, inputs, composites, threads, scheduler)
-        if keep_other_sites:
+        if keep_other_sites and file.path:
             keep_other_site(folder, file.path, result._handover.run)
         tell(result.write(folder))
         used = [
@@ -90,24 +124,42 @@ def _assess(
         start_workers(threads=threads, scheduler=scheduler) as workers,
         with_composites(inputs.year_rasters, composites, workers) as year_rasters,
     ):
-        if isinstance(inputs, HealthInputs):
-            handover = assess_health(inputs, year_rasters, workers)
-        else:
-            handover = assess_stability(inputs, year_rasters, workers)
-    files = tuple(path.absolute() for path in (file.path, *inputs.files))
+        handover = KINDS[file.site.kind].assess(inputs, year_rasters, workers)
+    files = tuple(path.absolute() for path in _files(file, inputs))
     return Result(
         _signed(handover, file, inputs, year_rasters), files, file.site.output
     ), year_rasters
 
 
-def check(site: PathText) -> list[str]:
-    """The faults that would stop `assess`, each with its remedy. Of a large raster, only a sample
-    is read, and scenes are not combined. What does not stop a run, such as rows that match no
-    unit, is logged."""
+def check(site: PathText | Mapping[str, Any]) -> list[str]:
+    """List the problems that would stop `assess`, without doing the slow work.
+
+    Only a sample of a large raster is read, and scenes are not combined. Notices that would not
+    stop a run, such as rows that match no unit, go to the `ecohealth` logger.
+
+    Parameters
+    ----------
+    site : str, Path or dict
+        The path of a site file, or a dict with the same keys, as for `assess`.
+
+    Returns
+    -------
+    list of str
+        A message for each problem, with its remedy. The list is empty if none was found.
+
+    Examples
+    --------
+    >>> import ecohealth
+    >>> ecohealth.check("sites/tengger.toml")
+    []
+    >>> ecohealth.check({"table": {"path": "data/none.csv"}, "langauge": "zh"})[0]
+    'langauge is not a known key. Did you mean "language"?'
+    """
     try:
         with start_workers() as workers:
-            _, inputs = _open(as_path(site, SITE), sampler=workers)
-            _try_grading(inputs, workers)
+            _, inputs = _open(site, sampler=workers)
+            if dry_run := KINDS[inputs.site.kind].dry_run:
+                dry_run(inputs, workers)
     except InputError as error:
         return list(error.problems)
     _check_fonts(inputs)
@@ -116,20 +168,16 @@ def check(site: PathText) -> list[str]:
     return []
 
 
-def _open(path: Path, *, sampler: Workers | None) -> tuple[SiteFile, Inputs]:
+def _open(
+    site: PathText | Mapping[str, Any], *, sampler: Workers | None
+) -> tuple[SiteFile, Inputs]:
     problems = Problems()
-    file = read_site(path, problems)
-    if isinstance(file.site, HealthSite):
-        return file, open_health(file.site, problems, sampler)
-    return file, open_survey(file.site, problems, sampler)
+    file = read_site(site, problems)
+    return file, KINDS[file.site.kind].open(file.site, problems, sampler)
 
 
-def _try_grading(inputs: Inputs, workers: Workers) -> None:
-    """Where all is in tables, there is no long work to spare."""
-    if isinstance(inputs, SurveyInputs) or inputs.year_rasters:
-        return
-    if not any(quantity.layers for quantity in inputs.quantities):
-        grade_measures(inputs, [], measure_units(inputs, [], workers))
+def _files(file: SiteFile, inputs: Inputs) -> list[Path]:
+    return [file.path, *inputs.files] if file.path else inputs.files
 
 
 def _raster_notices(year_rasters: list[YearRasters]) -> list[Text]:
@@ -142,30 +190,23 @@ def _check_fonts(inputs: Inputs) -> None:
         return
     from ecohealth.output.figures import MOST_NAMED, require_fonts
 
-    if isinstance(inputs, HealthInputs):
-        names = inputs.units.labels["name"]
-        words = [*inputs.added.drivers, *(names if len(names) <= MOST_NAMED else ())]
-    else:
-        words = [*inputs.quadrats.labels["group"].unique()]
-    texts = [NO_DATA, *filter(None, [site.source]), *(one.label for one in inputs.indicators)]
+    texts = [text(site.language) for text in (NO_DATA, site.source) if text]
     try:
-        require_fonts([site.name, *words, *(text(site.language) for text in texts)])
+        require_fonts([site.name, *inputs.map_words(MOST_NAMED), *texts])
     except InputError as error:
-        tell(error.problems)  # A run goes on without those labels.
+        tell(error.problems)  # This is only a notice, because a run leaves out those labels.
 
 
 def _signed(
     handover: Handover, file: SiteFile, inputs: Inputs, year_rasters: list[YearRasters]
 ) -> Handover:
     """With the site's name, language and credits, and the record of what went in."""
-    site, folder = file.site, file.path.parent
+    site, folder = file.site, file.folder
     notices = dict.fromkeys([*handover.notices, *_raster_notices(year_rasters), *site.limits])
     with stage("Fingerprinting the inputs"):
-        record = provenance([file.path, *inputs.files], year_rasters, folder)
-    name = site.name or legible(
-        folder.absolute().name if file.path.stem == "site" else file.path.stem
-    )
-    about = {"kind": site.kind, "name": name, "site_id": site_id(file.path), "seed": site.seed}
+        record = provenance(_files(file, inputs), year_rasters, folder)
+    name, place = file.name, file.path or folder
+    about = {"kind": site.kind, "name": name, "site_id": site_id(place), "seed": site.seed}
     return replace(
         handover,
         name=name,
@@ -179,7 +220,7 @@ def _signed(
 
 
 def _without_folders(notice: Text, files: list[Path]) -> Text:
-    """Results are handed on, and must not carry the names of the user's own folders."""
+    """Remove the names of the user's folders, because results are shared with other people."""
     english, chinese = notice.en, notice.zh
     for folder in sorted({str(file.parent) for file in files} - {"."}, key=len, reverse=True):
         english, chinese = (words.replace(folder + os.sep, "") for words in (english, chinese))

@@ -1,40 +1,28 @@
-"""The single step from a table of indicators to grades."""
+"""The single step from a table of indicators to grades. It runs the stages of a table-only site."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ecohealth.api.origin import with_origin
-from ecohealth.errors import InputError, Problems, listing
-from ecohealth.health.grading.grades import Fit, fit_model, grade_units
-from ecohealth.health.grading.indicator_values import from_shares, whole_areas
-from ecohealth.health.grading.model import HealthModel
-from ecohealth.health.grading.notices import size_notices
-from ecohealth.health.inputs import coverage_notices, read_context
-from ecohealth.health.site import STANDARDS, no_standard
-from ecohealth.health.system_choice import (
-    GRADED_AS_EIGHT,
-    choose_system,
-    standard_demands,
-    system_of_columns,
-    table_demands,
-)
-from ecohealth.model.indicators import BUILT_IN, Indicator
-from ecohealth.model.measurement_settings import MeasurementSettings, check_comparable
-from ecohealth.model.systems import HABITAT
+from ecohealth.api.site_file import read_keys
+from ecohealth.errors import Problems
+from ecohealth.health.graded_units import grade_measures
+from ecohealth.health.inputs import open_health
+from ecohealth.health.measures import measure_units
+from ecohealth.health.site import HealthSite
+from ecohealth.model.systems import EIGHT, SYSTEMS
 from ecohealth.progress import tell
 from ecohealth.raster.source import PathText
-from ecohealth.study.faults import attempt, headed_by, one_of
-from ecohealth.study.saved_models import read_health_model
-from ecohealth.study.site import LEAST_COVERAGE
+from ecohealth.study.faults import headed_by, one_of
 from ecohealth.tables.paths import as_path
-from ecohealth.tables.read import read_table
-from ecohealth.tables.table import Table
-from ecohealth.tables.years import stack_years, year_column
 from ecohealth.vocabulary.terms import LAND_CLASSES
 from ecohealth.vocabulary.text import note_column
 from ecohealth.vocabulary.wording import RELATIVE_GRADES
+from ecohealth.workers import start_workers
 
 
 def grade(
@@ -49,88 +37,90 @@ def grade(
     encoding: str | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Grade each row of a table of indicators. Its years, if it has any, are pooled.
+    """Grade each row of a table of indicators.
 
-    `standard` is `"jenks"`, `"yunnan"`, the path of a `model.json`, or a result's `model`. `system`
-    is by default that of the standard or of the table. `scaled` says that the values are already
-    on the scale of `"yunnan"`. A table does not tell its cell size, its natural classes or how its
-    NDVI was made: see that its years, and a saved standard, agree in those.
+    The grades, notes and notices are those that `assess` gives for the same table. If the table
+    has several years, one standard is fitted to all of them.
+
+    A table does not record its cell size, its natural classes or how its NDVI was made. Make sure
+    that these are the same in all its years, and in a saved standard.
+
+    Parameters
+    ----------
+    table : str, Path or DataFrame
+        A CSV file, a workbook or a frame with a column for each indicator, such as the result
+        of `indicators`.
+    id : str, default "id"
+        The column that identifies the units.
+    standard : str, Path or dict, default "jenks"
+        `"jenks"`, `"yunnan"`, the path of a `model.json`, or the `model` of a result.
+    system : {"habitat", "eight"}, optional
+        The system of indicators. By default, that of the standard or of the table.
+    scaled : bool, default False
+        Whether the values are already on the scale of the `"yunnan"` standard.
+    vital_class : str, optional
+        The vital class that the table was measured with, if it was not forest.
+    sheet : str, optional
+        The sheet to read, if the table is in a workbook.
+    encoding : str, optional
+        The encoding of a CSV file, such as `"gb18030"`. By default, it is detected.
+    seed : int, default 0
+        The random seed.
+
+    Returns
+    -------
+    DataFrame
+        A row for each row of the table, with `id`, `year`, `index`, `score`, `grade` and the
+        other grading columns of `results.csv`, `system` and `note`.
+
+    Examples
+    --------
+    >>> import ecohealth
+    >>> table = ecohealth.indicators(
+    ...     "data/simulated/landuse_2020.tif",
+    ...     ndvi="data/simulated/ndvi_2020.tif",
+    ...     legend="clcd",
+    ...     units="data/simulated/districts.geojson",
+    ...     id="code",
+    ... )
+    >>> ecohealth.grade(table)[["id", "index", "grade"]].head(2).round(2)
+          id  index  grade
+    0  D0001   1.77      2
+    1  D0002   3.59      4
     """
-    vital_class = vital_class and one_of(LAND_CLASSES, vital_class, "land-use class")
-    chosen = _standard(standard)
-    named = "that was given" if isinstance(standard, Mapping) else standard
-    saved = chosen if isinstance(chosen, HealthModel) else None
-    names = saved.names if saved else list(BUILT_IN)
-    read = read_table(table, sheet=sheet, encoding=encoding, expect=[id, "year", *names])
-    read = stack_years(read, names)
-    demands = standard_demands(named, saved.system if saved else None) | table_demands([read])
-    graded_as = choose_system(system, demands, suggested=system_of_columns([read]))
-    indicators = saved.indicators if saved else graded_as.indicators(vital_class or "forest")
-    frame = _indicator_frame(read, id, indicators)
-    tell(
-        notice.en
-        for notice in coverage_notices(read, frame, saved.min_coverage if saved else LEAST_COVERAGE)
-    )
-    with headed_by(read.source):
-        frame = from_shares(frame, indicators)
-        measurement_settings = MeasurementSettings(vital_class=vital_class).with_sizes(
-            whole_areas(frame)
-        )
-        if saved:
-            check_comparable(
-                {
-                    f"the standard {named}": saved.measurement_settings,
-                    "this table": measurement_settings,
-                }
-            )
-            fit = Fit(saved, (), None)
-        else:
-            fit = fit_model(
-                frame,
-                system=graded_as,
-                standard="yunnan" if chosen == "yunnan" else "jenks",
-                scaled=scaled,
-                seed=seed,
-                measurement_settings=measurement_settings,
-            )
-        grades = grade_units(frame, fit.model, scaled=scaled)
-    notices = [*grades.notices, *fit.notices, *size_notices(measurement_settings), *read.notices]
-    notices += [] if system or graded_as is HABITAT else [GRADED_AS_EIGHT]
-    notices += [RELATIVE_GRADES] if fit.model.relative else []
+    if not isinstance(table, pd.DataFrame):
+        table = as_path(table, "the path of a table, or a DataFrame")
+    if not isinstance(standard, Mapping):
+        wanted = "the name of a standard, the path of a model.json, or a result's `model`"
+        standard = as_path(standard, wanted)
+    keys = {
+        "table": {"path": table, "id": id, "sheet": sheet, "encoding": encoding},
+        "grading": {
+            "standard": standard,
+            "system": system and one_of(SYSTEMS, system, "system"),
+            "scaled": scaled,
+        },
+        "vital_class": vital_class and one_of(LAND_CLASSES, vital_class, "land-use class"),
+        "seed": seed,
+    }
+    inputs = open_health(read_keys(keys, HealthSite), Problems(), None)
+    ((source, match),) = inputs.added.columns.joined
+    with start_workers(threads=1) as workers, headed_by(source.source):
+        measures = measure_units(inputs, [], workers)
+        # A run also fits knots to these, for a comparison that this step does not return.
+        ungraded = [name for name in EIGHT.own_names if not inputs.standard.grades(name)]
+        measures = replace(measures, table=measures.table.drop(columns=ungraded, errors="ignore"))
+        graded = grade_measures(inputs, [], measures)
+    model, notices = graded.fit.model, [*graded.notices, *graded.change_notices]
+    if model.relative:
+        notices.append(RELATIVE_GRADES)
     tell(notice.en for notice in notices)
-    results = frame[["id", "year"]].join(grades.frame).assign(system=graded_as.name)
-    return with_origin(results.assign(note=note_column(grades.remarks, len(frame), "en")), read)
 
-
-def _standard(standard: PathText | Mapping[str, Any]) -> HealthModel | str:
-    if isinstance(standard, Mapping):
-        return HealthModel.from_document(standard, "The standard")
-    path = as_path(
-        standard, "the name of a standard, the path of a model.json, or a result's `model`"
+    results = inputs.keys[["id", "year"]].join(graded.grades.frame)
+    results = results.assign(
+        system=model.system, note=note_column(graded.remarks, len(results), "en")
     )
-    if (name := str(standard).casefold()) in STANDARDS:
-        return name
-    if not path.suffix:
-        raise InputError(no_standard(standard))
-    return read_health_model(path)
-
-
-def _indicator_frame(table: Table, id: str, indicators: Sequence[Indicator]) -> pd.DataFrame:
-    names = [one.name for one in indicators if not one.coefficients]
-    problems, year = Problems(), year_column(table)
-    columns = {"year": pd.Series([None] * len(table), dtype="Int64")}
-    with problems.gather():
-        columns["id"] = table.ids(id)
-        if year:
-            columns["year"] = table.years(year)
-        table.require_unique(id, *filter(None, [year]))
-    columns |= attempt(problems, read_context, table) or {}
-    columns |= {name: attempt(problems, table.numbers, name) for name in filter(table.has, names)}
-    if absent := [name for name in names if not table.has(name)]:
-        problems.found.append(
-            f"{table.source}: there is no column {listing(absent)}; it has "
-            f"{listing(table.columns, most=30)}. Head each indicator with its name, and add an "
-            "empty column for one that was not measured."
-        )
-    problems.raise_any()
-    return pd.DataFrame(columns)
+    # A run has a row for every unit and year. Keep the table's own rows, in its order.
+    own = np.flatnonzero(match.positions >= 0)
+    own = own[np.argsort(match.positions[own])]
+    return with_origin(results.take(own).reset_index(drop=True), source)

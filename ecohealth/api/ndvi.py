@@ -29,17 +29,66 @@ def ndvi(
     threads: int | None = None,
     scheduler: str | None = None,
 ) -> Composite:
-    """Write the NDVI of Landsat, Sentinel-2 or MOD13 scenes as a cloud-optimised GeoTIFF.
+    """Make an NDVI raster from satellite scenes or from a red and a near-infrared band.
 
-    Or give plain rasters: `red` and `nir`, each a path or a `RasterFile`, or one stack in place of
-    the scenes. `red_band` and `nir_band` count from 1. Reflectance is the number × `scale` +
-    `offset`. `crs` is for rasters that declare none, and `nodata` is a further fill value.
-    The result has the file's `path`, the `scenes` used, and the `valid_share` of its cells.
+    Give one of these: `scenes`; `red` and `nir`; or one stack of bands as `scenes`, with `red_band`
+    and `nir_band`.
+
+    Parameters
+    ----------
+    scenes : str, Path, list or RasterFile, optional
+        Landsat, Sentinel-2 or MOD13 scenes, or one raster that holds both bands.
+    output : str or Path
+        The cloud-optimised GeoTIFF to write.
+    method : {"maximum", "median", "mean"}, default "maximum"
+        How several scenes are combined.
+    months : list of int, optional
+        Use only the scenes of these months, such as `[6, 7, 8]`.
+    red : str, Path or RasterFile, optional
+        A raster of the red band.
+    nir : str, Path or RasterFile, optional
+        A raster of the near-infrared band.
+    red_band : int, optional
+        The number of the red band in its file. The first band is 1.
+    nir_band : int, optional
+        The number of the near-infrared band in its file.
+    crs : str or int, optional
+        The CRS of bands that declare none, such as `"EPSG:32648"`.
+    nodata : float, optional
+        A stored value of the bands that means no data, besides any that they declare.
+    scale : float, optional
+        The factor that turns the stored numbers of the bands into reflectance.
+    offset : float, optional
+        The number that is added to the reflectance after `scale`.
+    threads : int, optional
+        The number of threads. By default, one for each processor core, up to 8.
+    scheduler : str, optional
+        The address of a Dask cluster to use instead of threads.
+
+    Returns
+    -------
+    Composite
+        It has the `path` of the file, the `scenes` that were used, and `valid_share`, the share of
+        the cells that have an NDVI.
+
+    Examples
+    --------
+    A red reflectance of 0.1 and a near-infrared reflectance of 0.4 give an NDVI of 0.6:
+
+    >>> import numpy as np
+    >>> import rasterio
+    >>> import ecohealth
+    >>> bands = np.array([np.full((2, 2), 0.1), np.full((2, 2), 0.4)])
+    >>> place = {"crs": 32648, "transform": rasterio.Affine(30, 0, 450000, 0, -30, 2800000)}
+    >>> with rasterio.open("stack.tif", "w", "GTiff", 2, 2, 2, dtype="float32", **place) as file:
+    ...     file.write(bands)
+    >>> composite = ecohealth.ndvi("stack.tif", red_band=1, nir_band=2, output="ndvi.tif")
+    >>> with rasterio.open(composite.path) as file:
+    ...     print(round(float(file.read(1)[0, 0]) * file.scales[0], 2))
+    0.6
     """
-    output, facts = (
-        as_path(output),
-        {"crs": crs, "nodata": nodata, "scale": scale, "offset": offset},
-    )
+    output = as_path(output)
+    facts = {"crs": crs, "nodata": nodata, "scale": scale, "offset": offset}
     source = described(scenes, **facts)
     if source.patterns and red is None and nir is None:
         found = _scenes_or_stack(source, red_band, nir_band)

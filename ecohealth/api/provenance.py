@@ -1,4 +1,4 @@
-"""The data behind a run: a list for the report, and fingerprints for run.json."""
+"""Records the data of a run: a list for the report, and checksums for run.json."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,14 +9,12 @@ from platform import python_version
 from typing import Any
 
 from ecohealth import __version__
-from ecohealth.health.inputs import HealthInputs
 from ecohealth.output.handover import InputFile
 from ecohealth.raster.mosaic import Mosaic
 from ecohealth.scratch import file_sha256
-from ecohealth.stability.inputs import SurveyInputs
+from ecohealth.study.inputs import Inputs, ListedInput
 from ecohealth.study.year_rasters import YearRasters
 from ecohealth.tables.paths import legible, reading_of
-from ecohealth.vocabulary.column import NOTHING
 from ecohealth.vocabulary.text import Text, series, verbatim
 
 LIBRARIES = (
@@ -24,44 +22,34 @@ LIBRARIES = (
     *("pyogrio", "libpysal", "esda", "matplotlib"),
 )
 CELLS = Text("{size:,.0f} m cells, {crs}", "像元 {size:,.0f} 米，{crs}")
-ROWS = Text("{n:,} rows", "{n:,} 行")
+LAND_USE = Text("Land use {year}", "土地利用 {year}")
+WITH_LEGEND = Text("{cells}; legend {legend}", "{cells}；分类体系 {legend}")
 
 
 def input_files(
-    inputs: HealthInputs | SurveyInputs, year_rasters: Sequence[YearRasters], folder: Path
+    inputs: Inputs, year_rasters: Sequence[YearRasters], folder: Path
 ) -> Iterator[InputFile]:
-    """The report's list of the data used."""
-
-    def named(role: Text, files: Sequence[Path], detail: Text = NOTHING) -> InputFile:
-        more = f" (+{len(files) - 1})" if len(files) > 1 else ""
-        return InputFile(role, shown_path(files[0], folder) + more, detail)
-
-    if isinstance(inputs, SurveyInputs):
-        rows = ROWS.format(n=len(inputs.quadrats.labels))
-        yield named(Text("Quadrats", "样方"), inputs.quadrats.files, rows)
-        if inputs.site.species:
-            yield named(Text("Species", "物种"), [inputs.site.species.path])
-    else:
-        if inputs.site.units.path:
-            count = Text("{n:,} units", "{n:,} 个评价单元").format(n=len(inputs.units.labels))
-            yield named(Text("Boundaries", "边界"), [inputs.site.units.path], count)
-        yield from (named(Text("Table", "数据表"), [table.path]) for table in inputs.site.table)
+    """Return the report's list of the data used."""
+    listed = inputs.layers_and_tables()
     for rasters in year_rasters:
-        year, legend = rasters.year or "", rasters.landuse.legend.name
-        cells = _cells(rasters.raster, rasters.landuse.overlay.cell_size_m)
-        detail = Text("{cells}; legend {legend}", "{cells}；分类体系 {legend}")
-        role = Text("Land use {year}", "土地利用 {year}").format(year=year)
-        yield named(role, rasters.raster.main_files, detail.format(cells=cells, legend=legend))
-        if (ndvi_source := rasters.ndvi_source) and ndvi_source.surface:
-            raster, overlay = ndvi_source.surface.raster, ndvi_source.surface.overlay
-            about = [verbatim(words) for words in (ndvi_source.sensor, ndvi_source.level) if words]
-            files = [scene.files[0] for scene in ndvi_source.scenes] or raster.main_files
-            yield named(
-                verbatim(f"NDVI {year}"),
-                files,
-                series([_cells(raster, overlay.cell_size_m), *about]),
-            )
-    yield from (named(verbatim(one.name), one.files) for one in inputs.quantities if one.files)
+        listed += _listed_rasters(rasters)
+    listed += [ListedInput(verbatim(one.name), one.files) for one in inputs.quantities if one.files]
+    for role, files, detail in listed:
+        name = shown_path(files[0], folder) if files else "DataFrame"
+        more = f" (+{len(files) - 1})" if len(files) > 1 else ""
+        yield InputFile(role, name + more, detail)
+
+
+def _listed_rasters(rasters: YearRasters) -> Iterator[ListedInput]:
+    year, landuse = rasters.year or "", rasters.landuse
+    cells = _cells(rasters.raster, landuse.overlay.cell_size_m)
+    detail = WITH_LEGEND.format(cells=cells, legend=landuse.legend.name)
+    yield ListedInput(LAND_USE.format(year=year), rasters.raster.main_files, detail)
+    if (ndvi := rasters.ndvi_source) and (surface := ndvi.surface):
+        about = [verbatim(words) for words in (ndvi.sensor, ndvi.level) if words]
+        files = [scene.files[0] for scene in ndvi.scenes] or surface.raster.main_files
+        cells = _cells(surface.raster, surface.overlay.cell_size_m)
+        yield ListedInput(verbatim(f"NDVI {year}"), files, series([cells, *about]))
 
 
 def _cells(raster: Mosaic, size_m: float) -> Text:
@@ -71,7 +59,7 @@ def _cells(raster: Mosaic, size_m: float) -> Text:
 def provenance(
     files: Iterable[Path], year_rasters: Sequence[YearRasters], folder: Path
 ) -> dict[str, Any]:
-    """Fingerprints, the grids that were measured on, and versions."""
+    """Return the checksums of the files, the grids of the rasters, and the library versions."""
     distinct = sorted({file.absolute() for file in files if file.is_file()})
     with ThreadPoolExecutor() as pool:
         prints = list(pool.map(_fingerprint, distinct))
@@ -87,7 +75,7 @@ def provenance(
 
 
 def shown_path(file: Path, folder: Path) -> str:
-    """Results are handed on, and must not carry the names of the user's own folders."""
+    """Return a path without the user's own folders, because results are shared with others."""
     path, base = Path(os.path.abspath(file)), Path(os.path.abspath(folder))  # noqa: PTH100
     if path.is_relative_to(base):
         return legible(path.relative_to(base).as_posix())

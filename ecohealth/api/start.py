@@ -13,19 +13,40 @@ from ecohealth.stopping import announce
 from ecohealth.study.faults import one_of
 from ecohealth.tables.paths import as_path
 
-KINDS = ("health", "stability")
+TEMPLATES = {
+    path.parent.name: path for path in sorted(Path(__file__).parents[1].glob("*/site.toml"))
+}
 
 
 def init(folder: PathText, *, example: str | None = None, kind: str = "health") -> Path:
-    """Write `site.toml` into a folder, and return its path. No file there is overwritten.
+    """Start a project: write a site file into a folder. No existing file is overwritten.
 
-    `example` is `"yunnan"`, `"tengger"` or `"simulated"`. Without one, the file is a template
-    of the `kind`, `"health"` or `"stability"`.
+    Parameters
+    ----------
+    folder : str or Path
+        The folder for `site.toml`. It is created if it does not exist.
+    example : {"yunnan", "tengger", "simulated"}, optional
+        Copy this example with its data. By default, a commented template is written.
+    kind : {"health", "stability"}, default "health"
+        The kind of assessment that the template is for.
+
+    Returns
+    -------
+    Path
+        The path of the site file.
+
+    Examples
+    --------
+    >>> import ecohealth
+    >>> site = ecohealth.init("demo", example="tengger")
+    >>> site.as_posix()
+    'demo/site.toml'
+    >>> ecohealth.check(site)
+    []
     """
     folder, copies = as_path(folder), {}
     if example is None:
-        kind = one_of(KINDS, kind, "kind")
-        text = (Path(__file__).parents[1] / kind / "site.toml").read_text("utf-8")
+        text = TEMPLATES[one_of(TEMPLATES, kind, "kind")].read_text("utf-8")
     else:
         example = one_of(EXAMPLES, example, "example")
         text = example_path(f"sites/{example}.toml").read_text("utf-8")
@@ -36,12 +57,12 @@ def init(folder: PathText, *, example: str | None = None, kind: str = "health") 
     announce(folder, marker=site)
     try:
         with scratch_folder(folder) as scratch, locked(folder / ".ecohealth-init.lock", wait=True):
-            # Data that are already there, as after a kill, need no copy.
+            # An earlier call that was stopped may already have copied some of the data.
             copies = {to: file for to, file in copies.items() if not _is_copy(to, file)}
             if taken := [path for path in (site, *copies) if os.path.lexists(path)]:
                 raise InputError(f"{listing(taken, most=3)}: already there. Name a new folder.")
             for target, source in copies.items():
-                # Not its permissions: an install may be read-only.
+                # Do not copy the permissions, because the installed files may be read-only.
                 shutil.copyfile(source, scratch / "copy")
                 target.parent.mkdir(exist_ok=True)
                 (scratch / "copy").rename(target)

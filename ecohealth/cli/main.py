@@ -55,13 +55,17 @@ def _show_problems(problems: Sequence[str]) -> None:
 @click.group(
     cls=Commands,
     commands=[*site_commands.COMMANDS, *step_commands.COMMANDS],
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "max_content_width": 100,
+        "show_default": True,
+    },
 )
 @click.version_option(ecohealth.__version__, prog_name="ecohealth")
 def cli() -> None:
     """Grade a region's ecosystems, and score the stability of planted belts.
 
-    To try it: ecohealth init demo --example yunnan, then ecohealth run demo/site.toml
+    To try it, run `ecohealth init demo --example yunnan` and then `ecohealth run demo/site.toml`.
     """
 
 
@@ -69,10 +73,10 @@ def main() -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # Imports make many objects and no garbage. Looking for some would be a tenth of a short run.
+    # Imports make many objects but no garbage. Collecting it would take a tenth of a short run.
     gc.set_threshold(1_000_000)
     try:
-        # A pattern such as tiles/*.tif is ours to expand, on Windows too.
+        # We expand a pattern such as tiles/*.tif ourselves, on Windows too.
         cli(prog_name="ecohealth", windows_expand_args=False)
     finally:
         gc.freeze()

@@ -27,7 +27,7 @@ def output(metavar: str, help: str, **options: Any) -> Decorator:
 
 
 def _filters(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
-    """Each --where joins the others as a site file's `where` would hold them."""
+    """Combine all --where options into a table like the `where` of a site file."""
     kept: dict[str, list[str]] = {}
     dropped: dict[str, list[str]] = {}
     for condition in given:
@@ -42,34 +42,51 @@ def _filters(context: click.Context, option: click.Parameter, given: tuple[str, 
 
 
 language = click.option(
-    "--language", type=click.Choice(["en", "zh"]), default="en", help="Of the maps."
+    "--language", type=click.Choice(["en", "zh"]), default="en", help="Write maps in this language."
 )
-seed = click.option("--seed", type=click.IntRange(0), default=0, help="Of all that is random.")
-sheet = click.option("--sheet", metavar="NAME", help="The table's sheet, in a workbook.")
-name = click.option("--name", metavar="FIELD", help="The field that labels the units.")
+seed = click.option("--seed", type=click.IntRange(0), default=0, help="Use this random seed.")
+sheet = click.option(
+    "--sheet", metavar="NAME", help="Read this sheet of the workbook. By default it is detected."
+)
+name = click.option(
+    "--name", metavar="FIELD", help="Take the names of the units from this field of the layer."
+)
+id = click.option(
+    "--id",
+    metavar="FIELD",
+    help="Identify the units by this field. It is needed if there are several units.",
+)
+system = click.option(
+    "--system",
+    type=click.Choice(["habitat", "eight"]),
+    help="Use the habitat indicators, or the paper's eight. The default is habitat, unless the "
+    "other inputs imply eight.",
+)
+table_output = output("OUT.csv", "Write the table to this CSV file.")
+
+
+def encoding(flag: str, of: str) -> Decorator:
+    help = f"Read the {of} in this encoding, such as gb18030. By default it is detected."
+    return click.option(flag, metavar="NAME", help=help)
+
+
+def crs(flag: str, of: str) -> Decorator:
+    return click.option(flag, metavar="CRS", help=f"Use this CRS, such as EPSG:32648, for {of}.")
+
+
+layer_crs = crs("--crs", "a layer that declares none")
 layer_file = together(
-    click.option("--layer", metavar="NAME", help="The layer, in a file that holds several."),
-    click.option("--encoding", metavar="NAME", help="The layer's encoding, such as gb18030."),
+    click.option("--layer", metavar="NAME", help="Read this layer, if the file holds several."),
+    encoding("--encoding", "layer"),
     click.option(
         "--where",
         multiple=True,
         callback=_filters,
         metavar="FIELD=VALUE",
-        help="Keep these rows of the layer. FIELD!=VALUE leaves them out. Can be repeated.",
+        help="Keep only these rows of the layer. FIELD!=VALUE leaves them out instead. You can "
+        "repeat this option.",
     ),
-    click.option("--dissolve", is_flag=True, help="Merge the rows that share an id."),
-)
-layer_crs = click.option("--crs", help="Of a layer that declares none, such as EPSG:4326.")
-id = click.option(
-    "--id", metavar="FIELD", help="The field that tells the units apart, if there are several."
-)
-year = click.option(
-    "--year", type=click.IntRange(1000, 9999), metavar="N", help="The year of the rasters."
-)
-system = click.option(
-    "--system",
-    type=click.Choice(["habitat", "eight"]),
-    help="The indicators: habitat, the default, or the paper's eight.",
+    click.option("--dissolve", is_flag=True, help="Merge the rows that have the same id."),
 )
 ndvi_file = together(
     click.option(
@@ -77,29 +94,71 @@ ndvi_file = together(
         multiple=True,
         type=PATH,
         metavar="FILE",
-        help="A raster, its tiles, or scenes. Can be repeated.",
+        help="Read NDVI from this raster or these scenes. Repeat this option for several tiles.",
     ),
-    click.option("--ndvi-scale", type=float, metavar="X", help="0.0001 for NDVI × 10,000."),
-    click.option("--ndvi-offset", type=float, metavar="X", help="Added after the scale."),
-    click.option("--ndvi-nodata", type=float, metavar="X", help="A stored number that is no NDVI."),
-    click.option("--ndvi-band", type=int, metavar="N", help="Of NDVI that has several."),
-    click.option("--ndvi-variable", metavar="NAME", help="Of a NetCDF file that has several."),
-    click.option("--ndvi-crs", metavar="CRS", help="Of NDVI that has none, if it is not --crs."),
+    click.option(
+        "--ndvi-scale",
+        type=float,
+        metavar="X",
+        help="Multiply the stored NDVI by this, such as 0.0001 for NDVI × 10,000. By default the "
+        "file's own scale is used.",
+    ),
+    click.option(
+        "--ndvi-offset", type=float, metavar="X", help="Add this to the NDVI after the scale."
+    ),
+    click.option(
+        "--ndvi-nodata", type=float, metavar="X", help="Treat this stored NDVI value as no data."
+    ),
+    click.option(
+        "--ndvi-band", type=int, metavar="N", help="Read this band of the NDVI. The first is 1."
+    ),
+    click.option(
+        "--ndvi-variable", metavar="NAME", help="Read this variable of a NetCDF file of NDVI."
+    ),
+    crs("--ndvi-crs", "NDVI that declares none. The default is --crs"),
 )
 workers = together(
-    click.option("--threads", type=int, metavar="N", help="By default one for each core, up to 8."),
-    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead."),
+    click.option(
+        "--threads",
+        type=int,
+        metavar="N",
+        help="Use this many threads. The default is one for each processor core, up to 8.",
+    ),
+    click.option(
+        "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead of on threads."
+    ),
 )
 land_use = together(
     click.argument("landuse", nargs=-1, required=True, type=PATH),
-    click.option("--units", type=PATH, metavar="FILE", help="By default, the whole raster."),
+    click.option(
+        "--units",
+        type=PATH,
+        metavar="FILE",
+        help="Measure inside these boundaries. By default the whole raster is one unit.",
+    ),
     id,
     layer_file,
-    click.option("--crs", help="Of any input that declares none, such as EPSG:32648."),
-    click.option("--units-crs", metavar="CRS", help="Of the units alone, if it is not --crs."),
-    click.option("--band", type=int, metavar="N", help="Of land use that has several."),
-    click.option("--variable", metavar="NAME", help="Of a NetCDF file that has several."),
-    click.option("--nodata", type=float, metavar="CODE", help="A further code for no data."),
-    year,
-    click.option("--neighbours", type=click.Choice([8, 4]), default=8, help="The patch rule."),
+    crs("--crs", "any input that declares none"),
+    crs("--units-crs", "units that declare none. The default is --crs"),
+    click.option(
+        "--band", type=int, metavar="N", help="Read this band of the land use. The first is 1."
+    ),
+    click.option(
+        "--variable", metavar="NAME", help="Read this variable of a NetCDF file of land use."
+    ),
+    click.option(
+        "--nodata", type=float, metavar="CODE", help="Treat this land-use code as no data too."
+    ),
+    click.option(
+        "--year",
+        type=click.IntRange(1000, 9999),
+        metavar="N",
+        help="Give the year of the rasters. If a file has a band for each year, this selects it.",
+    ),
+    click.option(
+        "--neighbours",
+        type=click.Choice([8, 4]),
+        default=8,
+        help="Join cells into patches through this many neighbours. 4 leaves out the diagonals.",
+    ),
 )

@@ -1,4 +1,4 @@
-"""The commands that work on a site file, and the one that reworks the paper."""
+"""The commands that work on a site file, and the one that reproduces the paper."""
 
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,19 @@ from ecohealth.examples import EXAMPLES
 
 @click.command()
 @click.argument("folder", type=options.PATH)
-@click.option("--example", type=click.Choice(EXAMPLES), help="An example, with its data.")
 @click.option(
-    "--kind", type=click.Choice(["health", "stability"]), default="health", help="Of the template."
+    "--example",
+    type=click.Choice(EXAMPLES),
+    help="Copy this example with its data, instead of writing a template.",
+)
+@click.option(
+    "--kind",
+    type=click.Choice(["health", "stability"]),
+    default="health",
+    help="Write the template for this kind of assessment.",
 )
 def init(folder: Path, **chosen: Any) -> None:
-    """Start a site file: a commented template, or an example."""
+    """Write a site file into FOLDER: a template or an example."""
     site = plain(ecohealth.init(folder, **chosen))
     step = "Next: ecohealth run" if chosen["example"] else "Fill it in, then: ecohealth check"
     show(f'Wrote {site}. {step} "{site}"')
@@ -28,7 +35,7 @@ def init(folder: Path, **chosen: Any) -> None:
 @click.command()
 @click.argument("site", type=options.PATH)
 def check(site: Path) -> None:
-    """List every problem in a site's inputs, without the long work."""
+    """List the problems in a site file and its data, quickly."""
     if problems := ecohealth.check(site):
         raise InputError(*problems)
     show(f"{plain(site)}: no problems found.")
@@ -36,10 +43,14 @@ def check(site: Path) -> None:
 
 @click.command()
 @click.argument("site", type=options.PATH)
-@options.output("DIR", "By default, results/ and the site file's name.", required=False)
+@options.output(
+    "DIR",
+    "Write to this output folder. The default is results/NAME, after the site file.",
+    required=False,
+)
 @options.workers
 def run(site: Path, output: Path | None, **chosen: Any) -> None:
-    """Run a site's whole assessment: grades, clusters, maps, layers and the report."""
+    """Run the whole assessment of a site file, and write its results."""
     from ecohealth.api.assess import assess_into
     from ecohealth.api.destination import default_folder
     from ecohealth.cli.summaries import show_result
@@ -53,11 +64,17 @@ def run(site: Path, output: Path | None, **chosen: Any) -> None:
 
 
 @click.command()
-@options.output("DIR", "By default, results/reproduction.", default=Path("results/reproduction"))
-@click.option("--seeds", type=int, default=30, metavar="N", help="How many to train with.")
+@options.output("DIR", "Write to this output folder.", default=Path("results/reproduction"))
+@click.option(
+    "--seeds",
+    type=int,
+    default=30,
+    metavar="N",
+    help="Train the networks with this many random seeds.",
+)
 @options.language
 def reproduce(output: Path, **chosen: Any) -> None:
-    """Rework the Yunnan paper's figures, and set ours beside them."""
+    """Repeat the Yunnan paper's results, and compare ours with them."""
     from ecohealth.cli.summaries import show_table
     from ecohealth.output.staging import check_destination
 

@@ -1,6 +1,7 @@
 """The commands for single steps."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,7 @@ from ecohealth.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-LEGEND = "A built-in legend, such as clcd or worldcover, or a TOML file."
+LEGEND = "Use this legend: a built-in name, such as clcd or worldcover, or a TOML file."
 LAYER_OPTIONS = ("layer", "encoding", "where", "dissolve")
 
 
@@ -22,44 +23,72 @@ LAYER_OPTIONS = ("layer", "encoding", "where", "dissolve")
 @options.land_use
 @click.option("--legend", required=True, metavar="NAME|FILE", help=LEGEND)
 @options.name
+@click.option(
+    "--grid-m",
+    type=float,
+    metavar="X",
+    help="Measure square cells with sides of this many metres, inside --units or else wherever "
+    "there is land use.",
+)
+@click.option(
+    "--cells",
+    type=options.PATH,
+    metavar="OUT.gpkg",
+    help="With --grid-m, also write the cells with their shapes to this GeoPackage, for maps.",
+)
 @options.ndvi_file
 @options.system
 @click.option(
     "--natural",
     multiple=True,
     type=options.LAND_CLASS,
-    help="A class that counts as natural. Can be repeated. By default forest, grassland and water.",
+    help="Count this class as natural land. You can repeat this option. The default is forest, "
+    "grassland and water.",
 )
-@click.option("--resilience", type=click.Choice(["default", "published"]), default="default")
+@click.option(
+    "--resilience",
+    type=click.Choice(["default", "published"]),
+    default="default",
+    help="Use the system's resilience coefficients, or those that the paper published.",
+)
 @click.option(
     "--vital-class",
     type=options.LAND_CLASS,
     default="forest",
-    help="The class whose own pattern is graded.",
+    help="Measure the pattern of this class by itself too.",
 )
 @options.workers
-@options.output("OUT.csv", "The table to write.")
-def indicators(output: Path, **chosen: Any) -> None:
+@options.table_output
+def indicators(output: Path, cells: Path | None, **chosen: Any) -> None:
     """Measure the health indicators of each unit."""
     ndvi, units = _ndvi(chosen), _units(chosen)
     landuse = _land_use(chosen)
     inputs = [*landuse.patterns, *(ndvi.patterns if ndvi else ()), chosen["legend"]]
+    inputs += units.files if units else []
     chosen["natural"] = chosen["natural"] or None
-    _write(
-        lambda: ecohealth.indicators(landuse, ndvi=ndvi, units=units, **chosen),
-        output,
-        [*inputs, *(units.files if units else ())],
-    )
+    measure = partial(ecohealth.indicators, landuse, ndvi=ndvi, units=units, **chosen)
+    if cells is None:
+        _write(measure, output, inputs)
+    elif chosen["grid_m"] is None:
+        _refuse_unused({"cells": cells}, "--grid-m")
+    else:
+        _write(lambda: _write_cells(measure, cells, inputs), output, inputs)
 
 
 @click.command()
 @options.land_use
 @click.option("--legend", metavar="NAME|FILE", help=f"{LEGEND} Without one, each code is a class.")
-@click.option("--metric", "metrics", multiple=True, metavar="NAME", help="By default, all.")
+@click.option(
+    "--metric",
+    "metrics",
+    multiple=True,
+    metavar="NAME",
+    help="Measure only this metric, such as PD. You can repeat this option. The default is all.",
+)
 @options.workers
-@options.output("OUT.csv", "The table to write.")
+@options.table_output
 def metrics(output: Path, **chosen: Any) -> None:
-    """Measure FRAGSTATS's landscape metrics, by class and by unit."""
+    """Measure landscape metrics for each unit and class."""
     units = _units(chosen)
     landuse = _land_use(chosen)
     chosen["metrics"] = [name for names in chosen["metrics"] for name in names.split(",")]
@@ -69,18 +98,43 @@ def metrics(output: Path, **chosen: Any) -> None:
 
 @click.command()
 @click.argument("scenes", nargs=-1, type=options.PATH)
-@click.option("--method", type=click.Choice(["maximum", "median", "mean"]), default="maximum")
+@click.option(
+    "--method",
+    type=click.Choice(["maximum", "median", "mean"]),
+    default="maximum",
+    help="Combine several scenes in this way.",
+)
 @click.option("--months", metavar="6,7,8", help="Use only the scenes of these months.")
-@click.option("--red", type=options.PATH, metavar="FILE", help="A plain band, in place of scenes.")
-@click.option("--nir", type=options.PATH, metavar="FILE", help="Its near-infrared partner.")
-@click.option("--red-band", type=int, metavar="N", help="Red's number in a stack, from 1.")
-@click.option("--nir-band", type=int, metavar="N", help="Near infrared's number in a stack.")
-@click.option("--crs", help="Of plain bands that declare none, such as EPSG:32648.")
-@click.option("--nodata", type=float, metavar="X", help="A further fill value of plain bands.")
-@click.option("--scale", type=float, metavar="X", help="Their reflectance is the number × scale")
-@click.option("--offset", type=float, metavar="X", help="+ offset.")
+@click.option(
+    "--red",
+    type=options.PATH,
+    metavar="FILE",
+    help="Read the red band from this raster, instead of from scenes.",
+)
+@click.option(
+    "--nir", type=options.PATH, metavar="FILE", help="Read the near-infrared band from this raster."
+)
+@click.option(
+    "--red-band", type=int, metavar="N", help="Take red from this band of the file. The first is 1."
+)
+@click.option(
+    "--nir-band", type=int, metavar="N", help="Take near infrared from this band of the file."
+)
+@options.crs("--crs", "bands that declare none")
+@click.option(
+    "--nodata", type=float, metavar="X", help="Treat this stored value of the bands as no data too."
+)
+@click.option(
+    "--scale",
+    type=float,
+    metavar="X",
+    help="Multiply the stored numbers of the bands by this to get reflectance.",
+)
+@click.option(
+    "--offset", type=float, metavar="X", help="Add this to the reflectance after the scale."
+)
 @options.workers
-@options.output("OUT.tif", "The cloud-optimised GeoTIFF to write.")
+@options.output("OUT.tif", "Write the NDVI to this cloud-optimised GeoTIFF.")
 def ndvi(scenes: tuple[Path, ...], months: str | None, **chosen: Any) -> None:
     """Make NDVI from Landsat, Sentinel-2 or MOD13 scenes."""
     numbers = (months or "").replace(",", " ").split()
@@ -94,17 +148,28 @@ def ndvi(scenes: tuple[Path, ...], months: str | None, **chosen: Any) -> None:
 
 @click.command()
 @click.argument("table", type=options.PATH)
-@click.option("--id", default="id", metavar="FIELD", help="The column that tells the units apart.")
-@click.option("--standard", default="jenks", metavar="jenks|yunnan|MODEL.json")
-@click.option("--scaled", is_flag=True, help="The values are already on the standard's scale.")
-@click.option("--vital-class", type=options.LAND_CLASS, help="If it was not forest.")
+@click.option("--id", default="id", metavar="FIELD", help="Identify the units by this column.")
+@click.option(
+    "--standard",
+    default="jenks",
+    metavar="jenks|yunnan|MODEL.json",
+    help="Grade by natural breaks in this table, by the paper's standard, or by a saved model.",
+)
+@click.option(
+    "--scaled", is_flag=True, help="Take the values as already on the scale of the yunnan standard."
+)
+@click.option(
+    "--vital-class",
+    type=options.LAND_CLASS,
+    help="Give the vital class that the table was measured with. The default is forest.",
+)
 @options.system
 @options.sheet
-@click.option("--encoding", metavar="NAME", help="The table's encoding, such as gb18030.")
+@options.encoding("--encoding", "table")
 @options.seed
-@options.output("OUT.csv", "The table to write.")
+@options.table_output
 def grade(table: Path, output: Path, **chosen: Any) -> None:
-    """Grade a table of indicators. Its years are pooled."""
+    """Grade a table of indicators, with one standard for all years."""
     from ecohealth.tables.paths import local_path
 
     _write(
@@ -115,23 +180,54 @@ def grade(table: Path, output: Path, **chosen: Any) -> None:
 @click.command()
 @click.argument("units", metavar="LAYER", type=options.PATH)
 @options.id
-@click.option("--column", required=True, metavar="NAME", help="The values to test.")
-@click.option("--table", type=options.PATH, metavar="FILE", help="Take the column from here.")
+@click.option("--column", required=True, metavar="NAME", help="Test the values of this column.")
+@click.option(
+    "--table",
+    type=options.PATH,
+    metavar="FILE",
+    help="Take the column from this table, joined by id. By default it comes from the layer.",
+)
 @options.sheet
-@click.option("--table-encoding", metavar="NAME", help="The table's encoding, such as gb18030.")
+@options.encoding("--table-encoding", "table")
 @options.name
 @options.layer_file
 @options.layer_crs
 @click.option(
-    "--neighbours", type=click.Choice(["queen", "rook", "nearest", "distance"]), default="queen"
+    "--neighbours",
+    type=click.Choice(["queen", "rook", "nearest", "distance"]),
+    default="queen",
+    help="Choose the neighbours of a unit: those that touch it (queen), share a border (rook), "
+    "are nearest, or lie within a distance.",
 )
-@click.option("--k", type=int, default=4, metavar="N", help="How many nearest neighbours.")
-@click.option("--distance-m", type=float, metavar="X", help="The reach of `distance`.")
-@click.option("--draws", type=int, default=9999, metavar="N", help="Of the permutation tests.")
-@click.option("--tails", type=click.Choice([2, 1]), default=2, help="1 gives GeoDa's p.")
+@click.option(
+    "--k",
+    type=int,
+    default=4,
+    metavar="N",
+    help="With --neighbours nearest, use this many neighbours.",
+)
+@click.option(
+    "--distance-m",
+    type=float,
+    metavar="X",
+    help="With --neighbours distance, use the units within this many metres.",
+)
+@click.option(
+    "--draws",
+    type=int,
+    default=9999,
+    metavar="N",
+    help="Use this many random permutations in each test.",
+)
+@click.option(
+    "--tails",
+    type=click.Choice([2, 1]),
+    default=2,
+    help="Use a two-tailed or a one-tailed test. GeoDa reports the one-tailed p.",
+)
 @options.seed
 @options.language
-@options.output("DIR", "The folder to write.")
+@options.output("DIR", "Write to this output folder.")
 def spatial(units: Path, output: Path, language: Any, crs: str | None, **chosen: Any) -> None:
     """Find Moran's I and LISA clusters of a column, year by year."""
     from ecohealth.cli.summaries import show_table
@@ -146,57 +242,61 @@ def spatial(units: Path, output: Path, language: Any, crs: str | None, **chosen:
 
 @click.command("map")
 @click.argument("units", metavar="LAYER", type=options.PATH)
-@click.option("--column", required=True, metavar="NAME", help="The values to draw.")
-@click.option("--labels", metavar="FIELD", help="The field that labels the units.")
-@click.option("--title", help="By default, the column's name.")
-@click.option("--source", default="", help="The credit line.")
+@click.option("--column", required=True, metavar="NAME", help="Draw the values of this column.")
+@click.option("--labels", metavar="FIELD", help="Label the units with this field.")
+@click.option("--title", help="Use this title. The default is the name of the column.")
+@click.option(
+    "--source", default="", show_default=False, help="Print this credit line under the map."
+)
 @options.layer_file
 @options.layer_crs
 @click.option(
-    "--id", metavar="FIELD", help="What --dissolve merges by. By default --labels, or the value."
+    "--id",
+    metavar="FIELD",
+    help="With --dissolve, merge rows by this field. The default is --labels, or else --column.",
 )
 @options.language
-@options.output("OUT.png", "Or .pdf or .svg.")
+@options.output("OUT.png", "Write the map to this .png, .pdf or .svg file.")
 def map_command(units: Path, crs: str | None, **chosen: Any) -> None:
-    """Draw any column of any layer, ready to print."""
+    """Draw a column of any layer as a map that is ready to print."""
     layer = _layer(units, chosen, crs)
     ecohealth.write_map(layer, **chosen)
     show(plain(f"Wrote {chosen['output']}."))
 
 
 def _layer(path: Path, chosen: dict[str, Any], crs: Any) -> "ecohealth.LayerFile":
-    """Takes the layer's options out of those chosen."""
+    """Make the layer, and remove its options from `chosen`."""
     return ecohealth.LayerFile(path, crs=crs, **{key: chosen.pop(key) for key in LAYER_OPTIONS})
 
 
 def _units(chosen: dict[str, Any]) -> "ecohealth.LayerFile | None":
-    """The layer of a command whose --crs is also the rasters'."""
+    """Make the layer of units for a command whose --crs is also for the rasters."""
     from ecohealth.vector.crs import SharedCrs
 
     if (path := chosen.pop("units")) is None:
-        _refuse_idle({key: chosen.pop(key) for key in (*LAYER_OPTIONS, "units_crs")}, "--units")
+        _refuse_unused({key: chosen.pop(key) for key in (*LAYER_OPTIONS, "units_crs")}, "--units")
         return None
     shared = chosen["crs"] and SharedCrs(chosen["crs"])
     return _layer(path, chosen, chosen.pop("units_crs") or shared)
 
 
 def _ndvi(chosen: dict[str, Any]) -> "ecohealth.RasterFile | None":
-    """Takes the NDVI's options out of those chosen."""
+    """Make the NDVI raster, and remove its options from `chosen`."""
     given = {key: chosen.pop(key) for key in list(chosen) if key.startswith("ndvi_")}
     if not (paths := chosen.pop("ndvi")):
-        _refuse_idle(given, "--ndvi")
+        _refuse_unused(given, "--ndvi")
         return None
     about = {key.removeprefix("ndvi_"): value for key, value in given.items()}
     return ecohealth.RasterFile(paths, **about | {"crs": about["crs"] or chosen["crs"]})
 
 
 def _land_use(chosen: dict[str, Any]) -> "ecohealth.RasterFile":
-    """Takes the raster's options out of those chosen."""
+    """Make the land-use raster, and remove its options from `chosen`."""
     about = {key: chosen.pop(key) for key in ("band", "variable", "crs", "nodata")}
     return ecohealth.RasterFile(chosen.pop("landuse"), **about)
 
 
-def _refuse_idle(given: dict[str, Any], needed: str) -> None:
+def _refuse_unused(given: dict[str, Any], needed: str) -> None:
     for key, value in given.items():
         if value is not None and value is not False:
             option = f"--{key.replace('_', '-')}"
@@ -204,7 +304,7 @@ def _refuse_idle(given: dict[str, Any], needed: str) -> None:
 
 
 def _write(make: Callable[[], "pd.DataFrame"], output: Path, inputs: Iterable[Any]) -> None:
-    """The output is checked before the table is made."""
+    """Check the output file first, then make the table and write it."""
     from ecohealth.output.csv_file import write_csv
     from ecohealth.output.staging import staged_file
 
@@ -213,7 +313,27 @@ def _write(make: Callable[[], "pd.DataFrame"], output: Path, inputs: Iterable[An
     with staged_file(output, inputs=[Path(path) for path in inputs if path]) as staged:
         table = make()
         write_csv(table, staged)
-    show(plain(f"Wrote {output}: {len(table):,} row{'s' * (len(table) != 1)}."))
+    rows = "row" if len(table) == 1 else "rows"
+    show(plain(f"Wrote {output}: {len(table):,} {rows}."))
+
+
+def _write_cells(
+    make: Callable[[], "pd.DataFrame"], output: Path, inputs: Iterable[Any]
+) -> "pd.DataFrame":
+    """Check the output file first, then measure the cells, write them and return them."""
+    from pyogrio import write_dataframe
+
+    from ecohealth.output.staging import staged_file
+
+    if output.suffix.lower() != ".gpkg":
+        raise InputError(
+            f"{output}: the cells are written as a GeoPackage. End the name with .gpkg."
+        )
+    with staged_file(output, inputs=[Path(path) for path in inputs]) as staged:
+        cells = make()
+        write_dataframe(cells, staged, layer="cells", promote_to_multi=True)
+    show(plain(f"Wrote {output}."))
+    return cells
 
 
 COMMANDS = [indicators, metrics, ndvi, grade, spatial, map_command]

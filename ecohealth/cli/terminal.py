@@ -1,4 +1,4 @@
-"""Results on the standard output; messages and progress on the standard error."""
+"""Prints results to the standard output, and messages and progress to the standard error."""
 
 import errno
 import logging
@@ -17,12 +17,12 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def plain(text: object) -> str:
-    """A user's text must not steer the terminal."""
+    """Replace control characters, so that text from a user's file cannot control the terminal."""
     return _CONTROLS.sub("\ufffd", str(text))
 
 
 def show(text: str, *, err: bool = False) -> None:
-    """If the reader has gone, as `head` or a closed terminal has, the work goes on in silence."""
+    """Print the text. If the pipe or terminal is closed, the work goes on without printing."""
     try:
         click.echo(text, err=err)
     except OSError as error:
@@ -46,7 +46,7 @@ class _Notes(logging.Handler):
 
 
 class _Bar:
-    """One step at a time, and gone when it is done."""
+    """A progress bar for the current step. It disappears when the step is done."""
 
     def __init__(self) -> None:
         self.shown: Any = None

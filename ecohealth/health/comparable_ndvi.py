@@ -1,21 +1,16 @@
 """Keeps a run's years from differing in NDVI because of how it was made or stored."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
-import shapely
-from geopandas import GeoSeries
 
-from ecohealth.arrays import Bools, Floats
 from ecohealth.errors import InputError, listing
 from ecohealth.health.grading.model import HealthModel
 from ecohealth.model.measurement_settings import MeasurementSettings
-from ecohealth.progress import track
 from ecohealth.scan.surfaces import UnitMeans
-from ecohealth.scenes.clouds import POINTS, SPREAD, clear_at
 from ecohealth.study.ndvi_source import NdviSource
 from ecohealth.study.site import YearSection
 from ecohealth.study.year_rasters import YearRasters
@@ -180,52 +175,3 @@ def check_scales(
                 f"{others[greenest]:.2g}. One of them has a wrong scale. Correct `ndvi_scale`: "
                 "0.001 is for NDVI × 1,000, and 0.0001 for NDVI × 10,000."
             )
-
-
-# Of what the clearest month shows, since even that may show only a part of the units.
-LEAST_SEEN = 0.5
-
-UNSEEN_MONTHS = Text(
-    "Scenes of the months {months} are not used for {year}, since they are cloudy over most of "
-    "the units, or miss them.",
-    "{year} 年 {months} 月的影像未予使用，因为评价单元大部分被云遮挡或不在影像范围内。",
-)
-
-
-def in_clear_months(rasters: YearRasters) -> YearRasters:
-    """The date without the months that show too little, and with the others' clear views."""
-    ndvi = rasters.ndvi_source
-    if not ndvi or not ndvi.scenes or ndvi.shapes is None or len(ndvi.months or ()) < 2:
-        return rasters
-    points = _points_in(ndvi.shapes)
-    looks: dict[int, list[Bools]] = defaultdict(list)
-    for scene in track(ndvi.scenes, f"Cloud masks {rasters.year}", len(ndvi.scenes)):
-        if scene.date:
-            looks[scene.date.month].append(clear_at(scene, points, ndvi.shapes.crs))
-    seen = {month: np.any(clear, axis=0).sum() for month, clear in looks.items()}
-    views = {
-        month: round(np.sum(clear) / seen[month]) if seen[month] else 1
-        for month, clear in looks.items()
-        if seen[month] >= LEAST_SEEN * max(seen.values())
-    }
-    if unseen := sorted(looks.keys() - views.keys()):
-        notice = UNSEEN_MONTHS.format(year=rasters.year, months=some(unseen))
-        ndvi = ndvi.of_scenes([one for one in ndvi.scenes if one.date and one.date.month in views])
-        ndvi = replace(ndvi, notices=(*ndvi.notices, notice))
-    return replace(rasters, ndvi_source=replace(ndvi, month_views=views))
-
-
-def _points_in(shapes: GeoSeries) -> Floats:
-    """x and y of points that are shared among the shapes by area, however scattered these are."""
-    parts = shapely.get_parts(shapes.to_numpy())
-    areas = shapely.area(parts).cumsum()
-    if not areas.any():
-        return np.empty((0, 2))
-    chosen = parts[areas.searchsorted((np.arange(POINTS) + 0.5) / POINTS * areas[-1])]
-    west, south, east, north = shapely.bounds(chosen).T
-    ys = south + SPREAD[:, 1] * (north - south)
-    lines = shapely.linestrings(np.column_stack([west, east]), np.column_stack([ys, ys]))
-    chords = shapely.intersection(chosen, lines)
-    long = shapely.length(chords) > 0
-    points = shapely.line_interpolate_point(chords[long], SPREAD[long, 0], normalized=True)
-    return shapely.get_coordinates(points)

@@ -9,13 +9,14 @@ from ecohealth.health.grading.grades import Fit, Grades, fit_model, grade_units
 from ecohealth.health.grading.model import HealthModel
 from ecohealth.health.grading.tables import year_to_year
 from ecohealth.health.inputs import HealthInputs
-from ecohealth.health.measures import Measures
+from ecohealth.health.measures import Measures, measure_units
 from ecohealth.model.measurement_settings import CELL_SIZE_TOLERANCE
 from ecohealth.progress import stage
 from ecohealth.scan.surfaces import Surface
 from ecohealth.study.faults import explained_by
 from ecohealth.study.year_rasters import YearRasters
 from ecohealth.vocabulary.text import Remarks, Text, some
+from ecohealth.workers import Workers
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +51,12 @@ def grade_measures(
         notices=(*grades.notices, *fit.notices, *about_data, *inputs.notices),
         change_notices=tuple(notices),
     )
+
+
+def try_grading(inputs: HealthInputs, workers: Workers) -> None:
+    """For `check`: if all the data are in tables, grading is quick, and finds more problems."""
+    if not inputs.year_rasters and not any(quantity.layers for quantity in inputs.quantities):
+        grade_measures(inputs, [], measure_units(inputs, [], workers))
 
 
 def _fit(inputs: HealthInputs, measures: Measures) -> Fit:

@@ -1,51 +1,51 @@
 """The site file of a health assessment."""
 
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
 from ecohealth.errors import suggestion
-from ecohealth.model.indicators import BUILT_IN
-from ecohealth.model.systems import EIGHT, SystemName
+from ecohealth.model.indicators import BUILT_IN, SystemName
+from ecohealth.model.systems import EIGHT
+from ecohealth.study.measurement_rules import LEAST_COVERAGE, LEAST_NDVI_COVERAGE
 from ecohealth.study.site import (
-    LEAST_COVERAGE,
     ByClass,
     Labelled,
     LandClass,
     LayerKeys,
+    LayerPath,
     Length,
+    SavedModel,
     Section,
     Several,
     Share,
     Site,
-    SitePath,
+    TablePath,
     Variable,
     Year,
     YearSection,
-    beside_site,
+    saved_model,
 )
 
 STANDARDS = ("jenks", "yunnan")
 
 
-def no_standard(name: object) -> str:
-    remedy = suggestion(str(name), STANDARDS)
-    return f'There is no standard "{name}". {remedy} A saved one is a model.json.'
-
-
-def _standard(value: Any, info: ValidationInfo) -> str | Path:
-    if (name := str(value).strip().casefold()) in STANDARDS:
-        return name
-    if "." not in name:
-        raise ValueError(no_standard(value))
-    return beside_site(value, info)
+def _standard(value: Any, info: ValidationInfo) -> str | SavedModel:
+    if isinstance(value, str):
+        if (name := value.strip().casefold()) in STANDARDS:
+            return name
+        if "." not in name:
+            raise ValueError(
+                f'There is no standard "{value}". {suggestion(value, STANDARDS)} '
+                "For a saved standard, give the path of its model.json."
+            )
+    return saved_model(value, info)
 
 
 class UnitsSection(LayerKeys):
     """What is graded. Without this section, the whole raster is one unit."""
 
-    path: SitePath | None = None
+    path: LayerPath | None = None
     """The boundaries: a shapefile or its zip, GeoPackage, GeoJSON, file geodatabase or KML."""
     id: str | None = None
     """The field that tells the units apart, if there are several."""
@@ -57,7 +57,7 @@ class UnitsSection(LayerKeys):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        if not self.path and self.model_fields_set - {"grid_m"}:
+        if self.path is None and self.model_fields_set - {"grid_m"}:
             raise ValueError("`path` is missing. Name the file of boundaries.")
         return self
 
@@ -68,7 +68,7 @@ class TableFile(Section):
     gives the years. Its `area_km2`, `coverage` and `share_` columns are read as `indicators` writes
     them."""
 
-    path: SitePath
+    path: TablePath
     """A CSV file or a workbook."""
     id: str | None = None
     """The column of ids. By default that of the units, or `id`."""
@@ -118,7 +118,7 @@ class Grading(Section):
     system: SystemName | None = None
     """`"habitat"`, the default, or the paper's `"eight"`. A standard, `resilience = "published"`
     and a section for one of the paper's six indicators can imply `"eight"`."""
-    standard: Annotated[str | Path, PlainValidator(_standard)] = "jenks"
+    standard: Annotated[str | SavedModel, PlainValidator(_standard)] = "jenks"
     """`"jenks"`, `"yunnan"`, or the `model.json` of a baseline."""
     procedure: Literal["monotone", "published"] = "monotone"
     """`"published"` is for reproducing the paper, not for decisions."""
@@ -128,8 +128,13 @@ class Grading(Section):
     """A column of your own grades, 1 to 5, for some units. The network learns from them."""
     min_coverage: Share = LEAST_COVERAGE
     """A unit with less valid land use than this gets no grade."""
-    min_ndvi_coverage: Share = 0.5
+    min_ndvi_coverage: Share = LEAST_NDVI_COVERAGE
     """With less valid area than this, NDVI or another raster's mean is missing."""
+
+    @property
+    def saved(self) -> SavedModel | None:
+        """The standard, if it is a saved one."""
+        return None if isinstance(self.standard, str) else self.standard
 
 
 class HealthSite(Site):

@@ -1,9 +1,8 @@
-"""What a health site grades, and how that must be measured: its system, standard and rules."""
+"""Chooses what a health site is graded by: its system, its indicators and its standard."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,129 +12,155 @@ from ecohealth.health.grading.indicator_values import CONTEXT
 from ecohealth.health.grading.model import HealthModel
 from ecohealth.health.grading.standard import declared_weights, given_scale
 from ecohealth.health.site import HealthSite, IndicatorEntry
-from ecohealth.health.system_choice import (
-    GRADED_AS_EIGHT,
-    IDLE_NATURAL,
-    choose_system,
-    standard_demands,
-    system_of_columns,
-    table_demands,
-)
-from ecohealth.model.indicators import BUILT_IN, Indicator, built_in
+from ecohealth.model.indicators import BUILT_IN, Indicator, SystemName, built_in
 from ecohealth.model.land import PUBLISHED
 from ecohealth.model.measurement_settings import MeasurementSettings
-from ecohealth.model.systems import (
-    HABITAT,
-    HABITAT_FOUR,
-    PAPERS_SIX,
-    SYSTEMS,
-    System,
-    SystemName,
-    natural_classes,
-)
+from ecohealth.model.systems import EIGHT, HABITAT, SYSTEMS, System
 from ecohealth.study.faults import attempt
+from ecohealth.study.measurement_rules import MeasurementRules, choose_rules, choose_system
 from ecohealth.study.saved_models import (
-    read_health_model,
+    read_model,
     refuse_other_metrics,
     refuse_overrides,
     worded,
 )
-from ecohealth.study.site_rasters import rules_of
-from ecohealth.study.year_rasters import MeasurementRules
+from ecohealth.study.site import SavedModel
 from ecohealth.tables.table import Table
 from ecohealth.vocabulary.columns import DECLARED
 from ecohealth.vocabulary.terms import GROUP_LABELS, RESULT_COLUMNS, land_noun
 from ecohealth.vocabulary.text import Text, series, verbatim
+
+# The names that an added indicator or group cannot have.
+TAKEN = {*RESULT_COLUMNS, *CONTEXT, "year", "index", "borderline"}
+TAKEN |= {"main_obstacle", "partial", "system"}
+OTHER_SPELLINGS = {"vigor": "vigour", "organization": "organisation"}
+OTHER_SPELLINGS |= {label.zh: group for group, label in GROUP_LABELS.items()}
+
+FROM_COEFFICIENTS = Text(
+    "Class shares weighted by: {each}", "各地类面积比例加权求和，系数为：{each}"
+)
+GRADED_AS_EIGHT = Text(
+    'The paper\'s system, "eight", is used, as the standard or the indicators imply. Under it, '
+    "damage can raise a grade.",
+    "根据所用的评价标准或指标，本次采用原论文的 eight 指标体系。该体系下，生态破坏可能使等级升高。",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class SiteStandard:
     saved: HealthModel | None
     implied: MeasurementSettings
+    """The settings that the standard requires."""
     rules: MeasurementRules
     indicators: tuple[Indicator, ...]
-    """Empty if they are at fault."""
+    """Empty if there is a problem with them."""
+    min_coverage: float
     notices: tuple[Text, ...]
 
     def grades(self, name: str) -> bool:
         return any(indicator.name == name for indicator in self.indicators)
 
 
-def settle_standard(
-    site: HealthSite, tables: Sequence[Table], fields: Table | None, problems: Problems
+def read_saved_standard(site: HealthSite) -> HealthModel | None:
+    source = site.grading.saved
+    return HealthModel.from_document(read_model(source), str(source)) if source else None
+
+
+def choose_standard(
+    site: HealthSite, saved: HealthModel | None, tables: Sequence[Table], problems: Problems
 ) -> SiteStandard:
-    """`fields` are those of the units' layer."""
-    named = site.grading.standard
-    saved = attempt(problems, read_health_model, named) if isinstance(named, Path) else None
-    implied = (
-        saved.measurement_settings
-        if saved
-        else MeasurementSettings(coefficients=PUBLISHED if named == "yunnan" else None)
+    """`tables` are the site's tables and the fields of its layer."""
+    grading = site.grading
+    implied = MeasurementSettings(coefficients=PUBLISHED if grading.standard == "yunnan" else None)
+    least_ndvi, indicators = grading.min_ndvi_coverage, None
+    if saved:
+        implied = saved.measurement_settings
+        least_ndvi = least_ndvi if saved.min_ndvi_coverage is None else saved.min_ndvi_coverage
+    system = _system(site, saved, tables, problems)
+    vital_class = site.vital_class or implied.vital_class or "forest"
+    if grading.saved is None:
+        indicators = attempt(problems, _site_indicators, site, system, vital_class, tables)
+    elif saved:
+        indicators = attempt(problems, _saved_indicators, site, saved, grading.saved)
+    rules = choose_rules(
+        system,
+        vital_class=vital_class,
+        neighbours=site.neighbours,
+        resilience=site.resilience,
+        natural=site.natural,
+        graded=[one.name for one in indicators or () if one.built_in],
+        implied=implied,
+        min_ndvi_coverage=least_ndvi,
+        bounded=site.units.path is not None,
     )
-    columns = [*tables, *filter(None, [fields])]
-    system = _system(site, saved, columns, problems)
-    rules = rules_of(site, system, implied)
-
-    def has_column(name: str) -> bool:
-        return any(table.has(name) for table in columns)
-
-    if isinstance(named, Path):
-        found = attempt(problems, saved_indicators, site, saved, named) if saved else None
-    else:
-        found = attempt(problems, declared_indicators, site, system, rules.vital_class, has_column)
-    indicators = found or ()
-    if system is HABITAT or any(one.built_in and one.name in HABITAT_FOUR for one in indicators):
-        classes = implied.natural if site.natural is None else site.natural
-        rules = replace(rules, natural=natural_classes(classes, rules.vital_class))
-    elif site.natural is not None:
-        problems.found.append(IDLE_NATURAL)
-    least = saved.min_ndvi_coverage if saved else None
-    least = site.grading.min_ndvi_coverage if least is None else least
+    attempt(problems, rules.check_natural, site.natural)
     return SiteStandard(
         saved=saved,
         implied=implied,
-        rules=replace(rules, min_ndvi_coverage=least, bounded=site.units.path is not None),
-        indicators=indicators,
-        notices=() if site.grading.system or system is HABITAT else (GRADED_AS_EIGHT,),
+        rules=rules,
+        indicators=indicators or (),
+        min_coverage=(saved or grading).min_coverage,
+        notices=() if grading.system or system is HABITAT else (GRADED_AS_EIGHT,),
     )
 
 
 def _system(
-    site: HealthSite, saved: HealthModel | None, columns: Sequence[Table], problems: Problems
+    site: HealthSite, saved: HealthModel | None, tables: Sequence[Table], problems: Problems
 ) -> System:
-    demands = standard_demands(site.grading.standard, saved.system if saved else None)
+    required: dict[str, SystemName] = {}
+    if saved:
+        required[f"that of the saved standard {site.grading.standard}"] = saved.system
+    elif site.grading.standard == "yunnan":
+        required["that of the yunnan standard"] = "eight"
     suggested: SystemName = "habitat"
-    if site.resilience == "published" or site.indicators.keys() & PAPERS_SIX:
-        suggested = "eight"
-    elif not site.years:
-        suggested = system_of_columns(columns)
     if not site.years:
-        demands |= table_demands(columns)
-    chosen = attempt(problems, choose_system, site.grading.system, demands, suggested=suggested)
-    return chosen or SYSTEMS[next(iter(demands.values()))]
+        suggested = _system_of_columns(tables)
+        for table in tables:
+            phrases = f"that of {table.source}", f"that of other rows of {table.source}"
+            required.update(zip(phrases, _systems_of_rows(table), strict=False))
+    if site.indicators.keys() & EIGHT.own_names:
+        suggested = "eight"
+    with problems.gather():
+        stated = site.grading.system
+        return choose_system(stated, required, resilience=site.resilience, suggested=suggested)
+    # Go on with one of the systems, to find the site's other problems.
+    return SYSTEMS[next(iter(required.values()))]
 
 
-TAKEN = {*RESULT_COLUMNS, *CONTEXT, "year", "index", "borderline"}
-TAKEN |= {"main_obstacle", "partial", "system"}
-FROM_COEFFICIENTS = Text(
-    "Class shares weighted by: {each}", "各地类面积比例加权求和，系数为：{each}"
-)
-OTHER_SPELLINGS = {"vigor": "vigour", "organization": "organisation"}
-OTHER_SPELLINGS |= {label.zh: group for group, label in GROUP_LABELS.items()}
+def _systems_of_rows(table: Table) -> list[SystemName]:
+    """A column `system` with other values than our two names is the user's own, and is ignored."""
+    if all(map(table.has, (*HABITAT.own_names, *EIGHT.own_names))):
+        of_habitat, of_eight = (
+            np.any([table.text(name) != "" for name in system.own_names], axis=0)
+            for system in (HABITAT, EIGHT)
+        )
+        # Two tables, measured under different systems, were put one below the other.
+        if of_habitat.any() and (of_eight & ~of_habitat).any():
+            return ["habitat", "eight"]
+    written = {*table.text("system").str.casefold()} if table.has("system") else set()
+    return [name for name in SYSTEMS if name in written]
 
 
-def declared_indicators(
-    site: HealthSite, system: System, vital_class: str, has_column: Callable[[str], bool]
+def _system_of_columns(tables: Sequence[Table]) -> SystemName:
+    """Tables that hold only the paper's indicators suggest the paper's system."""
+    of_habitat, of_eight = (
+        [any(table.has(name) for table in tables) for name in system.own_names]
+        for system in (HABITAT, EIGHT)
+    )
+    return "habitat" if all(of_habitat) or (any(of_habitat) and not any(of_eight)) else "eight"
+
+
+def _site_indicators(
+    site: HealthSite, system: System, vital_class: str, tables: Sequence[Table]
 ) -> tuple[Indicator, ...]:
-    """`has_column` tells whether the site's tables or layer have a column."""
-    indicators = {indicator.name: indicator for indicator in system.indicators(vital_class)}
-    known = {
-        indicator.name: indicator for indicator in built_in(BUILT_IN, vital_class)
-    } | indicators
+    """Return the system's indicators, without those that the site drops and with those it adds."""
+    indicators = {one.name: one for one in system.indicators(vital_class)}
+    known = {one.name: one for one in built_in(BUILT_IN, vital_class)} | indicators
     problems = Problems()
     for name, entry in site.indicators.items():
-        # Such a plain word may be the name of the user's own quantity, with a range of its own.
-        is_own = name in HABITAT_FOUR and entry.is_complete and (entry.source or has_column(name))
+        # A site's own indicator stays its own, even if a later release builds in the same name.
+        has_values = entry.source or any(table.has(name) for table in tables)
+        is_own = name not in EIGHT.names and entry.is_complete and has_values
         with problems.gather():
             if not entry.drop:
                 indicators[name] = _declared(name, entry, None if is_own else known.get(name))
@@ -153,8 +178,10 @@ def declared_indicators(
     return declared
 
 
-def saved_indicators(site: HealthSite, model: HealthModel, path: Path) -> tuple[Indicator, ...]:
-    """The model's own, if the site asks for nothing else."""
+def _saved_indicators(
+    site: HealthSite, model: HealthModel, path: SavedModel
+) -> tuple[Indicator, ...]:
+    """Return the indicators of the saved model, after checking that the site changes none."""
     fixed = {key: getattr(model, key) for key in ("procedure", "min_coverage", "min_ndvi_coverage")}
     stated = [key for key in fixed if key in site.grading.model_fields_set]
     stated = [key for key in stated if fixed[key] is not None]
@@ -168,7 +195,8 @@ def saved_indicators(site: HealthSite, model: HealthModel, path: Path) -> tuple[
             given[f"indicators.{name}.{key}"] = value
             saved[f"indicators.{name}.{key}"] = getattr(by_name[name], key)
     refuse_overrides(path, given, saved)
-    refuse_other_metrics(path, model.indicators, site.indicators)
+    if site.years:  # Without land use, a metric's values come from the table.
+        refuse_other_metrics(path, model.indicators, site.indicators)
     return model.indicators
 
 
@@ -184,12 +212,15 @@ def _grading_keys(entry: IndicatorEntry) -> dict[str, Any]:
 
 
 def _group(name: str) -> str:
-    """A slip in the name of one of the three would make a fourth, and move every weight."""
+    """Refuse a misspelt group, which would become a fourth group and change every weight."""
     folded = OTHER_SPELLINGS.get(name.casefold(), name.casefold())
     if folded in GROUP_LABELS:
         return folded
     if alike := get_close_matches(folded, ["vigour", "organisation", "resilience"], 1, 0.85):
-        raise InputError(f'The group "{name}" is nearly "{alike[0]}". Correct it, or rename it.')
+        raise InputError(
+            f'The group "{name}" is nearly "{alike[0]}". Correct the spelling, or choose a '
+            "clearly different name."
+        )
     if folded in TAKEN or folded in DECLARED["health"]:
         raise InputError(f'"{name}" is a column of the results. Give the group another name.')
     return name

@@ -1,21 +1,26 @@
-"""The health indicators, each declared once: its formula, range, gap rule and words."""
+"""The health indicators. One declaration here holds all that is known about an indicator.
+
+To add an indicator, write its formula under `@declare`. No other file needs to change.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from ecohealth.arrays import Bools, Floats
-from ecohealth.landscape.metrics import METRICS
+from ecohealth.landscape.metrics import METRICS, products_needed
 from ecohealth.model.land import KM2_M2, Land, weighted_shares
 from ecohealth.model.palette import VEGETATION
+from ecohealth.scan.product import Product
 from ecohealth.vocabulary.column import Column
 from ecohealth.vocabulary.terms import LAND_CLASSES
 from ecohealth.vocabulary.text import Text, verbatim
 
 Formula = Callable[[Land], Floats]
+SystemName = Literal["habitat", "eight"]
 ROUNDING = 1e-6
 PER_KM2 = Text("per km²", "个/km²")
 ANY_CLASS = Text("Vital class", "关键地类")
@@ -23,22 +28,22 @@ ANY_CLASS = Text("Vital class", "关键地类")
 
 @dataclass(frozen=True, kw_only=True)
 class Indicator(Column):
-    """How an indicator is graded and worded. A model.json holds all of this."""
+    """How an indicator is graded and labelled. These fields are the format of model.json."""
 
     group: str
     better: Literal["high", "low"] = "high"
     least_span: float | None = None
-    """The smallest range that is more than noise. None: a tenth of the median."""
+    """The smallest range of values that is more than noise. None means a tenth of the median."""
     actionable: bool = True
-    """False where damage can raise it, so that it is never offered as something to improve."""
+    """False if damage can raise it. Then it is never named as something to improve."""
     weight: float | None = None
-    """None: an equal share of its group's weight."""
+    """None means an equal share of its group's weight."""
     knots: tuple[float, ...] | None = None
-    """Six values from worst to best. None: those of the standard."""
+    """Six values from worst to best. None means those of the standard."""
     coefficients: Mapping[str, float] | None = None
     """If given, the indicator is Σ class share × coefficient."""
     built_in: bool = False
-    """Whether the range and the gap rule that are declared under its name hold for it."""
+    """True if it is declared in this module. False for a site's own, even of the same name."""
     guaranteed: bool = False
     """Whether damage is known never to improve it."""
 
@@ -53,51 +58,76 @@ class Indicator(Column):
 
 @dataclass(frozen=True, kw_only=True)
 class GapRule:
-    """An empty value that the class shares explain. It is a fact about the unit, and is graded."""
+    """How to grade an empty value that the class shares explain, such as that of no forest."""
 
     applies: Callable[[pd.DataFrame, str], Bools]
-    """From the shares and the vital class."""
+    """Takes the class shares and the vital class, and returns the rows that the rule is for."""
     graded_as: float | None
-    """None: the lowest position."""
+    """The value that is graded instead. None means the lowest position."""
     remark: Text
     on_maps: Text
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Declaration:
+    """A built-in indicator: what model.json stores, and how it is measured and drawn."""
+
     indicator: Indicator
     formula: Formula
     limits: tuple[float, float]
-    gap: GapRule | None
-    ramp: tuple[str, ...] | None
-    """The colours of its map. None: those that go with its direction."""
-    year_field: str
-    """Its name beside a year in a shapefile, where five characters are left."""
+    """The lowest and the highest value that it can take."""
+    gap: GapRule | None = None
+    systems: tuple[SystemName, ...] = ()
+    """The systems that grade by it. If there are none, it is used only where a site names it."""
+    meaning_in: Mapping[SystemName, Text] = field(default_factory=dict)
+    """Its meaning in each system that measures it in a different way."""
+    needs_natural: bool = False
+    """Whether the formula reads `Land.natural`."""
+    needs_ndvi: bool = False
+    """Whether the formula reads `Land.ndvi`."""
+    needs_metrics: tuple[str, ...] = ()
+    """The landscape metrics whose scan products the formula reads."""
+    ramp: tuple[str, ...] | None = None
+    """The colours of its map. None means those that go with its direction."""
+    year_field: str = ""
+    """Its name beside a year in a shapefile, where only five characters are left."""
+
+    @property
+    def products(self) -> list[Product[Any, Any]]:
+        return products_needed(METRICS[name] for name in self.needs_metrics)
 
 
 BUILT_IN: dict[str, Declaration] = {}
 
 
 def declare(
-    limits: tuple[float, float],
-    gap: GapRule | None = None,
-    *,
-    ramp: tuple[str, ...] | None = None,
-    year_field: str = "",
-    **about: Any,
+    limits: tuple[float, float], gap: GapRule | None = None, **about: Any
 ) -> Callable[[Formula], Formula]:
-    """The function's name is the column's. `{land}` in the label stands for the vital class."""
+    """Declare a formula as an indicator. The function's name is the name of its column.
+
+    `about` holds fields of `Declaration` and of `Indicator`. In the label, `{land}` stands for
+    the vital class.
+    """
+    own = {one.name: about.pop(one.name) for one in fields(Declaration) if one.name in about}
 
     def keep(formula: Formula) -> Formula:
         indicator = Indicator(name=formula.__name__, built_in=True, **about)
-        BUILT_IN[indicator.name] = Declaration(indicator, formula, limits, gap, ramp, year_field)
+        BUILT_IN[indicator.name] = Declaration(
+            indicator=indicator, formula=formula, limits=limits, gap=gap, **own
+        )
         return formula
 
     return keep
 
 
+def names_in_systems() -> list[str]:
+    """Return the indicators that a site can have without naming them."""
+    return [name for name, declared in BUILT_IN.items() if declared.systems]
+
+
 def built_in(names: Iterable[str], vital_class: str | None = "forest") -> tuple[Indicator, ...]:
-    """
+    """Return these indicators, with the vital class in their labels.
+
     >>> built_in(["cohesion"], "grassland")[0].label("en")
     'Grassland cohesion'
     """
@@ -107,7 +137,7 @@ def built_in(names: Iterable[str], vital_class: str | None = "forest") -> tuple[
 
 
 def measure(land: Land, names: Iterable[str]) -> dict[str, Floats]:
-    """NaN where an indicator is undefined, as all are for a unit without a valid cell."""
+    """Return each indicator's values. An undefined value is NaN, as in a unit without data."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return {name: BUILT_IN[name].formula(land) for name in names}
 
@@ -134,12 +164,20 @@ ONE_CLASS = GapRule(
 
 @declare(
     (-1, 1),
+    systems=("habitat", "eight"),
+    needs_ndvi=True,
     group="vigour",
     least_span=0.05,
     guaranteed=True,
     ramp=VEGETATION,
     label=Text("NDVI", "归一化植被指数"),
     meaning=Text("Area-weighted mean NDVI of the valid cells", "有效像元的面积加权平均 NDVI"),
+    meaning_in={
+        "habitat": Text(
+            "Area-weighted mean NDVI of the land, without water",
+            "陆地像元的面积加权平均 NDVI，不含水域",
+        )
+    },
 )
 def ndvi(land: Land) -> Floats:
     return land.ndvi
@@ -147,6 +185,7 @@ def ndvi(land: Land) -> Floats:
 
 @declare(
     (0, np.inf),
+    systems=("eight",),
     group="organisation",
     least_span=0.1,
     actionable=False,
@@ -159,6 +198,7 @@ def shdi(land: Land) -> Floats:
 
 @declare(
     (0, np.inf),
+    systems=("eight",),
     group="organisation",
     least_span=0.02,
     actionable=False,
@@ -172,6 +212,7 @@ def awmpfd(land: Land) -> Floats:
 
 @declare(
     (0, np.inf),
+    systems=("eight",),
     group="organisation",
     better="low",
     unit=PER_KM2,
@@ -185,6 +226,7 @@ def fn1(land: Land) -> Floats:
 @declare(
     (0, 100),
     ONE_CLASS,
+    systems=("eight",),
     group="organisation",
     least_span=5.0,
     actionable=False,
@@ -201,6 +243,7 @@ def contag(land: Land) -> Floats:
 @declare(
     (0, np.inf),
     NO_VITAL_CLASS,
+    systems=("eight",),
     group="organisation",
     better="low",
     unit=PER_KM2,
@@ -214,6 +257,7 @@ def fn2(land: Land) -> Floats:
 @declare(
     (0, 100),
     NO_VITAL_CLASS,
+    systems=("eight",),
     group="organisation",
     least_span=0.1,
     unit=verbatim("0–100"),
@@ -227,6 +271,7 @@ def cohesion(land: Land) -> Floats:
 
 @declare(
     (0, np.inf),
+    systems=("habitat", "eight"),
     group="resilience",
     least_span=0.05,
     guaranteed=True,
@@ -240,11 +285,17 @@ def er(land: Land) -> Floats:
     return weighted_shares(land.shares, land.coefficients).to_numpy()
 
 
-_OF_HABITAT: dict[str, Any] = {"group": "organisation", "least_span": 0.05, "guaranteed": True}
+_OF_HABITAT: dict[str, Any] = {
+    "systems": ("habitat",),
+    "group": "organisation",
+    "least_span": 0.05,
+    "guaranteed": True,
+}
 
 
 @declare(
     (0, 1),
+    needs_natural=True,
     field="connect",
     year_field="conn",
     label=Text("Natural land connectivity", "自然用地连通度"),
@@ -260,6 +311,7 @@ def connectivity(land: Land) -> Floats:
 
 @declare(
     (0, 1),
+    needs_natural=True,
     label=Text("Natural land interior", "自然用地完整度"),
     meaning=Text(
         "The share of the unit's cell sides that lie between two natural cells",
@@ -307,7 +359,7 @@ def _connected_share(land: Land, sum_of: Callable[[str], Floats]) -> Floats:
 
 
 def _interior_share(land: Land, sum_of: Callable[[str], Floats]) -> Floats:
-    """Where no two valid cells touch, there are no sides, and the share of cells stands in."""
+    """If no two valid cells touch, there are no sides, and the share of cells is used instead."""
     cells = land.units["cells"]
     like, valid = 4 * sum_of("cells") - sum_of("sides"), 4 * cells - land.units.outer_sides
     return np.where(valid > 0, like / valid, sum_of("cells") / cells)

@@ -111,4 +111,5 @@ def weighted_shares(shares: pd.DataFrame, coefficients: Mapping[str, float]) -> 
     """
     # Summed in one order, so that the order of a site's table cannot move the last digit.
     names = [name for name in LAND_CLASSES if name in coefficients]
-    return sum(shares[f"share_{name}"] * coefficients[name] for name in names)
+    terms = (shares[f"share_{name}"] * coefficients[name] for name in names)
+    return sum(terms, pd.Series(0.0, shares.index))

@@ -1,22 +1,15 @@
-"""The two systems of indicators: which they grade by, and how those are measured."""
+"""The two systems of indicators, and how each measures the land."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ecohealth.model.indicators import Indicator, built_in
+from ecohealth.model.indicators import BUILT_IN, Indicator, SystemName, built_in
 from ecohealth.model.land import PUBLISHED
+from ecohealth.vocabulary.terms import GROUPS
 from ecohealth.vocabulary.text import Text
 
-SystemName = Literal["habitat", "eight"]
-
-HABITAT_FOUR = ("connectivity", "interior", "vital_connectivity", "vital_interior")
-PAPERS_SIX = ("shdi", "awmpfd", "fn1", "contag", "fn2", "cohesion")
 NATURAL = ("forest", "grassland", "water")
-
-_OVER_LAND = Text(
-    "Area-weighted mean NDVI of the land, without water", "陆地像元的面积加权平均 NDVI，不含水域"
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,12 +19,11 @@ class System:
     promise: Text
     """What a planner can rely on, and why the system is as it is."""
     price: Text
-    """What it cannot say."""
-    names: tuple[str, ...]
-    """Of the indicators that it grades by."""
+    """The limits of the system."""
     coefficients: Mapping[str, float]
-    """Its defaults for resilience."""
+    """Its default resilience coefficients."""
     ndvi_over_land: bool
+    """Whether it leaves water out of the mean NDVI."""
     composite: Literal["maximum", "median"]
     """How it combines scenes by default."""
     shared_months: bool
@@ -39,9 +31,25 @@ class System:
     clips_cells: bool
     """Whether it measures only that part of a grid cell which lies inside the boundary."""
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The indicators that it grades by, in the order of their groups."""
+        members = [one.indicator for one in BUILT_IN.values() if self.name in one.systems]
+        order = list(dict.fromkeys([*GROUPS, *(one.group for one in members)]))
+        return tuple(one.name for one in sorted(members, key=lambda one: order.index(one.group)))
+
+    @property
+    def own_names(self) -> tuple[str, ...]:
+        """The indicators that no other system has.
+
+        >>> EIGHT.own_names
+        ('shdi', 'awmpfd', 'fn1', 'contag', 'fn2', 'cohesion')
+        """
+        return tuple(name for name in self.names if BUILT_IN[name].systems == (self.name,))
+
     def indicators(self, vital_class: str | None = "forest") -> tuple[Indicator, ...]:
         return tuple(
-            replace(one, meaning=_OVER_LAND) if one.name == "ndvi" and self.ndvi_over_land else one
+            replace(one, meaning=BUILT_IN[one.name].meaning_in.get(self.name, one.meaning))
             for one in built_in(self.names, vital_class)
         )
 
@@ -65,7 +73,6 @@ HABITAT = System(
         "连通度和完整度与自然用地的多少密切相关。土地利用类型多样并不加分；"
         "除非分类体系另有规定，水库和人工林也计为自然用地。",
     ),
-    names=("ndvi", *HABITAT_FOUR, "er"),
     coefficients=PUBLISHED | {"construction": 0.0, "unused": 0.2},
     ndvi_over_land=True,
     composite="median",
@@ -89,7 +96,6 @@ EIGHT = System(
         "index, and a lake counts as barren land.",
         "按原论文的指标，开垦小片林地或修建道路可能使指数升高，湖泊则被视同不毛之地。",
     ),
-    names=("ndvi", *PAPERS_SIX, "er"),
     coefficients=PUBLISHED | {"unused": 0.2},
     ndvi_over_land=False,
     composite="maximum",
@@ -100,7 +106,8 @@ SYSTEMS = {system.name: system for system in (HABITAT, EIGHT)}
 
 
 def natural_classes(named: Collection[str] | None, vital_class: str) -> tuple[str, ...]:
-    """
+    """Return the classes that count as natural land. The vital class always counts.
+
     >>> natural_classes(["water"], "forest"), natural_classes(None, "unused")
     (('forest', 'water'), ('forest', 'grassland', 'unused', 'water'))
     """

@@ -1,8 +1,6 @@
-"""Opens all that a stability site names, and finds its faults before any long work."""
+"""Opens all that a stability site names, and finds its problems before any slow work."""
 
 from dataclasses import dataclass
-from itertools import chain
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -17,15 +15,17 @@ from ecohealth.stability.scoring.indicators import SurveyIndicator, shannon_wien
 from ecohealth.stability.scoring.model import StabilityModel
 from ecohealth.stability.site import IndicatorEntry, StabilitySite
 from ecohealth.study.faults import attempt, headed_by
+from ecohealth.study.inputs import Inputs, ListedInput, open_site_year, paths_among
+from ecohealth.study.measurement_rules import MeasurementRules, choose_rules
 from ecohealth.study.quantities import Columns, Quantity, Sources
 from ecohealth.study.saved_models import (
-    read_stability_model,
+    read_model,
     refuse_other_metrics,
     refuse_overrides,
     worded,
 )
-from ecohealth.study.site_rasters import open_site_year, rules_of
-from ecohealth.study.year_rasters import MeasurementRules, YearRasters
+from ecohealth.study.site import SavedModel
+from ecohealth.study.year_rasters import YearRasters
 from ecohealth.tables.join import Match
 from ecohealth.tables.species import read_abundances
 from ecohealth.vector.quadrats import squares
@@ -33,7 +33,11 @@ from ecohealth.vocabulary.column import NOTHING
 from ecohealth.vocabulary.text import Text, verbatim
 from ecohealth.workers import Workers
 
-# What a survey's model.json holds of the basis.
+SHANNON = "shannon"
+SHANNON_LABEL = Text("Shannon–Wiener index", "香农–维纳指数")
+LIMITS = ("degraded", "two_sided", "min", "max")
+ROW_COUNT = Text("{n:,} rows", "{n:,} 行")
+# The measurement settings that the model.json of a survey records.
 RECORDED = (
     "cell_size_m",
     "neighbours",
@@ -46,34 +50,31 @@ RECORDED = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class SurveyInputs:
+class SurveyInputs(Inputs):
     site: StabilitySite
     quadrats: Quadrats
-    year_rasters: list[YearRasters]
-    """One, if the site has rasters."""
     rules: MeasurementRules
     measurement_settings: dict[str, object]
     """How the indicators from rasters are measured, if any is scored."""
     saved: StabilityModel | None
     indicators: tuple[SurveyIndicator, ...]
     added: dict[str, Quantity]
-    """The indicators that are not among the eight from the date's rasters."""
+    """The indicators that come from a column, another raster or a metric."""
     own_scores: pd.Series | None
-    notices: tuple[Text, ...]
 
-    @property
-    def quantities(self) -> list[Quantity]:
-        return list(self.added.values())
+    def layers_and_tables(self) -> list[ListedInput]:
+        rows = ROW_COUNT.format(n=len(self.quadrats.labels))
+        listed = [ListedInput(Text("Quadrats", "样方"), self.quadrats.files, rows)]
+        if species := self.site.species:
+            listed.append(ListedInput(Text("Species", "物种"), paths_among([species.path])))
+        return listed
 
-    @property
-    def files(self) -> list[Path]:
-        site = self.site
-        named = [site.grading.standard, site.species.path if site.species else None]
-        of_rasters = [one.files for one in self.year_rasters] + [q.files for q in self.quantities]
-        return [*self.quadrats.files, *filter(None, named), *chain(*of_rasters)]
+    def map_words(self, most_named: int) -> list[str]:
+        labels = [one.label(self.site.language) for one in self.indicators]
+        return [*self.quadrats.labels["group"].unique(), *labels]
 
     def check(self, survey: pd.DataFrame) -> None:
-        """Find the faults in those indicators that the survey has so far."""
+        """Raise the problems of those indicators that the survey already has."""
         known = [indicator for indicator in self.indicators if indicator.name in survey]
         site = self.site
         with headed_by(self.quadrats.table.source):
@@ -90,11 +91,18 @@ class SurveyInputs:
 
 
 def open_survey(site: StabilitySite, problems: Problems, sampler: Workers | None) -> SurveyInputs:
-    """Raises `problems`, with all that this adds. With a `sampler`, some cells are read too."""
+    """Open the site, or raise all its problems. With a `sampler`, some cells are read too."""
     path = site.grading.standard
-    saved = attempt(problems, read_stability_model, path) if path else None
-    rules = rules_of(site, EIGHT, _implied_settings(saved))
-    indicators = survey_indicators(site, saved, rules.vital_class, problems)
+    saved = attempt(problems, _read_standard, path) if path else None
+    implied = _implied_settings(saved)
+    rules = choose_rules(
+        EIGHT,
+        vital_class=site.vital_class or implied.vital_class or "forest",
+        neighbours=site.neighbours,
+        resilience=site.resilience,
+        implied=implied,
+    )
+    indicators = _survey_indicators(site, saved, rules.vital_class, problems)
     expected = [entry.column or name for name, entry in site.indicators.items()]
     quadrats = attempt(problems, read_quadrats, site.quadrats, expected)
     year_rasters = _year_rasters(site, quadrats, problems, sampler)
@@ -127,6 +135,8 @@ def open_survey(site: StabilitySite, problems: Problems, sampler: Workers | None
         saved=saved,
         indicators=indicators,
         added=added,
+        quantities=list(added.values()),
+        other_files=[*quadrats.files, *paths_among([path, site.species and site.species.path])],
         own_scores=attempt(problems, columns.numbers, scores) if scores else None,
         notices=(*quadrats.notices, *notices),
     )
@@ -137,6 +147,10 @@ def open_survey(site: StabilitySite, problems: Problems, sampler: Workers | None
     return inputs
 
 
+def _read_standard(source: SavedModel) -> StabilityModel:
+    return StabilityModel.from_document(read_model(source), str(source))
+
+
 def _year_rasters(
     site: StabilitySite, quadrats: Quadrats | None, problems: Problems, sampler: Workers | None
 ) -> list[YearRasters]:
@@ -144,11 +158,17 @@ def _year_rasters(
     if site.rasters:
         with problems.gather():
             if quadrats and shapes is None:
-                raise InputError("[rasters] needs the quadrats' places. Give `x`, `y` and `crs`.")
+                raise InputError(
+                    "[rasters] needs the locations of the quadrats. Give `x`, `y` and `crs`."
+                )
             context = None if shapes is None else squares(shapes, site.quadrats.context_m)
             year_rasters.append(
                 open_site_year(
-                    site, site.rasters, None, context, ndvi_shapes=shapes, composite=EIGHT.composite
+                    site,
+                    site.rasters,
+                    context,
+                    default_composite=EIGHT.composite,
+                    ndvi_shapes=shapes,
                 )
             )
             if sampler:
@@ -167,7 +187,9 @@ def _added(
             if name == SHANNON and site.species and not entry.source:
                 counted, options = True, site.species.model_dump(exclude={"path"})
                 options["ignore"] += quadrats.table.columns
-                abundances = read_abundances(site.species.path, quadrats.labels["id"], **options)
+                abundances = read_abundances(
+                    site.species.path, quadrats.labels["id"].tolist(), **options
+                )
                 diversity = shannon_wiener(abundances.frame).reset_index(drop=True)
                 added[name] = Quantity(name=name, column=diversity)
                 notices += abundances.notices
@@ -201,15 +223,10 @@ def _recorded_settings(
     return {name: getattr(own, name) for name in RECORDED} | context
 
 
-SHANNON = "shannon"
-SHANNON_LABEL = Text("Shannon–Wiener index", "香农–维纳指数")
-LIMITS = ("degraded", "two_sided", "min", "max")
-
-
-def survey_indicators(
+def _survey_indicators(
     site: StabilitySite, saved: StabilityModel | None, vital_class: str, problems: Problems
 ) -> tuple[SurveyIndicator, ...]:
-    """Less those that are at fault."""
+    """Return the indicators to score by, without those that have a problem."""
     if (path := site.grading.standard) is None:
         return _declared_indicators(site, vital_class, problems)
     return (attempt(problems, _saved_indicators, site, saved, path) or ()) if saved else ()
@@ -243,11 +260,11 @@ def _declared_indicators(
 
 
 def _saved_indicators(
-    site: StabilitySite, model: StabilityModel, path: Path
+    site: StabilitySite, model: StabilityModel, path: SavedModel
 ) -> tuple[SurveyIndicator, ...]:
     if site.quadrats.scores or site.grading.compare_trainings:
         raise InputError(
-            "A saved standard is frozen, so nothing is trained. "
+            "A saved standard is fixed, so nothing is trained. "
             "Remove `scores` and `compare_trainings`, or remove `standard`."
         )
     saved: dict[str, object] = {"reference": model.reference, "training": model.training}

@@ -8,8 +8,8 @@ import pandas as pd
 from ecohealth.model.systems import EIGHT
 from ecohealth.stability.inputs import SurveyInputs
 from ecohealth.stability.scoring.scores import Fit, fit_model
+from ecohealth.study.measurement_rules import LEAST_COVERAGE
 from ecohealth.study.quantities import scan_needs
-from ecohealth.study.site import LEAST_COVERAGE
 from ecohealth.study.year_rasters import YearRasters
 from ecohealth.vocabulary.text import Remarks, Text
 from ecohealth.workers import Workers

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import shapely
-from geopandas import GeoSeries
+from geopandas import GeoDataFrame, GeoSeries
 
 from ecohealth.errors import InputError, Problems
 from ecohealth.stability.site import QuadratsSection
+from ecohealth.study.inputs import paths_among
 from ecohealth.tables.join import match_rows
 from ecohealth.tables.read import read_table
 from ecohealth.tables.table import Table
@@ -34,12 +36,12 @@ class Quadrats:
 
 def read_quadrats(section: QuadratsSection, columns: Sequence[str]) -> Quadrats:
     """`columns` are expected in the table, which helps to find its header."""
-    shapes, files = None, [section.path]
+    shapes: GeoSeries | None = None
+    files, source = paths_among([section.path]), _layer_source(section.path)
     notices: list[Text] = []
-    is_layer = section.path.suffix.lower() in LAYER_ENDINGS
-    _refuse_idle_keys(section, is_layer)
-    if is_layer:
-        file = section.file(section.path)
+    _refuse_unused_keys(section, is_layer=source is not None)
+    if source is not None:
+        file = section.file(source)
         layer = read_units(file, id=section.id, points=True)
         table, shapes, files = layer.attributes, layer.frame.geometry, file.files
         notices += layer.notices
@@ -75,32 +77,40 @@ def read_quadrats(section: QuadratsSection, columns: Sequence[str]) -> Quadrats:
         layer = read_units(file, id=section.id, points=True)
         keys = pd.DataFrame({"id": ids, "year": pd.NA})
         match = match_rows(layer.attributes, keys, id=section.id)
-        shapes = GeoSeries(match.take(layer.frame.geometry), crs=layer.frame.crs)
-        shapes = shapes.fillna(shapely.Point())
+        matched = match.take(layer.frame.geometry).to_numpy()
+        matched = np.where(pd.isna(matched), np.array(shapely.Point()), matched)
+        shapes = GeoSeries(matched, crs=layer.frame.crs)
         notices += [*layer.notices, *match.notices]
         files += file.files
-    if shapes is not None and section.size_m:
+    if shapes is not None and shapes.crs and section.size_m:
         sized = squares(shapes, section.size_m).to_crs(shapes.crs)
         shapes = sized.where(shapes.geom_type == "Point", shapes)
     labels = pd.DataFrame({"id": ids, "group": groups})
     return Quadrats(table=table, labels=labels, shapes=shapes, notices=tuple(notices), files=files)
 
 
-def _refuse_idle_keys(section: QuadratsSection, is_layer: bool) -> None:
-    has_layer = is_layer or section.shapes
-    idle = ["sheet"] * is_layer + ["layer", "dissolve"] * (not has_layer)
-    faults = [
-        f"{section.path}: `{key}` is for a {'workbook' if is_layer else 'GIS layer'}. Remove it."
-        for key in idle
-        if getattr(section, key)
-    ]
+def _layer_source(source: Path | pd.DataFrame) -> Path | GeoDataFrame | None:
+    """Return the source if it is a GIS layer, and None if it is a table."""
+    if isinstance(source, Path):
+        return source if source.suffix.lower() in LAYER_ENDINGS else None
+    return source if isinstance(source, GeoDataFrame) else None
+
+
+def _refuse_unused_keys(section: QuadratsSection, *, is_layer: bool) -> None:
+    has_layer, problems = is_layer or section.shapes, []
+    source = section.path if isinstance(section.path, Path) else "quadrats"
+    if is_layer and section.sheet:
+        problems.append(f"{source}: `sheet` is for a workbook. Remove it.")
+    for key in "layer", "dissolve":
+        if getattr(section, key) and not has_layer:
+            problems.append(f"{source}: `{key}` is for a GIS layer. Remove it.")
     if section.table_encoding and (is_layer or not section.shapes):
-        faults.append("`table_encoding` is for a table with `shapes`. Use `encoding` instead.")
-    if not (has_layer or section.x):
-        faults += [
-            f"`{key}` needs the quadrats' places. Give `x`, `y` and `crs`, or remove it."
-            for key in ("crs", "size_m", "context_m")
-            if key in section.model_fields_set
-        ][:1]
-    if faults:
-        raise InputError(*faults)
+        problems.append("`table_encoding` is for a table with `shapes`. Use `encoding` instead.")
+    spatial_keys = [k for k in ("crs", "size_m", "context_m") if k in section.model_fields_set]
+    if spatial_keys and not (has_layer or section.x):
+        problems.append(
+            f"`{spatial_keys[0]}` needs the locations of the quadrats. Give `x`, `y` and `crs`, "
+            "or remove it."
+        )
+    if problems:
+        raise InputError(*problems)

@@ -1,26 +1,28 @@
 """The site file of a stability assessment."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import PlainValidator, model_validator
 
 from ecohealth.study.site import (
     Labelled,
     LayerKeys,
     LayerValue,
     Length,
+    SavedModel,
     Section,
     Several,
     Site,
-    SitePath,
+    TablePath,
     YearSection,
+    saved_model,
 )
 
 
 class QuadratsSection(LayerKeys):
     """The survey."""
 
-    path: SitePath
+    path: TablePath
     """A CSV file, a workbook, or a GIS layer of points or polygons."""
     id: str
     """The column that tells the quadrats apart."""
@@ -58,7 +60,7 @@ class QuadratsSection(LayerKeys):
 class Species(Section):
     """A table of abundances, long or wide. It gives the indicator `shannon`."""
 
-    path: SitePath
+    path: TablePath
     """A CSV file or a workbook."""
     sheet: str | None = None
     """In a workbook."""
@@ -95,7 +97,7 @@ class Scoring(Section):
     """`"published"` is the paper's gradient descent."""
     compare_trainings: bool = False
     """Run the other training too, and report the two side by side."""
-    standard: SitePath | None = None
+    standard: Annotated[SavedModel, PlainValidator(saved_model)] | None = None
     """The `model.json` of an earlier survey, to score against its reference."""
 
 

@@ -1,28 +1,41 @@
 """Where a date's NDVI comes from: a raster that is ready, or scenes to be combined."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast, get_args
 
 import numpy as np
+import shapely
 from geopandas import GeoSeries
 from rasterio.warp import transform_bounds
 
+from ecohealth.arrays import Bools, Floats
 from ecohealth.errors import InputError, listing
+from ecohealth.progress import track
 from ecohealth.raster.continuous import open_ndvi
 from ecohealth.raster.preview import Preview
 from ecohealth.raster.source import RasterFile, expand
 from ecohealth.scan.surfaces import Surface
 from ecohealth.scenes.cache import cached_ndvi
+from ecohealth.scenes.clouds import POINTS, SPREAD, clear_at
 from ecohealth.scenes.find import find_scenes, holds_scenes
 from ecohealth.scenes.headers import read_headers
 from ecohealth.scenes.scene import Method, Scene, select_scenes, sensors_of
-from ecohealth.vocabulary.text import Text
+from ecohealth.vocabulary.text import Text, some
 from ecohealth.workers import Workers
 
 MOST_YEARS_APART = 4
+# A month is used if it shows at least this share of what the clearest month shows.
+LEAST_SEEN = 0.5
+
+UNSEEN_MONTHS = Text(
+    "Scenes of the months {months} are not used for {year}, since they are cloudy over most of "
+    "the units, or miss them.",
+    "{year} 年 {months} 月的影像未予使用，因为评价单元大部分被云遮挡或不在影像范围内。",
+)
 OTHER_YEARS = Text(
     "The NDVI of {year} is made from scenes of {years}.",
     "{year} 年的 NDVI 由 {years} 年的影像合成。",
@@ -66,6 +79,28 @@ class NdviSource:
         months = sorted({scene.date.month for scene in scenes if scene.date})
         sensor = ", ".join(sensors_of(scenes)) or None
         return replace(self, scenes=tuple(scenes), sensor=sensor, months=tuple(months) or None)
+
+    def in_clear_months(self, year: int | None) -> "NdviSource":
+        """Leave out the months that show too little, and count the clear views of the others."""
+        if not self.scenes or self.shapes is None or len(self.months or ()) < 2:
+            return self
+        points = _points_in(self.shapes)
+        looks: dict[int, list[Bools]] = defaultdict(list)
+        for scene in track(self.scenes, f"Cloud masks {year or ''}".strip(), len(self.scenes)):
+            if scene.date:
+                looks[scene.date.month].append(clear_at(scene, points, self.shapes.crs))
+        seen = {month: np.any(clear, axis=0).sum() for month, clear in looks.items()}
+        views = {
+            month: round(np.sum(clear) / seen[month]) if seen[month] else 1
+            for month, clear in looks.items()
+            if seen[month] >= LEAST_SEEN * max(seen.values())
+        }
+        if not (unseen := sorted(looks.keys() - views.keys())):
+            return replace(self, month_views=views)
+        kept = [one for one in self.scenes if one.date and one.date.month in views]
+        years = [year] if year else sorted({one.date.year for one in self.scenes if one.date})
+        notice = UNSEEN_MONTHS.format(year=some(years), months=some(unseen))
+        return replace(self.of_scenes(kept), month_views=views, notices=(*self.notices, notice))
 
     def combined(self, folder: Path, workers: Workers) -> "NdviSource":
         """With its scenes made into a composite in `folder`, unless one there is still right."""
@@ -154,3 +189,19 @@ def _other_years(scenes: tuple[Scene, ...], year: int, source: RasterFile) -> tu
             "that year's, or combine them yourself with `ecohealth ndvi`."
         )
     return (OTHER_YEARS.format(year=year, years=listing(years)),) if {*years} - {year} else ()
+
+
+def _points_in(shapes: GeoSeries) -> Floats:
+    """x and y of points that are shared among the shapes by area, however scattered these are."""
+    parts = shapely.get_parts(shapes.to_numpy())
+    areas = shapely.area(parts).cumsum()
+    if not areas.any():
+        return np.empty((0, 2))
+    chosen = parts[areas.searchsorted((np.arange(POINTS) + 0.5) / POINTS * areas[-1])]
+    west, south, east, north = shapely.bounds(chosen).T
+    ys = south + SPREAD[:, 1] * (north - south)
+    lines = shapely.linestrings(np.column_stack([west, east]), np.column_stack([ys, ys]))
+    chords = shapely.intersection(chosen, lines)
+    long = shapely.length(chords) > 0
+    points = shapely.line_interpolate_point(chords[long], SPREAD[long, 0], normalized=True)
+    return shapely.get_coordinates(points)

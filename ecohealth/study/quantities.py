@@ -49,6 +49,13 @@ class Columns:
             return match.take(table.text(name).replace("", None).astype(object))
         return self.numbers(name).astype("category" if categorical else float)
 
+    @property
+    def tables(self) -> list[Table]:
+        return [table for table, _ in [*self.joined, *filter(None, [self.fields])]]
+
+    def has(self, name: str) -> bool:
+        return any(table.has(name) for table in self.tables)
+
     def holder(self, name: str) -> tuple[Table, Match]:
         holders = [pair for pair in self.joined if pair[0].has(name)]
         if len(holders) > 1:
@@ -61,8 +68,7 @@ class Columns:
             return holders[0]
         if self.fields and self.fields[0].has(name):
             return self.fields
-        tables = [table for table, _ in [*self.joined, *filter(None, [self.fields])]]
-        if not tables:
+        if not (tables := self.tables):
             raise InputError(
                 f'There is no table to take "{name}" from. Add a [table], or give it a `raster` '
                 "or a `metric`."

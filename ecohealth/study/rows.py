@@ -5,13 +5,14 @@ from geopandas import GeoDataFrame, GeoSeries
 
 
 def with_shapes(rows: pd.DataFrame, shapes: GeoSeries | None) -> pd.DataFrame:
-    """`rows` has each shape once for each year, the years in turn."""
+    """Add the shapes to a table that has a row for each year and shape, year by year."""
     if shapes is None:
         return rows
-    return GeoDataFrame(rows, geometry=shapes.take(rows.index % len(shapes)).set_axis(rows.index))
+    repeated = shapes.take(rows.index.to_numpy() % len(shapes))
+    return GeoDataFrame(rows, geometry=repeated.set_axis(rows.index))
 
 
 def keys_of(table: pd.DataFrame) -> pd.DataFrame:
-    """The id and year of each row, numbered from 0. A table without years gets missing ones."""
+    """Return the id and year of each row. If the table has no years, they are missing values."""
     keys = pd.DataFrame(table).reindex(columns=["id", "year"])
     return keys.astype({"year": "Int64"}).reset_index(drop=True)

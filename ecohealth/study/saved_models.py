@@ -1,35 +1,31 @@
-"""Opens a model.json, and holds a site to what the model has fixed."""
+"""Reads a saved model.json, and checks that a site agrees with it."""
 
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, TypeVar
 
 from ecohealth.errors import InputError
-from ecohealth.health.grading.model import HealthModel
 from ecohealth.landscape.metrics import METRICS
 from ecohealth.limits import Limit
-from ecohealth.stability.scoring.model import StabilityModel
-from ecohealth.study.site import Labelled
+from ecohealth.study.site import GivenModel, Labelled, SavedModel
 from ecohealth.tables.paths import local_path, reading_of
 from ecohealth.vocabulary.column import Column
 from ecohealth.vocabulary.terms import LAND_CLASSES
 from ecohealth.vocabulary.text import Text, verbatim
 
 MODEL_BYTES = Limit(2**26, "bytes", "A model.json is far smaller: check the path.")
+# A model.json marks a metric with this prefix in its `meaning`. The prefix must not change.
+METRIC_MARK = "FRAGSTATS "
+OF_CLASS = Text("{metric}: {land}", "{land}{metric}")
+Declared = TypeVar("Declared", bound=Column)
 
 
-def read_health_model(path: Path) -> HealthModel:
-    return HealthModel.from_document(_read_document(path), str(path))
-
-
-def read_stability_model(path: Path) -> StabilityModel:
-    return StabilityModel.from_document(_read_document(path), str(path))
-
-
-def _read_document(path: Path) -> Any:
-    path = local_path(path)
+def read_model(source: SavedModel) -> Any:
+    """Return the content of a model.json. Each assessment then checks it."""
+    if isinstance(source, GivenModel):
+        return source.document
+    path = local_path(source)
     with reading_of(path):
         MODEL_BYTES.enforce(path.stat().st_size, path)
         data = path.read_bytes()
@@ -41,8 +37,10 @@ def _read_document(path: Path) -> Any:
         ) from None
 
 
-def refuse_overrides(path: Path, given: Mapping[str, object], saved: Mapping[str, object]) -> None:
-    """A site may repeat a saved model's settings, as a copy of the baseline's site file does."""
+def refuse_overrides(
+    path: SavedModel, given: Mapping[str, object], saved: Mapping[str, object]
+) -> None:
+    """A site may repeat the settings of a saved model, but it may not change them."""
     faults = [
         f"{key} is {value!r} in the site file, but {saved[key]!r} in the saved standard {path}. "
         "Remove it, or fit a new standard."
@@ -53,17 +51,8 @@ def refuse_overrides(path: Path, given: Mapping[str, object], saved: Mapping[str
         raise InputError(*faults)
 
 
-METRIC_MARK = "FRAGSTATS "
-
-
-OF_CLASS = Text("{metric}: {land}", "{land}{metric}")
-
-
-Declared = TypeVar("Declared", bound=Column)
-
-
 def worded(indicator: Declared, entry: Labelled) -> Declared:
-    """With the words of its metric, if it is one, and over those the site's own."""
+    """Return the indicator with the site's label and unit, or else those of its metric."""
     if metric := METRICS.get((entry.metric or "").upper()):
         land = entry.land_class and LAND_CLASSES[entry.land_class]
         label = OF_CLASS.format(metric=metric.label, land=land) if land else metric.label
@@ -75,9 +64,9 @@ def worded(indicator: Declared, entry: Labelled) -> Declared:
 
 
 def refuse_other_metrics(
-    path: Path, saved: Sequence[Column], entries: Mapping[str, Labelled]
+    path: SavedModel, saved: Sequence[Column], entries: Mapping[str, Labelled]
 ) -> None:
-    """A standard's knots hold only for the metric that they were fitted to."""
+    """The knots of a standard are valid only for the metric that they were fitted to."""
     faults = []
     for indicator in saved:
         then = indicator.meaning.en if indicator.meaning.en.startswith(METRIC_MARK) else ""

@@ -9,9 +9,9 @@ from ecohealth.health.inputs import HealthInputs
 from ecohealth.model.measurement_settings import MeasurementSettings
 from ecohealth.stability.inputs import SurveyInputs
 from ecohealth.stability.scoring.model import StabilityModel
+from ecohealth.study.measurement_rules import MeasurementRules
 from ecohealth.study.relate import Related
 from ecohealth.study.site import Site
-from ecohealth.study.year_rasters import MeasurementRules
 from ecohealth.vocabulary.terms import LAND_CLASSES
 from ecohealth.vocabulary.text import Text, series, some, verbatim
 from ecohealth.vocabulary.values import value_words

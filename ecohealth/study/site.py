@@ -1,9 +1,12 @@
 """The kinds of value in a site file. Each is written in a short form or a long one."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
+import pandas as pd
+from geopandas import GeoDataFrame
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -28,6 +31,7 @@ Item = TypeVar("Item")
 
 class Section(BaseModel):
     model_config = ConfigDict(
+        arbitrary_types_allowed=True,
         extra="forbid",
         frozen=True,
         allow_inf_nan=False,
@@ -39,11 +43,43 @@ class Section(BaseModel):
 
 def beside_site(value: Any, info: ValidationInfo) -> Path:
     if not isinstance(value, str) or not value.strip() or "\0" in value:
-        raise ValueError("Give a path in quotes.")
+        if isinstance(value, str | int | float | list | dict):
+            raise ValueError("Give a path in quotes.")
+        raise ValueError(f"It is a {type(value).__name__}, which cannot be used here. Give a path.")
     assert info.context is not None
     path = value.strip().replace("\\", "/")
     # Only a lone ~ is the home folder: Office's lock files and others begin with one too.
     return Path(path).expanduser() if path.startswith("~/") else info.context["folder"] / path
+
+
+def _table_source(value: Any, info: ValidationInfo) -> Path | pd.DataFrame:
+    return value if isinstance(value, pd.DataFrame) else beside_site(value, info)
+
+
+def _layer_source(value: Any, info: ValidationInfo) -> Path | GeoDataFrame:
+    if isinstance(value, GeoDataFrame):
+        return value
+    if isinstance(value, pd.DataFrame):
+        raise ValueError("This DataFrame has no shapes. Give a GeoDataFrame, or a layer's path.")
+    return beside_site(value, info)
+
+
+@dataclass(frozen=True)
+class GivenModel:
+    """The content of a model.json, given in Python in place of the file."""
+
+    document: Mapping[str, Any]
+    name = "model.json"
+
+    def __str__(self) -> str:
+        return "`Result.model`"
+
+
+SavedModel = Path | GivenModel
+
+
+def saved_model(value: Any, info: ValidationInfo) -> SavedModel:
+    return GivenModel(value) if isinstance(value, Mapping) else beside_site(value, info)
 
 
 def _own_message(read: Callable[[Any, ValidationInfo], Item]) -> PlainValidator:
@@ -86,6 +122,8 @@ def _words(value: Any) -> Text:
 
 
 SitePath = Annotated[Path, PlainValidator(beside_site)]
+TablePath = Annotated[Path | pd.DataFrame, PlainValidator(_table_source)]
+LayerPath = Annotated[Path | GeoDataFrame, PlainValidator(_layer_source)]
 Several = Annotated[
     list[Item], BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 ]
@@ -152,12 +190,12 @@ class LayerKeys(Section):
     dissolve: bool = False
     """Merge the rows of the layer that share an `id`, such as counties into prefectures."""
 
-    def file(self, path: Path) -> LayerFile:
+    def file(self, path: Path | GeoDataFrame) -> LayerFile:
         return LayerFile(path, **self.model_dump(include=set(LayerKeys.model_fields)))
 
 
 class LayerSection(LayerKeys):
-    path: SitePath
+    path: LayerPath
     """The layer's file."""
 
 
@@ -165,9 +203,6 @@ LayerValue = Annotated[
     LayerSection, BeforeValidator(lambda v: v if isinstance(v, dict) else {"path": v})
 ]
 
-
-# The share of a unit, or of the square around a quadrat, that land use must cover.
-LEAST_COVERAGE = 0.8
 
 LandClass = Literal["cropland", "forest", "grassland", "water", "construction", "unused"]
 
@@ -282,6 +317,7 @@ class Output(Section):
 
 
 class Site(Section):
+    kind: str
     name: str = ""
     """The title of maps and reports. By default, the file's name."""
     language: Literal["en", "zh"] = "en"

@@ -1,6 +1,6 @@
-"""The rasters of one date: opened and laid over the units, then measured."""
+"""The land use and NDVI of one year: opens them, lays the units over them, and measures them."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,12 +13,12 @@ import pandas as pd
 from geopandas import GeoSeries
 
 from ecohealth.arrays import Bools, Floats
-from ecohealth.errors import Problems
+from ecohealth.errors import InputError, Problems
 from ecohealth.landscape.levels import Landscapes
-from ecohealth.model.indicators import BUILT_IN, measure
+from ecohealth.model.indicators import measure
 from ecohealth.model.land import KM2_M2, Land
 from ecohealth.model.measurement_settings import MeasurementSettings
-from ecohealth.model.systems import EIGHT, System
+from ecohealth.raster.cell_sizes import footprint
 from ecohealth.raster.landuse import open_landuse
 from ecohealth.raster.legends import UNKNOWN_LEGEND, Legend
 from ecohealth.raster.mosaic import Mosaic
@@ -28,7 +28,9 @@ from ecohealth.scan.landuse import LandUse
 from ecohealth.scan.product import Product
 from ecohealth.scan.strips import overlay_units
 from ecohealth.scan.surfaces import Surface, UnitMeans
-from ecohealth.study.ndvi_source import NdviSource
+from ecohealth.scenes.scene import Method
+from ecohealth.study.measurement_rules import MeasurementRules
+from ecohealth.study.ndvi_source import NdviSource, open_ndvi_source
 from ecohealth.vocabulary.text import Remarks, Text
 from ecohealth.workers import Workers
 
@@ -41,38 +43,20 @@ ONE_NDVI_CELL = Text("NDVI is that of the cell under its centre", "NDVI 取其�
 
 
 @dataclass(frozen=True, kw_only=True)
-class MeasurementRules:
-    system: System
-    coefficients: Mapping[str, float]
-    neighbours: int = 8
-    vital_class: str = "forest"
-    natural: tuple[str, ...] = ()
-    """Empty where the four indicators of habitat are not measured."""
-    min_ndvi_coverage: float = 0.5
-    bounded: bool = True
-    """False where no boundary is given, and the region is wherever there is land use."""
-
-    @property
-    def columns(self) -> list[str]:
-        """The built-in indicators that are measured. The paper's always are."""
-        return list(BUILT_IN if self.natural else EIGHT.names)
-
-
-@dataclass(frozen=True, kw_only=True)
 class YearScan:
-    """Each array has a value for each unit."""
+    """What was measured in one year. Each array has a value for each unit."""
 
     rules: MeasurementRules
     landscapes: Landscapes
     coverage: Floats
     has_no_cell: Bools
-    """It lies on the raster, and covers no cell's centre."""
+    """True for a unit that lies on the raster, but covers the centre of no cell."""
     ndvi: UnitMeans | None = None
     preview: Preview | None = None
 
     @cached_property
     def frame(self) -> pd.DataFrame:
-        """area_km2, coverage, the class shares and the built-in indicators."""
+        """The columns area_km2 and coverage, the class shares and the built-in indicators."""
         rules, area_km2 = self.rules, self.landscapes["area"] / KM2_M2
         land = Land(
             units=self.landscapes,
@@ -122,7 +106,7 @@ class YearRasters:
         return [*self.landuse.notices, *(self.ndvi_source.notices if self.ndvi_source else ())]
 
     def measurement_settings(self, rules: MeasurementRules) -> MeasurementSettings:
-        measurement_settings = MeasurementSettings(
+        of_landuse = MeasurementSettings(
             cell_size_m=round(self.landuse.overlay.cell_size_m, 6),
             neighbours=rules.neighbours,
             coefficients=rules.coefficients,
@@ -130,33 +114,34 @@ class YearRasters:
             natural=rules.natural or None,
             legend=self.landuse.legend.name,
         )
-        if ndvi_source := self.ndvi_source:
-            measurement_settings = replace(
-                measurement_settings, ndvi_level=ndvi_source.level, sensor=ndvi_source.sensor
-            )
-            measurement_settings = replace(
-                measurement_settings,
-                months=ndvi_source.months,
-                month_scenes=ndvi_source.month_scenes,
-            )
-            return replace(measurement_settings, composite=ndvi_source.method)
-        return measurement_settings
+        if not (ndvi := self.ndvi_source):
+            return of_landuse
+        return replace(
+            of_landuse,
+            ndvi_level=ndvi.level,
+            sensor=ndvi.sensor,
+            composite=ndvi.method,
+            months=ndvi.months,
+            month_scenes=ndvi.month_scenes,
+        )
+
+    def in_clear_months(self) -> "YearRasters":
+        """Return these rasters without the scenes of months that are mostly cloudy."""
+        ndvi = self.ndvi_source
+        return replace(self, ndvi_source=ndvi and ndvi.in_clear_months(self.year))
 
     def ndvi(self, rules: MeasurementRules) -> Surface | None:
         surface = self.ndvi_source.surface if self.ndvi_source else None
         return surface and self.masked(surface, rules)
 
     def masked(self, ndvi: Surface, rules: MeasurementRules) -> Surface:
-        """Without the cells that the system does not count."""
+        """Return the NDVI without the cells that the system does not count."""
         if not rules.system.ndvi_over_land:
             return ndvi
         return replace(ndvi, mask=self.landuse.water(no_data_too=not rules.bounded))
 
     def probe(self, workers: Workers) -> UnitMeans | None:
-        """Look at a sample of the cells, for the faults that only reading them shows.
-
-        Returns the sample's NDVI.
-        """
+        """Read a sample of the cells to find problems in them. Return the sample's NDVI."""
         problems, ndvi = Problems(), None
         if self.landuse.legend is not UNKNOWN_LEGEND:
             with problems.gather():
@@ -176,12 +161,12 @@ class YearRasters:
         needs: Collection[Product[Any, Any]] = (),
         preview: bool = False,
     ) -> YearScan:
-        """NDVI on the land use's own grid is taken in the same pass."""
+        """Scan the land use and the NDVI. `needs` are further products of the scan."""
         found = self.landuse.scan(
             workers,
             merged=rules.natural,
             neighbours=rules.neighbours,
-            needs=needs,
+            needs=[*rules.products, *needs],
             preview=preview,
             ndvi=self.ndvi(rules) if with_ndvi else None,
             period=self.year,
@@ -203,28 +188,47 @@ def open_year(
     shapes: GeoSeries | None,
     *,
     year: int | None = None,
-    ndvi_source: NdviSource | None = None,
+    ndvi: RasterFile | None = None,
+    ndvi_shapes: GeoSeries | None = None,
+    composite: Method | None = None,
+    default_composite: str = "maximum",
+    months: Collection[int] | None = None,
 ) -> YearRasters:
-    raster = open_landuse(landuse, legend, year=year)
-    return YearRasters(
-        year=year,
-        raster=raster,
-        landuse=LandUse(overlay_units(raster, shapes), legend),
-        ndvi_source=ndvi_source,
-    )
+    """Open both rasters, and report the problems of both. Without `shapes`, there is one unit.
+
+    NDVI is averaged over `ndvi_shapes`, which are by default the units.
+    """
+    problems, overlay, source = Problems(), None, None
+    with problems.gather():
+        raster = open_landuse(landuse, legend, year=year)
+        overlay = overlay_units(raster, shapes)
+        if shapes is None:
+            shapes = footprint(raster.grid)
+    if ndvi:
+        with problems.gather():
+            source = open_ndvi_source(
+                ndvi,
+                shapes if ndvi_shapes is None else ndvi_shapes,
+                default=default_composite,
+                year=year,
+                method=composite,
+                months=months,
+            )
+    if problems.found or overlay is None:
+        raise InputError(*problems.found)
+    landuse_of_units = LandUse(overlay, legend)
+    return YearRasters(year=year, raster=raster, landuse=landuse_of_units, ndvi_source=source)
 
 
 @contextmanager
 def with_composites(
     year_rasters: Sequence[YearRasters], folder: Path | None, workers: Workers
 ) -> Iterator[list[YearRasters]]:
-    """The dates with their scenes combined: kept in `folder` or, without one, thrown away after."""
+    """Combine each year's scenes. The composites are kept in `folder`, or else deleted after."""
     with TemporaryDirectory(prefix="ecohealth-") as scratch:
-        yield [
-            replace(
-                rasters, ndvi_source=rasters.ndvi_source.combined(folder or Path(scratch), workers)
-            )
-            if rasters.ndvi_source
-            else rasters
-            for rasters in year_rasters
-        ]
+        combined = []
+        for rasters in year_rasters:
+            ndvi = rasters.ndvi_source
+            ndvi = ndvi and ndvi.combined(folder or Path(scratch), workers)
+            combined.append(replace(rasters, ndvi_source=ndvi))
+        yield combined

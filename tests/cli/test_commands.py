@@ -1,8 +1,10 @@
 import os
+import re
 import subprocess
 import sys
 from typing import get_args
 
+import click
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -89,7 +91,7 @@ def test_the_single_steps_chain_to_what_run_gives(tmp_path):
     for name in "a.csv", "b.csv", "c/results.csv":
         step = pd.read_csv(name)
         pd.testing.assert_frame_equal(step, whole[list(step)], check_exact=True)
-    assert list(pd.read_csv("a.csv"))[-2:] == ["vital_interior", "system"]
+    assert list(pd.read_csv("a.csv"))[-3:] == ["vital_interior", "system", "note"]
     assert (tmp_path / "c/moran.csv").read_bytes() == (tmp_path / "whole/moran.csv").read_bytes()
     assert "Not significant" in (tmp_path / "d.svg").read_text("utf-8")
 
@@ -120,7 +122,7 @@ def repeat_an_id(site):
     [
         (lambda site: site.with_name("ndvi_2000.tif").unlink(), "no such file", "Check the path"),
         (lambda site: edit(site, "ndvi_2000", "ndvi2000"), "no such file", "Did you mean"),
-        (lambda site: edit(site, "ndvi =", "nvdi ="), "no known key", 'Did you mean "ndvi"'),
+        (lambda site: edit(site, "ndvi =", "nvdi ="), "not a known key", 'Did you mean "ndvi"'),
         (
             lambda site: write(site.with_name("landuse_2000.tif"), LAND * 11),
             "lacks these codes",
@@ -196,3 +198,33 @@ def test_two_site_files_of_one_name_lose_no_results(tmp_path):
     (aside,) = (tmp_path / "results").glob("site-*")
     assert aside.name in shown and (aside / "results.csv").read_bytes() == first
     assert set(pd.read_csv("results/site/results.csv")["year"]) == {2010}
+
+
+@pytest.mark.parametrize("name", cli.commands)
+def test_every_option_has_a_sentence_and_shows_its_default(name):
+    shown = " ".join(ecohealth(f"{name} --help").split())
+    for option in cli.commands[name].params:
+        if isinstance(option, click.Option):
+            assert re.fullmatch(r"[A-Z]\S*( \S+){3,}\.", option.help), option.name
+            if type(option.default) in (str, int) and option.default != "":
+                assert f"[default: {option.default}" in shown
+
+
+def test_grid_cells_go_from_indicators_to_a_map(site):
+    edit(site, 'id = "code"', "grid_m = 600")
+    ecohealth("run site.toml -o whole")
+    measure = "indicators landuse_2000.tif --legend clcd --units units.gpkg --year 2000"
+    ecohealth(f"{measure} --ndvi ndvi_2000.tif --grid-m 600 --cells cells.gpkg -o a.csv")
+    ecohealth("grade a.csv -o b.csv")
+    ecohealth("map cells.gpkg --column er -o c.svg")
+    whole = pd.read_csv("whole/results.csv")
+    for name in "a.csv", "b.csv":
+        step = pd.read_csv(name)
+        pd.testing.assert_frame_equal(step, whole[list(step)], check_exact=True)
+    cells = gpd.read_file("cells.gpkg")
+    assert cells["id"].tolist() == whole["id"].tolist()
+    assert cells.area.sum() == pytest.approx(60 * 90 * 900)
+    assert "--cells goes with --grid-m" in ecohealth(f"{measure} --cells d.gpkg -o d.csv", 2)
+    assert ".gpkg" in ecohealth(f"{measure} --grid-m 600 --cells d.shp -o d.csv", 2)
+    assert "among the inputs" in ecohealth(f"{measure} --grid-m 600 --cells units.gpkg -o d.csv", 2)
+    assert not list(site.parent.glob("d.*"))

@@ -24,10 +24,14 @@ def site(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("legend =", "legnd =", 'legnd is no known key. Did you mean "legend"?'),
-        ("[units]", "[Units]", 'Units is no known key. Did you mean "units"?'),
-        ("landuse =", "land_use =", 'years.2000.land_use is no known key. Did you mean "landuse"?'),
-        ("[output]", "seed = 1\n[output]", "seed is no known key. It belongs at the top"),
+        ("legend =", "legnd =", 'legnd is not a known key. Did you mean "legend"?'),
+        ("[units]", "[Units]", 'Units is not a known key. Did you mean "units"?'),
+        (
+            "landuse =",
+            "land_use =",
+            'years.2000.land_use is not a known key. Did you mean "landuse"?',
+        ),
+        ("[output]", "seed = 1\n[output]", "seed is not a known key. It belongs at the top"),
         ("[units]", 'standard = "yunnan"\n[units]', "It belongs under [grading]"),
         ('legend = "clcd"', "", "`legend` is missing"),
         ('"clcd"', '"clcd2"', 'Did you mean "clcd"?'),
@@ -35,7 +39,7 @@ def site(tmp_path):
         ('"clcd"', "“clcd”", "English keyboard"),
         ('"units.gpkg"', r'"D:\data\units.gpkg"', "write / for"),
         ('"ndvi_2000.tif"', r'"data\ndvi.tif"', "holds a backslash"),
-        ("years.2000", "years.20", '"20" is no year'),
+        ("years.2000", "years.20", '"20" is not a year'),
         ('id = "code"', "", "`id` is missing"),
         ('id = "code"', 'id = "cod"', 'Did you mean "code"?'),
         ('id = "code"', "grid_m = -5", "units.grid_m is -5. It should be greater than 0."),

@@ -144,7 +144,11 @@ def test_faults_in_a_survey_name_the_file_and_the_cause(site, survey, change, me
     ("old", "new", "message"),
     [
         ("size_m = 10", 'layer = "plots"', "`layer` is for a GIS layer"),
-        ('x = "lon"\ny = "lat"\ncrs = "EPSG:4326"', "", "`size_m` needs the quadrats' places"),
+        (
+            'x = "lon"\ny = "lat"\ncrs = "EPSG:4326"',
+            "",
+            "`size_m` needs the locations of the quadrats",
+        ),
         ('ndvi = "data/ndvi.tif"', "[indicators.ndvi]\ndegraded = 0", 'no column "ndvi"'),
         ("degraded = 17", 'degraded = "dry"', "water_capacity.degraded is 'dry'"),
     ],

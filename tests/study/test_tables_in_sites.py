@@ -69,7 +69,7 @@ def test_a_coverage_of_another_meaning_is_pointed_out(site_of, caplog):
         ({"coverage": 45}, "", "If it means something else, rename it"),
         ({"area_km2": -1}, "", "read as the area"),
         ({"coverage": 0.4}, "", "at least 5 unit-years"),
-        ({}, "[grading]\nscaled = true", '`scaled` is for standard = "yunnan"'),
+        ({}, "[grading]\nscaled = true", '`scaled` is for the standard "yunnan"'),
         ({}, '[grading]\nscaled = true\nstandard = "Yunnan"', "is typically"),
     ],
 )

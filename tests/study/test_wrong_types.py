@@ -29,7 +29,8 @@ def test_a_wrong_type_is_an_input_error(result, wrong):
     ]:
         with pytest.raises(InputError):
             call()
-    assert "Give the path of a site file" in ecohealth.check(wrong)[0]
+    remedy = "nothing to assess" if isinstance(wrong, dict) else "Give the path of a site file"
+    assert remedy in ecohealth.check(wrong)[0]
 
 
 def test_a_results_model_is_a_standard(result):

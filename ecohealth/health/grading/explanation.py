@@ -13,7 +13,7 @@ from ecohealth.health.grading.indicator_values import checked_numbers
 from ecohealth.health.grading.model import HealthModel
 from ecohealth.health.grading.standard import grade_at, index_of, positions_of
 from ecohealth.model.indicators import built_in
-from ecohealth.model.systems import PAPERS_SIX
+from ecohealth.model.systems import EIGHT
 from ecohealth.study.rows import keys_of
 from ecohealth.vocabulary.terms import GROUPS
 
@@ -76,7 +76,7 @@ def _index_with_six(
     """The paper's six share the weight of organisation. The other groups stay as they are."""
     scales = {**model.paper_scales, **dict(zip(model.names, model.scales, strict=True))}
     own = {one.name: one for one in model.indicators}
-    six = [own.get(one.name, one) for one in built_in(PAPERS_SIX) if one.name in scales]
+    six = [own.get(one.name, one) for one in built_in(EIGHT.own_names) if one.name in scales]
     if not (six := [one for one in six if one.name in table]):
         return np.full(len(table), np.nan)
     of_six = positions_of(model.read(table, six), [scales[one.name] for one in six], scaled=scaled)

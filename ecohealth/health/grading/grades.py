@@ -49,7 +49,7 @@ from ecohealth.health.grading.standard import (
 from ecohealth.model.indicators import Indicator, built_in
 from ecohealth.model.land import PUBLISHED
 from ecohealth.model.measurement_settings import MeasurementSettings, check_comparable
-from ecohealth.model.systems import PAPERS_SIX, SYSTEMS, System
+from ecohealth.model.systems import EIGHT, SYSTEMS, System
 from ecohealth.study.rows import keys_of
 from ecohealth.vocabulary.terms import LAND_CLASSES
 from ecohealth.vocabulary.text import Remarks, Text
@@ -141,7 +141,9 @@ def fit_model(
         trained = train_monotone(weights, seed=seed)
     baseline = positions.measured[positions.graded]
     floored = (baseline == 0).sum(axis=0) > len(baseline) / 2
-    ungraded = [n for n in PAPERS_SIX if n in table and n not in [one.name for one in declared]]
+    ungraded = [
+        n for n in EIGHT.own_names if n in table and n not in [one.name for one in declared]
+    ]
     model = HealthModel(
         system=system.name,
         standard=standard,
@@ -184,15 +186,16 @@ def grade_units(table: pd.DataFrame, model: HealthModel, *, scaled: bool = False
     borderline = to_edge <= BORDERLINE
     if model.procedure == "monotone":  # A rough or a taught network can part from the index.
         borderline |= rounded(score) != grade_at(index - 0.5)
+    has_gap = np.asarray(positions.gaps[:, weights > 0].any(axis=1))
     lacks = (weights * (5 - measured)).round(12)
     columns = {
         "index": index,
         "score": score,
-        "grade": pd.array(rounded(score), dtype="Int64"),
-        "borderline": pd.arrays.BooleanArray(borderline, ungraded),
+        "grade": pd.Series(rounded(score)).astype("Int64").array,
+        "borderline": pd.arrays.BooleanArray(np.asarray(borderline), ungraded),
         "weakest": _largest(-measured, model),
         "main_obstacle": _largest(np.where(lacks > 0, lacks, np.nan), model),
-        "partial": pd.arrays.BooleanArray(positions.gaps[:, weights > 0].any(axis=1), ungraded),
+        "partial": pd.arrays.BooleanArray(has_gap, ungraded),
     }
     named = group_columns(model.indicators)
     for group, values in group_scores(measured, model.indicators, weights).items():

@@ -7,7 +7,7 @@ import numpy as np
 
 from ecohealth.arrays import Floats
 from ecohealth.health.grading.standard import mean_position
-from ecohealth.model.indicators import BUILT_IN, Indicator
+from ecohealth.model.indicators import Indicator, names_in_systems
 from ecohealth.vocabulary.column import Column
 from ecohealth.vocabulary.columns import describe
 from ecohealth.vocabulary.health_columns import group_column
@@ -38,7 +38,7 @@ def group_columns(indicators: Sequence[Indicator]) -> dict[str, Column]:
     >>> [column.name for column in group_columns([services]).values()]
     ['vigour', 'organisation', 'resilience', 'services_group', 'vor']
     """
-    taken = {*BUILT_IN, *(one.name.casefold() for one in indicators)}
+    taken = {*names_in_systems(), *(one.name.casefold() for one in indicators)}
     columns = {group: group_column(group) for group in [*GROUPS, *(i.group for i in indicators)]}
     columns["vor"] = describe("vor")
     return {

@@ -15,9 +15,9 @@ from ecohealth.documents import read_document, strictly_read, write_document
 from ecohealth.health.grading.indicator_values import IndicatorValues, read_indicator_values
 from ecohealth.health.grading.procedures import Procedure, monotone_scores, published_scores
 from ecohealth.health.grading.standard import IndicatorScale, StandardName, direction_of
-from ecohealth.model.indicators import BUILT_IN, Indicator
+from ecohealth.model.indicators import BUILT_IN, Indicator, SystemName
 from ecohealth.model.measurement_settings import MeasurementSettings
-from ecohealth.model.systems import EIGHT, PAPERS_SIX, SystemName
+from ecohealth.model.systems import EIGHT
 from ecohealth.vocabulary.terms import LAND_CLASSES
 
 FORMAT = 2
@@ -87,7 +87,7 @@ class HealthModel:
         if unknown := classes - {None, *LAND_CLASSES}:
             raise ValueError(f"{unknown.pop()} is no land-use class")
         strays = {one.name for one in self.indicators if one.built_in} - BUILT_IN.keys()
-        if strays := strays | self.paper_scales.keys() - {*PAPERS_SIX}:
+        if strays := strays | self.paper_scales.keys() - {*EIGHT.own_names}:
             raise ValueError(f"{strays.pop()} is no built-in indicator of that kind")
         counts = measurement_settings.month_scenes
         if counts is not None and (

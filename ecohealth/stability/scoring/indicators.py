@@ -116,7 +116,7 @@ def shannon_wiener(abundances: pd.DataFrame) -> pd.Series:
         amounts[:, place] = np.where(given[:, place], numbers_in(column), 0)
     if (wrong := ~np.isfinite(amounts) | (amounts < 0)).any():
         cells = (
-            f'"{abundances.iat[row, place]}" for {abundances.columns[place]} '
+            f'"{abundances.iat[row, place]!s}" for {abundances.columns[place]} '
             f"in quadrat {abundances.index[row]}"
             for row, place in np.argwhere(wrong)
         )
