@@ -31,16 +31,11 @@ _SLOTS = 4096
 class Coded:
     cells: np.ndarray
     """One byte for each cell."""
-    top: int
-    left: int
+    corner: tuple[int, int]
     kind_of: Ints
     """The kind of each byte. Bytes of one class share a kind."""
     codes: Ints
     """The code of each kind."""
-
-    @property
-    def corner(self) -> tuple[int, int]:
-        return self.top, self.left
 
     @property
     def code_of(self) -> Floats:
@@ -76,7 +71,7 @@ def code_cells(
     for byte in np.flatnonzero(~blank).tolist():
         code = codes[byte] if classes is None else classes.get(codes[byte], UNLISTED + codes[byte])
         kind_of[byte] = kinds.setdefault(code, len(kinds))
-    return Coded(cells, cutout.top, cutout.left, kind_of, np.array(list(kinds), np.int64))
+    return Coded(cells, cutout.corner, kind_of, np.array(list(kinds), np.int64))
 
 
 def _as_bytes(cutout: "Cutout", spans: np.ndarray, name: str) -> tuple[np.ndarray, Floats]:

@@ -22,10 +22,9 @@ def true_areas(coded: Coded, strip: DecodedStrip, keys: Ints) -> Floats | None:
 def ground_areas(cells: np.ndarray, kind_of: Ints, kinds: int, strip: DecodedStrip) -> Floats:
     """Return square metres by unit and kind. Kinds from the number `kinds` on are left out."""
     assert strip.shrinkage is not None
-    corner = strip.cutout.top, strip.cutout.left
     grid, areas = strip.raster.grid, np.zeros((len(strip.units), kinds))
     steps = np.array([grid.height, grid.width]) / (len(strip.shrinkage) - 1)
-    _add_runs(cells, corner, kind_of, strip.spans, strip.shrinkage, steps, areas)
+    _add_runs(cells, strip.cutout.corner, kind_of, strip.spans, strip.shrinkage, steps, areas)
     return areas * strip.sizes["area"][0]
 
 

@@ -78,14 +78,13 @@ class Means(Product[_Totals, list[LayerMeans]]):
         sums = np.zeros((len(layers) + 2 * len(pairs), len(strip.units), 3))
         # Cell sizes relative to the raster's, so that equal cells have a weight of exactly 1.
         weights = strip.sizes["area"] / strip.raster.grid.cell_m**2
-        top, left = strip.cutout.top, strip.cutout.left
-        where = (top, left), strip.spans, strip.top, weights
+        where = strip.cutout.corner, strip.spans, strip.top, weights
         held: dict[int, tuple[np.ndarray, Bools]] = {}
         picks = []
         for number, layer in enumerate(layers):
             cutout = strip.read(layer.raster)
             values, counted = held[number] = cutout.values, _counted(layer, cutout, strip)
-            picks.append(pick(values, top, left, strip.spans, strip.thumbnail_step))
+            picks.append(pick(values, *cutout.corner, strip.spans, strip.thumbnail_step))
             _add_spans(values, counted, *where, sums[number])
             for place, pair in enumerate(pairs):
                 if pair[1] == number:
@@ -128,21 +127,20 @@ class _Averager(Merge[_Totals, list[LayerMeans]]):
 
 def _counted(layer: Layer, cutout: Cutout, strip: DecodedStrip) -> Bools:
     """Mark the cells that count. Only the marks under the spans are meaningful."""
-    values, where = cutout.values, ((cutout.top, cutout.left), strip.spans)
-    counted = np.ones(values.shape, bool)
-    low, high = _as_stored(layer.valid, values.dtype)
-    _keep_within(values, *where, low, high, counted)
-    # The range has already removed NaN, and any fill value that lies outside it.
-    blanks = [blank for blank in layer.raster.blanks if low <= blank <= high]
-    _leave_out(values, *where, np.array(blanks, values.dtype), counted)
+    counted = np.ones(cutout.values.shape, bool)
+    low, high = bounds = _as_stored(layer.valid, cutout.values.dtype)
+    # The bounds remove NaN, and any fill value that lies outside them.
+    blanks = np.array([one for one in layer.raster.blanks if low <= one <= high], bounds.dtype)
+    _leave_out(cutout.values, cutout.corner, strip.spans, bounds, blanks, counted)
     if mask := layer.mask:
         cells = strip.read(mask.raster).values
-        low, high = _as_stored((-LARGEST_CODE, LARGEST_CODE), cells.dtype)
+        low, high = bounds = _as_stored((-LARGEST_CODE, LARGEST_CODE), cells.dtype)
         codes = {code for code in mask.codes if low <= code <= high} - {*mask.raster.blanks}
-        left_out = [*codes, *(mask.raster.blanks if mask.no_data_too else ())]
-        _leave_out(cells, *where, np.array(left_out, cells.dtype), counted)
         if mask.no_data_too:
-            _keep_within(cells, *where, low, high, counted)
+            left_out = np.array([*codes, *mask.raster.blanks], cells.dtype)
+        else:
+            left_out, bounds = np.array([*codes], cells.dtype), bounds[:0]
+        _leave_out(cells, cutout.corner, strip.spans, bounds, left_out, counted)
     return counted
 
 
@@ -155,32 +153,22 @@ def _as_stored(valid: tuple[float, float], dtype: np.dtype) -> np.ndarray:
 
 
 @kernel
-def _keep_within(
-    values: np.ndarray,
-    corner: tuple[int, int],
-    spans: np.ndarray,
-    low: float,
-    high: float,
-    counted: Bools,
-) -> None:
-    for span in spans:
-        row, start, end = span.row - corner[0], span.start - corner[1], span.end - corner[1]
-        line, marks = values[row, start:end], counted[row, start:end]
-        for column in range(len(line)):
-            marks[column] &= (low <= line[column]) & (line[column] <= high)
-
-
-@kernel
 def _leave_out(
     values: np.ndarray,
     corner: tuple[int, int],
     spans: np.ndarray,
+    bounds: np.ndarray,
     codes: np.ndarray,
     counted: Bools,
 ) -> None:
+    """Unmark the cells that hold one of the codes or, if there are bounds, lie outside them."""
     for span in spans:
         row, start, end = span.row - corner[0], span.start - corner[1], span.end - corner[1]
         line, marks = values[row, start:end], counted[row, start:end]
+        if len(bounds):
+            low, high = bounds[0], bounds[1]
+            for column in range(len(line)):
+                marks[column] &= (low <= line[column]) & (line[column] <= high)
         for code in codes:
             for column in range(len(line)):
                 marks[column] &= line[column] != code

@@ -30,6 +30,10 @@ class Cutout:
     top: int
     left: int
 
+    @property
+    def corner(self) -> tuple[int, int]:
+        return self.top, self.left
+
     @classmethod
     def joined(cls, parts: Sequence["Cutout"], frame: Window) -> "Cutout":
         """Copy cutouts of different rows into one frame."""

@@ -32,7 +32,7 @@ class Thumbnail(Product[Picks, Preview | None]):
     """Whether it shows classes. If not, it shows the stored numbers, with any fill values."""
 
     def task(self, strip: DecodedStrip, rows: range) -> Picks:
-        where = strip.cutout.top, strip.cutout.left, strip.spans, strip.thumbnail_step
+        where = *strip.cutout.corner, strip.spans, strip.thumbnail_step
         if not self.as_classes:
             return pick(strip.cutout.values, *where)
         picks = pick(strip.coded.cells, *where)

@@ -21,7 +21,7 @@ Layer = NDArray[np.int16]
 STEPS = 10_000
 # Below every NDVI, so that a maximum ignores it.
 NODATA = -32768
-# The arithmetic runs on so few cells at a time that they stay in the processor's cache.
+# The arithmetic runs on this many cells at a time, so that they stay in the processor's cache.
 CHUNK_CELLS = 2**17
 
 
