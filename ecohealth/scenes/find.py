@@ -68,8 +68,7 @@ def find_scenes(paths: Sequence[Path]) -> list[Scene]:
         with problems.gather():
             for scene in read(key, files):
                 with problems.gather():
-                    _check(scene)
-                    scenes.append(scene)
+                    scenes.append(_checked(scene))
     problems.raise_any()
     if not scenes:
         if len(paths) == 1 and paths[0].suffix.lower() in (*RASTERS, ".vrt", ".dat"):
@@ -186,7 +185,7 @@ def _refuse_unknown_rasters(path: Path, files: Sequence[SceneFile]) -> None:
         raise InputError(f"{path}: {listing(rasters, most=3)} belong to no known scene. {EXPECTED}")
 
 
-def _check(scene: Scene) -> None:
+def _checked(scene: Scene) -> Scene:
     # MOD13 is already the clearest view of its period, and Level-1 has not always had a mask.
     if scene.level == "surface" and len(scene.bands) == 2 and not scene.quality:
         mask = "SCL" if scene.sensor == sentinel.SENSOR else "QA_PIXEL"
@@ -194,5 +193,4 @@ def _check(scene: Scene) -> None:
             f"{scene.bands[0].file}: its cloud mask, the {mask} file, is missing. Put it beside "
             "the bands, or give them to `ecohealth ndvi` as --red and --nir to keep the clouds."
         )
-    if not scene.is_packed:
-        read_headers(scene)
+    return scene if scene.is_packed else read_headers(scene)
