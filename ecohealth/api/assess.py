@@ -12,7 +12,7 @@ from ecohealth.api.provenance import input_files, provenance
 from ecohealth.api.result import Result
 from ecohealth.api.site_file import SiteFile, read_site
 from ecohealth.errors import InputError, Problems
-from ecohealth.output.handover import Handover
+from ecohealth.model.assessment import Assessment
 from ecohealth.output.staging import check_destination
 from ecohealth.output.swap import held
 from ecohealth.progress import stage, tell
@@ -21,6 +21,7 @@ from ecohealth.scenes.cache import remove_stale
 from ecohealth.study.inputs import Inputs
 from ecohealth.study.year_rasters import YearRasters, with_composites
 from ecohealth.tables.paths import as_path
+from ecohealth.views.maps import MOST_NAMED
 from ecohealth.vocabulary.terms import NO_DATA
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import Workers, start_workers
@@ -101,7 +102,7 @@ def assess_into(
         check_destination(folder, files, command="run")
         result, year_rasters = _assess(file, inputs, composites, threads, scheduler)
         if keep_other_sites and file.path:
-            keep_other_site(folder, file.path, result._handover.run)
+            keep_other_site(folder, file.path, result._assessment.run)
         tell(result.write(folder))
         used = [
             path
@@ -124,10 +125,11 @@ def _assess(
         start_workers(threads=threads, scheduler=scheduler) as workers,
         with_composites(inputs.year_rasters, composites, workers) as year_rasters,
     ):
-        handover = KINDS[file.site.kind].assess(inputs, year_rasters, workers)
+        assessment = KINDS[file.site.kind].assess(inputs, year_rasters, workers)
     files = tuple(path.absolute() for path in _files(file, inputs))
+    site = file.path and file.path.absolute()
     return Result(
-        _signed(handover, file, inputs, year_rasters), files, file.site.output
+        _signed(assessment, file, inputs, year_rasters), site, files, file.site.output
     ), year_rasters
 
 
@@ -188,7 +190,7 @@ def _check_fonts(inputs: Inputs) -> None:
     site = inputs.site
     if not site.output.map_formats:
         return
-    from ecohealth.output.figures import MOST_NAMED, require_fonts
+    from ecohealth.output.figures.fonts import require_fonts
 
     texts = [text(site.language) for text in (NO_DATA, site.source) if text]
     try:
@@ -198,24 +200,25 @@ def _check_fonts(inputs: Inputs) -> None:
 
 
 def _signed(
-    handover: Handover, file: SiteFile, inputs: Inputs, year_rasters: list[YearRasters]
-) -> Handover:
+    assessment: Assessment, file: SiteFile, inputs: Inputs, year_rasters: list[YearRasters]
+) -> Assessment:
     """With the site's name, language and credits, and the record of what went in."""
     site, folder = file.site, file.folder
-    notices = dict.fromkeys([*handover.notices, *_raster_notices(year_rasters), *site.limits])
+    notices = dict.fromkeys([*assessment.notices, *_raster_notices(year_rasters), *site.limits])
     with stage("Fingerprinting the inputs"):
         record = provenance(_files(file, inputs), year_rasters, folder)
     name, place = file.name, file.path or folder
+    simulated = site.simulated or any(rasters.simulated for rasters in year_rasters)
     about = {"kind": site.kind, "name": name, "site_id": site_id(place), "seed": site.seed}
     return replace(
-        handover,
+        assessment,
         name=name,
         language=site.language,
-        simulated=site.simulated or any(rasters.simulated for rasters in year_rasters),
+        description=replace(assessment.description, simulated=simulated),
         source=site.source(site.language) if site.source else "",
         notices=tuple(_without_folders(notice, inputs.files) for notice in notices),
         inputs=tuple(input_files(inputs, year_rasters, folder)),
-        run=about | {**handover.run, **record},
+        run=about | {**assessment.run, **record},
     )
 
 

@@ -8,19 +8,19 @@ import pandas as pd
 from geopandas import GeoDataFrame
 from pydantic import ValidationError
 
-from ecohealth.api.origin import with_origin
+from ecohealth.api.described import described, description_of
 from ecohealth.errors import InputError
-from ecohealth.model.period import unit_years
+from ecohealth.model.description import Description, with_origin
+from ecohealth.model.period import rows_by_year, unit_years
+from ecohealth.model.shared_columns import MARKS
 from ecohealth.output.csv_file import write_csv
-from ecohealth.output.display import PARTLY_KNOWN
 from ecohealth.output.layers.files import write_layers
-from ecohealth.output.layers.layout import Theme
 from ecohealth.output.staging import staged_folder
 from ecohealth.progress import tell
 from ecohealth.raster.source import PathText
 from ecohealth.spatial.neighbours import Rule
 from ecohealth.study.faults import language_of
-from ecohealth.study.relate import relate
+from ecohealth.study.relate import MORAN, MORAN_SCATTER, relate
 from ecohealth.study.rows import with_shapes
 from ecohealth.study.site import Spatial
 from ecohealth.tables.join import Match, match_rows
@@ -31,50 +31,105 @@ from ecohealth.tables.years import PLACEHOLDER, stack_years, year_column, years_
 from ecohealth.vector.read import fields_of, read_layer
 from ecohealth.vector.source import LayerFile, LayerSource, as_layer_file
 from ecohealth.vector.units import Units, dissolve_rows, ids_in, require_unique, units_of
+from ecohealth.views.documents import Credits
+from ecohealth.views.maps import usual_names
+from ecohealth.views.of_units import UnitViews
 from ecohealth.vocabulary.text import Language, Text
 from ecohealth.workers import start_workers
 
-OWN_COLUMNS = {"id", "name", "year", "geometry", "data_origin"}
+OWN_COLUMNS = {"id", "name", "year", "geometry", *(mark.name for mark in MARKS)}
 OWN_COLUMNS |= {"lisa_i", "lisa_p", "lisa_q", "quadrant", "cluster"}
 
 
 @dataclass(frozen=True)
 class Clusters:
-    """What `clusters` returns."""
+    """What `clusters` returns.
+
+    Attributes
+    ----------
+    units : GeoDataFrame
+        `id`, `name`, `year`, the tested column, `lisa_i`, `lisa_p`, `lisa_q`, `quadrant` and
+        `cluster`, for each unit and year.
+    moran : DataFrame
+        `year`, `n`, `moran_i`, `z` and `p`: the global test of each year.
+    scatter : DataFrame
+        `id`, `year`, `standardised` and `lag`: the points of the Moran scatterplot.
+    column : str
+        The name of the tested column in `units`.
+
+    Examples
+    --------
+    >>> import ecohealth
+    >>> grades = "data/yunnan/published_grades.csv"
+    >>> borders = "data/yunnan/prefectures.geojson"
+    >>> found = ecohealth.clusters(borders, id="adcode", table=grades, column="grade")
+    >>> len(found.units), found.moran["year"].tolist()
+    (48, [2000, 2010, 2020])
+    """
 
     units: GeoDataFrame
-    """id, name, year, the column, lisa_i, lisa_p, lisa_q, quadrant and cluster."""
     moran: pd.DataFrame
-    """year, n, moran_i, z and p."""
     scatter: pd.DataFrame
-    """id, year, standardised and lag."""
     column: str
-    """The name of the values in `units`."""
+    _description: Description = field(repr=False)
     _inputs: tuple[Path, ...] = field(repr=False)
 
     def write(self, folder: PathText, *, language: Language = "en") -> list[str]:
-        """Write the tables, maps and layers, and return any notices on the writing."""
-        from ecohealth.output.figures import write_spatial_figures
+        """Write the tables, maps and GIS layers to a folder.
 
-        language = language_of(language)
+        Parameters
+        ----------
+        folder : path
+            The output folder.
+        language : {"en", "zh"}
+            The language of the maps and of the layers' labels.
+
+        Returns
+        -------
+        list of str
+            Any notices about the writing.
+
+        Examples
+        --------
+        >>> import ecohealth, os
+        >>> borders = "data/yunnan/prefectures.geojson"
+        >>> found = ecohealth.clusters(borders, id="adcode", column="adcode")
+        >>> notices = found.write("results/clusters")
+        >>> os.path.exists("results/clusters/maps/cluster.png")
+        True
+        """
+        from ecohealth.output.figures.drawing import write_figures
+        from ecohealth.output.figures.fonts import drawn_language
+
+        language, periods = language_of(language), rows_by_year(self.units)
+        rows = {period.label: own for period, own in periods.items()}
+
+        def views(language: Language) -> UnitViews:
+            credits = Credits(language=language, simulated=self._description.simulated)
+            return UnitViews(
+                self.units, self._description, credits, rows, usual_names(self.units, rows)
+            )
+
         notices: list[Text] = []
         tables = {"results": self.units, "moran": self.moran, "moran_scatter": self.scatter}
         with staged_folder(
             as_path(folder), command="spatial", inputs=self._inputs, notify=notices.append
-        ) as staged:
-            for stem, table in tables.items():
-                write_csv(table, staged / f"{stem}.csv")
-            notices += write_layers(
-                self.units, staged, Theme(styled_by="cluster", language=language)
+        ) as new:
+            for name, table in tables.items():
+                write_csv(table, new / f"{name}.csv")
+            if layers := views(language).layers(
+                "clusters", periods, ["cluster"], first=[self.column]
+            ):
+                notices += write_layers(layers, new)
+            drawn, maps = (
+                views(drawn_language(language)),
+                {"value": self.column, "cluster": "cluster", "quadrant": "quadrant"},
             )
-            notices += write_spatial_figures(
-                self.units,
-                self.moran,
-                self.scatter,
-                self.column,
-                staged / "maps",
-                language=language,
+            scatter = "moran_scatter", drawn.moran(self.scatter, self.moran, self.column)
+            figures = drawn.figures_of(
+                [*((file, drawn.map(name)) for file, name in maps.items()), scatter]
             )
+            notices += write_figures(figures, new / "maps")
         return [notice(language) for notice in notices]
 
 
@@ -96,9 +151,57 @@ def clusters(
     tails: int = 2,
     seed: int = 0,
 ) -> Clusters:
-    """Global and local Moran's I of a column: the layer's own, or one of `table`, joined by id.
+    """Find the global Moran's I and the LISA clusters of one column.
 
-    With a `year` column, or a column for each year, each year is taken alone.
+    If the values have a `year` column, or a column for each year, each year is tested alone.
+
+    Parameters
+    ----------
+    units : path, GeoDataFrame or LayerFile
+        The layer of polygons or points.
+    id : str, optional
+        The field that identifies each unit. Needed if there is more than one unit.
+    column : str
+        The values to test: a field of the layer, or a column of `table`.
+    table : path or DataFrame, optional
+        A table that holds `column`. It is joined to the layer by `id`.
+    name : str, optional
+        The field of the units' names. By default `name`, if the layer has it.
+    layer : str, optional
+        The layer's name, in a file that holds several.
+    encoding : str, optional
+        The text encoding of the layer, if it is not detected correctly.
+    sheet : str, optional
+        The sheet of `table`, if that is a workbook.
+    table_encoding : str, optional
+        The text encoding of `table`, if it is not detected correctly.
+    neighbours : {"queen", "rook", "nearest", "distance"}
+        Which units are neighbours: those that touch, those that share a border, the `k` nearest,
+        or those within `distance_m`.
+    k : int
+        The number of neighbours, for `"nearest"`.
+    distance_m : float, optional
+        The largest distance between centres in metres, for `"distance"`.
+    draws : int
+        The number of random permutations in each test.
+    tails : {2, 1}
+        `1` gives the one-tailed p value that GeoDa reports.
+    seed : int
+        The random seed.
+
+    Returns
+    -------
+    Clusters
+        The tests of each unit and of each year.
+
+    Examples
+    --------
+    >>> import ecohealth
+    >>> grades = "data/yunnan/published_grades.csv"
+    >>> borders = "data/yunnan/prefectures.geojson"
+    >>> found = ecohealth.clusters(borders, id="adcode", table=grades, column="grade")
+    >>> found.moran["moran_i"].round(2).tolist()
+    [0.0]
     """
     settings = _settings(
         neighbours=neighbours, k=k, distance_m=distance_m, draws=draws, tails=tails
@@ -126,18 +229,22 @@ def clusters(
     shown = values.find(column)
     shown = "value" if shown.casefold() in OWN_COLUMNS or PLACEHOLDER in shown else shown
     found[shown] = match.take(values.numbers(column))
-    if shown in PARTLY_KNOWN and values.has("partial"):
+    about = description_of(file.path if table is None else table, values).with_clusters_of(shown)
+    if about.column(shown).can_be_partial and values.has("partial"):
         found["partial"] = match.take(values.text("partial").str.casefold()).isin(["true", "1"])
     with start_workers() as workers:
-        related = relate(found, shown, shapes.frame.geometry, settings, seed, workers)
+        related = relate(
+            found, rows_by_year(found), shown, shapes.frame.geometry, settings, seed, workers
+        )
     tell(notice.en for notice in (*shapes.notices, *match.notices, *related.notices))
     files = file.files
     files += [] if table is None or isinstance(table, pd.DataFrame) else [Path(table)]
     return Clusters(
-        units=with_origin(with_shapes(found.join(related.local), shapes.frame.geometry), values),
-        moran=with_origin(related.tables["moran"], values),
-        scatter=with_origin(related.tables["moran_scatter"], values),
+        units=described(with_shapes(found.join(related.local), shapes.frame.geometry), about),
+        moran=with_origin(related.tables[MORAN], about.simulated),
+        scatter=with_origin(related.tables[MORAN_SCATTER], about.simulated),
         column=shown,
+        _description=about,
         _inputs=tuple(file.absolute() for file in files),
     )
 

@@ -1,10 +1,17 @@
 """The single step from any column of any layer to a map."""
 
-from geopandas import GeoDataFrame
+import re
+from dataclasses import replace
+
+import numpy as np
 from matplotlib.axes import Axes
 
+from ecohealth.api.described import UNKNOWN, description_of
 from ecohealth.errors import InputError
-from ecohealth.output.figures import plot_layer, write_layer_map
+from ecohealth.model.period import rows_by_value
+from ecohealth.model.shared_columns import MARKS
+from ecohealth.output.figures.drawing import plot_figure, write_figure
+from ecohealth.output.figures.fonts import drawn_language
 from ecohealth.output.staging import staged_file
 from ecohealth.progress import tell
 from ecohealth.raster.source import PathText
@@ -13,7 +20,15 @@ from ecohealth.tables.paths import as_path
 from ecohealth.vector.read import fields_of, read_layer
 from ecohealth.vector.source import LayerFile, LayerSource, as_layer_file
 from ecohealth.vector.units import dissolve_rows
+from ecohealth.views.documents import Credits, Figures
+from ecohealth.views.of_units import UnitViews, by_label
 from ecohealth.vocabulary.text import Language
+
+_MOST_PANELS = 64
+_NO_KIND = (
+    'The layer does not say what "{column}" means, so it is drawn as plain numbers. For the names '
+    'and colours of our grades, give the kind: "health" or "stability" (`--kind`, or `kind=`).'
+)
 
 
 def plot(
@@ -23,20 +38,60 @@ def plot(
     ax: Axes | None = None,
     title: str | None = None,
     labels: str | None = None,
+    kind: str | None = None,
     language: Language = "en",
     id: str | None = None,
     layer: str | None = None,
     encoding: str | None = None,
 ) -> Axes:
-    """Draw a column on matplotlib axes, in the style of a run's maps. `labels` is a column.
+    """Draw a map of one column of a layer, in the style of a run's maps.
 
-    A `LayerFile` with `dissolve` merges the rows that share `id`, or else `labels`, or else
-    the value.
+    If the layer has a `year` column, the years stand side by side on one scale.
+
+    Parameters
+    ----------
+    units : path, GeoDataFrame or LayerFile
+        The layer. It may hold polygons, lines or points.
+    column : str
+        The column to draw.
+    ax : matplotlib Axes, optional
+        Your own axes, which get the last year only. By default, a new figure is made.
+    title : str, optional
+        The map's title. By default, the column's label.
+    labels : str, optional
+        The column of names to write on the map.
+    kind : {"health", "stability"}, optional
+        What the grades mean. Only needed for a layer that does not say it, as ours do in their
+        column `result_kind`.
+    language : {"en", "zh"}
+        The language of the title, legend and notes.
+    id : str, optional
+        For a `LayerFile` with `dissolve`: the column whose equal values are merged. By default
+        `labels`, or else `column`.
+    layer : str, optional
+        The layer's name, in a file that holds several.
+    encoding : str, optional
+        The text encoding of the file, if it is not detected correctly.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes of the last panel.
+
+    Examples
+    --------
+    >>> import ecohealth
+    >>> from matplotlib.figure import Figure
+    >>> survey = ecohealth.assess("sites/tengger.toml")
+    >>> ax = ecohealth.plot(survey.units, "grade", ax=Figure().add_subplot())
+    >>> ax.get_title("left"), ax.get_legend().get_texts()[0].get_text()
+    ('Vegetation stability grades', '1 Stable')
     """
-    language = language_of(language)
     file = as_layer_file(units, layer=layer, encoding=encoding)
-    frame, column, labels = _read(file, column, labels, id)
-    return plot_layer(frame, column, ax=ax, title=title, labels=labels, language=language)
+    credits = Credits(language=language_of(language))
+    return plot_figure(
+        _map_of(file, column, credits, title=title, labels=labels, kind=kind, id=id), ax
+    )
 
 
 def write_map(
@@ -46,43 +101,106 @@ def write_map(
     *,
     title: str | None = None,
     labels: str | None = None,
+    kind: str | None = None,
     source: str = "",
     language: Language = "en",
     id: str | None = None,
     layer: str | None = None,
     encoding: str | None = None,
 ) -> None:
-    """Write the map of a column as .png, .pdf or .svg. `source` is its credit line.
+    """Write a map of one column of a layer to a file, ready to print.
 
-    The other parameters are those of `plot`.
+    Parameters
+    ----------
+    units : path, GeoDataFrame or LayerFile
+        The layer. It may hold polygons, lines or points.
+    column : str
+        The column to draw.
+    output : path
+        The file to write. Its name ends in `.png`, `.pdf` or `.svg`.
+    title : str, optional
+        The map's title. By default, the column's label.
+    labels : str, optional
+        The column of names to write on the map.
+    kind : {"health", "stability"}, optional
+        What the grades mean, as in `plot`.
+    source : str
+        The credit line under the map.
+    language : {"en", "zh"}
+        The language of the title, legend and notes.
+    id : str, optional
+        The column to merge rows by, as in `plot`.
+    layer : str, optional
+        The layer's name, in a file that holds several.
+    encoding : str, optional
+        The text encoding of the file, if it is not detected correctly.
+
+    Returns
+    -------
+    None
+        What the map could not show is logged.
+
+    Examples
+    --------
+    >>> import ecohealth, os
+    >>> ecohealth.write_map("data/yunnan/prefectures.geojson", "name_en", "prefectures.png")
+    >>> os.path.exists("prefectures.png")
+    True
     """
-    language = language_of(language)
     file = as_layer_file(units, layer=layer, encoding=encoding)
-    frame, column, labels = _read(file, column, labels, id)
+    credits = Credits(language=language_of(language), source=source)
+    figure = _map_of(file, column, credits, title=title, labels=labels, kind=kind, id=id)
     with staged_file(as_path(output), inputs=file.files) as staged:
-        notices = write_layer_map(
-            frame,
-            column,
-            staged,
-            title=title,
-            labels=labels,
-            source=source,
-            language=language,
-        )
-    tell(notice(language) for notice in notices)
+        notices = write_figure(figure, staged)
+    tell(notice(credits.language) for notice in notices)
 
 
-def _read(
-    file: LayerFile, column: str, labels: str | None, id: str | None
-) -> tuple[GeoDataFrame, str, str | None]:
-    """The layer, and the two columns' names as it spells them."""
+def _map_of(
+    file: LayerFile,
+    column: str,
+    credits: Credits,
+    *,
+    title: str | None,
+    labels: str | None,
+    kind: str | None,
+    id: str | None,
+) -> Figures:
     if id is not None and not file.dissolve:
-        raise InputError("On a map, `id` goes with `dissolve`. Add that, or leave it out.")
+        raise InputError("On a map, `id` goes with `dissolve`. Add that, or leave `id` out.")
     frame = read_layer(file)
-    fields = fields_of(frame.head(1), file)
+    # One row of each kind is enough to find the columns and to read the marks.
+    marks = [name for mark in MARKS for name in (mark.name, mark.field) if name in frame]
+    fields = fields_of(frame[~frame.duplicated(marks)] if marks else frame.head(1), file)
     column, labels = fields.find(column), labels and fields.find(labels)
+    description = description_of(file.path, fields, kind)
     if file.dissolve:
         frame = dissolve_rows(
             frame, file, by=id or labels or column, keeping=[column, labels or column]
         )
-    return frame.reset_index(drop=True), column, labels
+    frame = frame.reset_index(drop=True).rename(columns=str)
+    years = (
+        rows_by_value(frame["year"])
+        if column != "year" and "year" in frame
+        else {None: np.arange(len(frame))}
+    )
+    if len(years) > _MOST_PANELS:
+        raise InputError(
+            f"The layer has {len(years):,} different years, and a map holds {_MOST_PANELS} side by "
+            'side. Keep fewer years, or rename the column "year".'
+        )
+    if description.kind is UNKNOWN and re.fullmatch(r"grade(_\d{4})?", column):
+        tell([_NO_KIND.format(column=column)])
+    credits = replace(
+        credits, language=drawn_language(credits.language), simulated=description.simulated
+    )
+    views = UnitViews(
+        frame,
+        description,
+        credits,
+        by_label(years, credits.language),
+        frame[labels] if labels else None,
+    )
+    if views.geography is None:
+        raise InputError("The layer has no shapes to draw. Name a layer that has some.")
+    drawn = views.map(column)
+    return views.figures_of([(column, drawn if title is None else replace(drawn, title=title))])

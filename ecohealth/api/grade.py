@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ecohealth.api.origin import with_origin
+from ecohealth.api.described import description_of
 from ecohealth.api.site_file import read_keys
 from ecohealth.errors import Problems
 from ecohealth.health.graded_units import grade_measures
@@ -19,9 +19,8 @@ from ecohealth.progress import tell
 from ecohealth.raster.source import PathText
 from ecohealth.study.faults import headed_by, one_of
 from ecohealth.tables.paths import as_path
-from ecohealth.vocabulary.terms import LAND_CLASSES
+from ecohealth.vocabulary.terms import LAND_CLASSES, RELATIVE_GRADES
 from ecohealth.vocabulary.text import note_column
-from ecohealth.vocabulary.wording import RELATIVE_GRADES
 from ecohealth.workers import start_workers
 
 
@@ -71,7 +70,8 @@ def grade(
     -------
     DataFrame
         A row for each row of the table, with `id`, `year`, `index`, `score`, `grade` and the
-        other grading columns of `results.csv`, `system` and `note`.
+        other grading columns of `results.csv`, `system`, `note`, `result_kind` and
+        `relative_grades`.
 
     Examples
     --------
@@ -123,4 +123,5 @@ def grade(
     # A run has a row for every unit and year. Keep the table's own rows, in its order.
     own = np.flatnonzero(match.positions >= 0)
     own = own[np.argsort(match.positions[own])]
-    return with_origin(results.take(own).reset_index(drop=True), source)
+    about = replace(description_of(table, source, "health"), relative=model.relative)
+    return about.marked(results.take(own).reset_index(drop=True))

@@ -9,7 +9,7 @@ from ecohealth.health.assessment import assess_health
 from ecohealth.health.graded_units import try_grading
 from ecohealth.health.inputs import open_health
 from ecohealth.health.site import HealthSite
-from ecohealth.output.handover import Handover
+from ecohealth.model.assessment import Assessment
 from ecohealth.stability.assessment import assess_stability
 from ecohealth.stability.inputs import open_survey
 from ecohealth.stability.site import StabilitySite
@@ -27,7 +27,7 @@ class Kind(Generic[OwnSite, OwnInputs]):
     schema: type[OwnSite]
     open: Callable[[OwnSite, Problems, Workers | None], OwnInputs]
     """Opens the inputs, or raises all their problems. With workers, it reads some cells too."""
-    assess: Callable[[OwnInputs, Sequence[YearRasters], Workers], Handover]
+    assess: Callable[[OwnInputs, Sequence[YearRasters], Workers], Assessment]
     """Takes the inputs, and their rasters with any scenes combined."""
     dry_run: Callable[[OwnInputs, Workers], None] | None = None
     """Further quick steps that `check` runs, if there are any."""

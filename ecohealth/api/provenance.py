@@ -9,7 +9,7 @@ from platform import python_version
 from typing import Any
 
 from ecohealth import __version__
-from ecohealth.output.handover import InputFile
+from ecohealth.model.assessment import InputFile
 from ecohealth.raster.mosaic import Mosaic
 from ecohealth.scratch import file_sha256
 from ecohealth.study.inputs import Inputs, ListedInput

@@ -246,6 +246,11 @@ def spatial(units: Path, output: Path, language: Any, crs: str | None, **chosen:
 @click.option("--labels", metavar="FIELD", help="Label the units with this field.")
 @click.option("--title", help="Use this title. The default is the name of the column.")
 @click.option(
+    "--kind",
+    type=click.Choice(["health", "stability"]),
+    help="Read the grades as this kind of result. Needed only if the layer does not say it.",
+)
+@click.option(
     "--source", default="", show_default=False, help="Print this credit line under the map."
 )
 @options.layer_file

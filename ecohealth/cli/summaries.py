@@ -6,25 +6,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ecohealth.api.result import Result
+from ecohealth.api.result import Result, summary_of
 from ecohealth.cli.terminal import plain, show
-from ecohealth.output.display import are_partial
-from ecohealth.vocabulary.terms import HEALTH_GRADES, SIMULATED
-
-MOST_UNITS = 30
 
 
 def show_result(result: Result) -> None:
-    title = result.name + f" ({SIMULATED.en.lower()})" * result.simulated
-    title += ", relative grades" * result.relative
-    if result.kind == "stability":
-        show_table(result.tables["groups"], title=f"{title}: scores, from 1 (stable) to 5")
-    elif result.units["id"].nunique() <= MOST_UNITS:
-        show_table(_grades_by_unit(result.units), title=title)
-    else:
-        shares = result.tables["grade_shares"]
-        counts = shares.pivot(index="grade", columns="year", values="count").rename(index=_in_words)
-        show_table(counts.rename(columns=_year).reset_index(), title=f"{title}: units by grade")
+    title, table = summary_of(result)
+    show_table(table, title=title)
     if "moran" in result.tables:
         show_table(result.tables["moran"])
 
@@ -42,32 +30,6 @@ def show_table(frame: pd.DataFrame, *, title: str = "") -> None:
         console.print(Text(f"\n{plain(title)}" if title else "", style="bold"))
         console.print(table)
     show(captured.get().removesuffix("\n"))
-
-
-def _grades_by_unit(units: pd.DataFrame) -> pd.DataFrame:
-    """The last few years' grades, and the latest year's index, the healthiest first."""
-    *earlier, latest = (rows.set_index("id") for _, rows in units.groupby("year", dropna=False))
-    grades = {
-        _year(rows["year"].iloc[0]): _marked(rows, rows["grade"].astype("string").fillna(""))
-        for rows in earlier[-3:]
-    }
-    in_words = latest["grade"].astype(float).map(_in_words)
-    grades[_year(latest["year"].iloc[0])] = _marked(latest, in_words)
-    advice = {"index": latest["index"], "main obstacle": latest["main_obstacle"]}
-    table = pd.DataFrame({"unit": latest["name"], **grades, **advice})
-    return table.sort_values("index", ascending=False, kind="stable")
-
-
-def _marked(rows: pd.DataFrame, grades: pd.Series) -> pd.Series:
-    return grades.mask(are_partial(rows), grades + " (partial)")
-
-
-def _in_words(grade: float) -> str:
-    return "no grade" if pd.isna(grade) else f"{grade:.0f} {HEALTH_GRADES[int(grade)].en.lower()}"
-
-
-def _year(year: object) -> str:
-    return "grade" if pd.isna(year) else str(year)
 
 
 def _cell(value: object) -> str:

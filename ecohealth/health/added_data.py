@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ecohealth.errors import Problems, listing
+from ecohealth.health.columns import GRADES
 from ecohealth.health.grading.indicator_values import (
     CONTEXT,
     FRACTIONS,
@@ -26,7 +27,6 @@ from ecohealth.tables.join import Match, match_rows
 from ecohealth.tables.read import read_table
 from ecohealth.tables.table import Table
 from ecohealth.tables.years import stack_years
-from ecohealth.vocabulary.terms import HEALTH_GRADES
 from ecohealth.vocabulary.text import Text
 
 AS_COVERAGE = Text(
@@ -181,7 +181,7 @@ def _own_grades(columns: Columns, name: str | None) -> pd.Series | None:
     table, match = columns.holder(name)
     grades = table.numbers(name)
     fault = "not a grade. Give a whole number from 1 (weak) to 5 (well), or leave it empty."
-    table.refuse(name, grades.notna() & ~grades.isin(list(HEALTH_GRADES)), fault)
+    table.refuse(name, grades.notna() & ~grades.isin(GRADES), fault)
     return match.take(grades)
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ecohealth.health.grading.change import compare_years
-from ecohealth.health.grading.change_tables import Changes, change_cautions
+from ecohealth.health.grading.change import Changes, compare_periods, graded_years, year_to_year
+from ecohealth.health.grading.change_tables import change_cautions
 from ecohealth.health.grading.grades import Fit, Grades, fit_model, grade_units
 from ecohealth.health.grading.model import HealthModel
-from ecohealth.health.grading.tables import year_to_year
 from ecohealth.health.inputs import HealthInputs
 from ecohealth.health.measures import Measures, measure_units
 from ecohealth.model.measurement_settings import CELL_SIZE_TOLERANCE
@@ -39,9 +38,10 @@ def grade_measures(
     with stage("Grading"), explained_by(inputs.added.notices):
         fit = _fit(inputs, measures)
         grades = grade_units(table, fit.model, scaled=scaled)
-        changes = compare_years(table, grades, fit.model, measures.shared, scaled=scaled)
-        units = table.join(grades.frame)
-        remarks, notices = change_cautions(units, year_to_year(units, changes), fit.model)
+        periods, shared = measures.periods, measures.shared
+        changes = compare_periods(table, periods, grades, fit.model, shared, scaled=scaled)
+        steps = year_to_year(graded_years(table, periods, grades), changes)
+        remarks, notices = change_cautions(table, steps, fit.model)
     about_data = data_notices(inputs, year_rasters, fit.model)
     return GradedUnits(
         fit=fit,

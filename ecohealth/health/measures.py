@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -10,13 +11,14 @@ from geopandas import GeoSeries
 
 from ecohealth.arrays import Bools
 from ecohealth.health.comparable_ndvi import check_scales
-from ecohealth.health.grading.change import Shared, periods_of
+from ecohealth.health.grading.change import Shared, compared_years
 from ecohealth.health.grading.indicator_values import from_shares
 from ecohealth.health.grading.standard import LEAST_POOL
 from ecohealth.health.inputs import HealthInputs
 from ecohealth.health.scans import UnitScans
 from ecohealth.health.units import AssessedUnits
 from ecohealth.model.indicators import BUILT_IN
+from ecohealth.model.period import Comparison, Period, Rows, rows_by_year
 from ecohealth.raster.preview import Preview
 from ecohealth.scan.means import Pair
 from ecohealth.scan.surfaces import PairedMeans, UnitMeans, means_over_time
@@ -39,8 +41,12 @@ class Measures:
     shared: Shared
     """Values that were measured again, over only the cells that two years both have."""
     transitions: pd.DataFrame | None
-    landuse_previews: dict[int | None, Preview]
-    ndvi_previews: dict[int | None, Preview]
+    landuse_previews: dict[Period, Preview]
+    ndvi_previews: dict[Period, Preview]
+
+    @cached_property
+    def periods(self) -> Rows:
+        return rows_by_year(self.table)
 
     def of_units(self, kept: Bools) -> "Measures":
         rows = np.tile(kept, len(self.table) // len(kept))
@@ -95,8 +101,10 @@ def measure_units(
         remarks=scans.remarks(len(table)),
         shared=_shared(table, len(units.labels), land, shared_means),
         transitions=moves,
-        landuse_previews={year: s.preview for year, s in by_year.items() if s.preview},
-        ndvi_previews={y: s.ndvi.preview for y, s in by_year.items() if s.ndvi and s.ndvi.preview},
+        landuse_previews={Period(year): s.preview for year, s in by_year.items() if s.preview},
+        ndvi_previews={
+            Period(y): s.ndvi.preview for y, s in by_year.items() if s.ndvi and s.ndvi.preview
+        },
     )
     kept = scans.are_units(inputs.standard.min_coverage)
     return measures if kept.all() else measures.of_units(kept)
@@ -116,7 +124,7 @@ def _pairs(inputs: HealthInputs, scans: Sequence[YearScan]) -> list[Pair]:
     if scans:
         least = max(inputs.standard.min_coverage, 1e-12)
         covered = np.array([scan.coverage >= least for scan in scans])
-    return periods_of(covered)
+    return compared_years(covered)
 
 
 def _of_rasters(
@@ -161,7 +169,7 @@ def _shared(
                 own = own.join(pd.concat([kept, again]))
             ends.append(own)
         earlier, later = (int(table["year"].iloc[year * count]) for year in pair)
-        shared[earlier, later] = ends[0], ends[1]
+        shared[Comparison(Period(earlier), Period(later))] = ends[0], ends[1]
     return shared
 
 

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ecohealth.examples import example_path
-from ecohealth.health.grading.change_tables import grade_shares_table
+from ecohealth.health.grading.explanation import grade_shares_table
 from ecohealth.health.grading.trials import Trials, run_trials
+from ecohealth.health.reproduction_views import reproduction_figures
 from ecohealth.output.csv_file import write_csv
 from ecohealth.output.staging import staged_folder
 from ecohealth.raster.source import PathText
@@ -52,26 +53,57 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Reproduction:
+    """What `reproduce` returns.
+
+    Attributes
+    ----------
+    tables : dict of DataFrame
+        `summary` puts our figures beside the paper's. `units` has the prefectures' shapes.
+    language : {"en", "zh"}
+        The language of the figures.
+    """
+
     tables: dict[str, pd.DataFrame]
-    """`summary` sets our figures beside the paper's. `units` has the prefectures' shapes."""
     language: Language = "en"
 
     def write(self, folder: PathText) -> list[str]:
-        """Write the tables and the figures. Returns what the user should know of the writing."""
-        from ecohealth.output.figures import drawn_language
-        from ecohealth.output.figures.reproduction import write_reproduction_figures
+        """Write the tables and the figures to a folder, and return any notices about that."""
+        from ecohealth.output.figures.drawing import write_figures
+        from ecohealth.output.figures.fonts import drawn_language
 
         notices: list[Text] = []
         with staged_folder(as_path(folder), command="reproduce", notify=notices.append) as staged:
             for name, table in self.tables.items():
                 write_csv(table, staged / f"{name}.csv")
-            language = drawn_language(self.language)
-            notices += write_reproduction_figures(self.tables, staged, language=language)
+            for figures in reproduction_figures(self.tables, drawn_language(self.language)):
+                notices += write_figures(figures, staged)
         return [notice(self.language) for notice in notices]
 
 
 def reproduce(*, seeds: int = 30, language: Language = "en") -> Reproduction:
-    """Train the paper's network under several seeds, and map and test its printed grades."""
+    """Repeat the Yunnan paper's calculations from the tables that it prints.
+
+    The paper's network is trained with several random seeds, and its grades are mapped and tested.
+
+    Parameters
+    ----------
+    seeds : int
+        The number of random seeds to train with. At least 6.
+    language : {"en", "zh"}
+        The language of the summary and the figures.
+
+    Returns
+    -------
+    Reproduction
+        Its `tables` hold the results, and its `write(folder)` writes them with the figures.
+
+    Examples
+    --------
+    >>> import ecohealth
+    >>> summary = ecohealth.reproduce(seeds=6).tables["summary"].set_index("quantity")
+    >>> summary.loc["Share of prefectures in grade 4, 2020", ["paper", "ours"]].tolist()
+    ['0.6875', 0.6875]
+    """
     language = language_of(language)
     trials = run_trials(seeds=seeds)
     province = _province_tables(_published_units(language))

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from ecohealth.errors import InputError, Problems, listing, suggestion
+from ecohealth.health.columns import HEALTH
+from ecohealth.health.grading.explanation import COMPARISONS
 from ecohealth.health.grading.indicator_values import CONTEXT
 from ecohealth.health.grading.model import HealthModel
 from ecohealth.health.grading.standard import declared_weights, given_scale
@@ -15,6 +17,7 @@ from ecohealth.health.site import HealthSite, IndicatorEntry
 from ecohealth.model.indicators import BUILT_IN, Indicator, SystemName, built_in
 from ecohealth.model.land import PUBLISHED
 from ecohealth.model.measurement_settings import MeasurementSettings
+from ecohealth.model.shared_columns import SHARED_COLUMNS
 from ecohealth.model.systems import EIGHT, HABITAT, SYSTEMS, System
 from ecohealth.study.faults import attempt
 from ecohealth.study.measurement_rules import MeasurementRules, choose_rules, choose_system
@@ -26,7 +29,6 @@ from ecohealth.study.saved_models import (
 )
 from ecohealth.study.site import SavedModel
 from ecohealth.tables.table import Table
-from ecohealth.vocabulary.columns import DECLARED
 from ecohealth.vocabulary.terms import GROUP_LABELS, RESULT_COLUMNS, land_noun
 from ecohealth.vocabulary.text import Text, series, verbatim
 
@@ -221,7 +223,8 @@ def _group(name: str) -> str:
             f'The group "{name}" is nearly "{alike[0]}". Correct the spelling, or choose a '
             "clearly different name."
         )
-    if folded in TAKEN or folded in DECLARED["health"]:
+    columns = *SHARED_COLUMNS, *HEALTH.columns, *COMPARISONS.columns
+    if folded in TAKEN or any(folded == column.name for column in columns):
         raise InputError(f'"{name}" is a column of the results. Give the group another name.')
     return name
 

@@ -9,8 +9,7 @@ import numpy as np
 from ecohealth.arrays import Floats
 from ecohealth.landscape.levels import Level
 from ecohealth.landscape.registry import BOTH, HECTARE_M2, HECTARES, METRES_PER_HA, PERCENT, metric
-from ecohealth.vocabulary.column import NOTHING
-from ecohealth.vocabulary.text import Text
+from ecohealth.vocabulary.text import NOTHING, Text
 
 FEWEST_PATCHES_FOR_PAFRAC = 10
 

@@ -13,8 +13,7 @@ import numpy as np
 from ecohealth.arrays import Floats
 from ecohealth.landscape.levels import Classes, Landscapes, Level
 from ecohealth.scan.product import Product
-from ecohealth.vocabulary.column import NOTHING
-from ecohealth.vocabulary.text import Text, verbatim
+from ecohealth.vocabulary.text import NOTHING, Text, verbatim
 
 Formula = TypeVar("Formula", bound=Callable[[Any], Floats])
 

@@ -12,10 +12,10 @@ import pandas as pd
 
 from ecohealth.arrays import Bools, Floats
 from ecohealth.landscape.metrics import METRICS, products_needed
+from ecohealth.model.column import Column, Named
 from ecohealth.model.land import KM2_M2, Land, weighted_shares
-from ecohealth.model.palette import VEGETATION
+from ecohealth.model.palette import HARMFUL, SEQUENTIAL, VEGETATION
 from ecohealth.scan.product import Product
-from ecohealth.vocabulary.column import Column
 from ecohealth.vocabulary.terms import LAND_CLASSES
 from ecohealth.vocabulary.text import Text, verbatim
 
@@ -27,7 +27,7 @@ ANY_CLASS = Text("Vital class", "关键地类")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Indicator(Column):
+class Indicator(Named):
     """How an indicator is graded and labelled. These fields are the format of model.json."""
 
     group: str
@@ -54,6 +54,17 @@ class Indicator(Column):
     @property
     def gap(self) -> "GapRule | None":
         return BUILT_IN[self.name].gap if self.built_in else None
+
+    @property
+    def column(self) -> Column:
+        """How the results show it."""
+        declared = BUILT_IN[self.name] if self.built_in else None
+        return self.as_column(
+            any_size=True,
+            ramp=HARMFUL if self.better == "low" else (declared and declared.ramp) or SEQUENTIAL,
+            year_field=declared.year_field if declared else "",
+            gap_note=self.gap.on_maps if self.gap else None,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

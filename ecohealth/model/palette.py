@@ -1,9 +1,10 @@
 """The fixed colours of every output. They stay apart for colour-blind readers."""
 
-from typing import Literal
-
 # Brown to green, which leaves red and blue to their usual meaning on cluster maps.
-_WORST_TO_BEST = ("#94480f", "#dfa24f", "#f7efb8", "#6cbfb5", "#055f63")
+WORST_TO_BEST = ("#94480f", "#dfa24f", "#f7efb8", "#6cbfb5", "#055f63")
+
+INK = "#1c2526"
+MUTED = "#586365"
 
 CLUSTER_COLOURS = {
     "high-high": "#c0262d",
@@ -49,16 +50,6 @@ CATEGORIES = (
 )
 
 
-def grade_colours(kind: Literal["health", "stability"]) -> dict[int, str]:
-    """The best grade is always green: 5 for health, 1 for stability.
-
-    >>> grade_colours("health")[5] == grade_colours("stability")[1]
-    True
-    """
-    order = _WORST_TO_BEST if kind == "health" else _WORST_TO_BEST[::-1]
-    return dict(enumerate(order, start=1))
-
-
 def ink_on(colour: str) -> str:
     """The text colour that reads on a background.
 
@@ -66,4 +57,4 @@ def ink_on(colour: str) -> str:
     ('#ffffff', '#1c2526')
     """
     red, ndvi_source, blue = bytes.fromhex(colour[1:])
-    return "#ffffff" if 0.299 * red + 0.587 * ndvi_source + 0.114 * blue < 130 else "#1c2526"
+    return "#ffffff" if 0.299 * red + 0.587 * ndvi_source + 0.114 * blue < 130 else INK

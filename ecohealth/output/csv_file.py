@@ -16,7 +16,7 @@ _ROWS_AT_ONCE = 100_000
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """Write every column but the geometry, as UTF-8 with a BOM and at full precision."""
-    frame = without_geometry(frame)
+    frame = frame.loc[:, [dtype.name != "geometry" for dtype in frame.dtypes]]
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         file.write(",".join(map(_field, frame.columns)) + _LINE_END)
         for start in range(0, len(frame), _ROWS_AT_ONCE):
@@ -26,10 +26,6 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
                 ",".join, zip(*(_fields(column) for _, column in rows.items()), strict=True)
             )
             file.write(_LINE_END.join(lines) + _LINE_END)
-
-
-def without_geometry(frame: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame(frame.loc[:, [dtype.name != "geometry" for dtype in frame.dtypes]])
 
 
 def _fields(column: pd.Series) -> list[str]:

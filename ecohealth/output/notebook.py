@@ -1,52 +1,34 @@
-"""The compact table that a result shows in a notebook."""
+"""The short table that a result shows in a notebook."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import pandas as pd
 
-from ecohealth.output.display import Shown, grade_legend, key_columns, show_column
-from ecohealth.output.handover import Handover
+from ecohealth.model.palette import ink_on
 from ecohealth.output.templates import TEMPLATES
+from ecohealth.views.documents import Credits
+from ecohealth.views.tables import Shown
 from ecohealth.vocabulary.terms import SIMULATED
-from ecohealth.vocabulary.text import Text
-from ecohealth.vocabulary.wording import RELATIVE_GRADES
-
-MOST_ROWS = 20
-_SOME_ROWS = Text(
-    "The first {shown} of {rows:,} rows. All are in .units.",
-    "共 {rows:,} 行，此处为前 {shown} 行，全部内容见 .units。",
-)
 
 
-def result_html(handover: Handover) -> str:
-    """The first rows' main columns, and what limits the run. All text is escaped."""
-    units, language = handover.units, handover.language
-    rows = units.head(MOST_ROWS)
-    columns = [show_column(handover, "results", rows, name) for name in key_columns(handover)]
-    notes = [*handover.notices, *[RELATIVE_GRADES] * handover.relative]
-    if len(units) > len(rows):
-        notes.insert(0, _SOME_ROWS.format(shown=len(rows), rows=len(units)))
+def table_html(credits: Credits, columns: Sequence[Shown], notes: Sequence[str]) -> str:
+    """All text is escaped."""
     return TEMPLATES.get_template("notebook.html").render(
-        name=handover.name,
-        simulated=SIMULATED(language) if handover.simulated else "",
+        name=credits.name,
+        simulated=SIMULATED(credits.language) if credits.simulated else "",
         headings=[shown.heading for shown in columns],
-        rows=zip(*(_cells(shown, handover) for shown in columns), strict=True),
-        notes=[note(language) for note in notes],
+        rows=zip(*([_cell(one, value) for value in one.values] for one in columns), strict=True),
+        notes=notes,
     )
 
 
-def _cells(shown: Shown, handover: Handover) -> list[tuple[str, str]]:
-    """Each cell's text and CSS."""
-    grades = grade_legend(handover)
-
-    def cell(value: Any) -> tuple[str, str]:
-        if pd.isna(value):
-            return "", ""
-        if shown.style == "grade":
-            swatch = grades[int(value)]
-            return swatch.label, f"text-align:left;background:{swatch.colour};color:{swatch.ink}"
-        if shown.style == "text":
-            return str(value), "text-align:left"
-        return shown.text(value), "text-align:right"
-
-    return [cell(value) for value in shown.values]
+def _cell(shown: Shown, value: float) -> tuple[str, str]:
+    """Its text and its CSS."""
+    if pd.isna(value):
+        return "", ""
+    if shown.style == "grade":
+        label, colour = shown.classes[int(value)]
+        return label, f"text-align:left;background:{colour};color:{ink_on(colour)}"
+    if shown.style == "text":
+        return str(value), "text-align:left"
+    return shown.text(value), "text-align:right"

@@ -29,8 +29,7 @@ from ecohealth.study.year_rasters import YearRasters
 from ecohealth.tables.join import Match
 from ecohealth.tables.species import read_abundances
 from ecohealth.vector.quadrats import squares
-from ecohealth.vocabulary.column import NOTHING
-from ecohealth.vocabulary.text import Text, verbatim
+from ecohealth.vocabulary.text import NOTHING, Text, verbatim
 from ecohealth.workers import Workers
 
 SHANNON = "shannon"

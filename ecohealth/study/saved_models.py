@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 from ecohealth.errors import InputError
 from ecohealth.landscape.metrics import METRICS
 from ecohealth.limits import Limit
+from ecohealth.model.column import Named
 from ecohealth.study.site import GivenModel, Labelled, SavedModel
 from ecohealth.tables.paths import local_path, reading_of
-from ecohealth.vocabulary.column import Column
 from ecohealth.vocabulary.terms import LAND_CLASSES
 from ecohealth.vocabulary.text import Text, verbatim
 
@@ -18,7 +18,7 @@ MODEL_BYTES = Limit(2**26, "bytes", "A model.json is far smaller: check the path
 # A model.json marks a metric with this prefix in its `meaning`. The prefix must not change.
 METRIC_MARK = "FRAGSTATS "
 OF_CLASS = Text("{metric}: {land}", "{land}{metric}")
-Declared = TypeVar("Declared", bound=Column)
+Declared = TypeVar("Declared", bound=Named)
 
 
 def read_model(source: SavedModel) -> Any:
@@ -64,7 +64,7 @@ def worded(indicator: Declared, entry: Labelled) -> Declared:
 
 
 def refuse_other_metrics(
-    path: SavedModel, saved: Sequence[Column], entries: Mapping[str, Labelled]
+    path: SavedModel, saved: Sequence[Named], entries: Mapping[str, Labelled]
 ) -> None:
     """The knots of a standard are valid only for the metric that they were fitted to."""
     faults = []

@@ -1,4 +1,4 @@
-"""The values that class, grade, group and cluster columns hold, with their labels."""
+"""The words that several parts of the product share."""
 
 from ecohealth.vocabulary.text import Text
 
@@ -9,22 +9,6 @@ LAND_CLASSES = {
     "water": Text("Water", "水域"),
     "construction": Text("Construction land", "建设用地"),
     "unused": Text("Unused land", "未利用地"),
-}
-
-HEALTH_GRADES = {
-    1: Text("Weak", "差"),
-    2: Text("Relatively weak", "较差"),
-    3: Text("Ordinary", "一般"),
-    4: Text("Relatively well", "较好"),
-    5: Text("Well", "好"),
-}
-
-STABILITY_GRADES = {
-    1: Text("Stable", "稳定"),
-    2: Text("Relatively stable", "较稳定"),
-    3: Text("Intermediate", "中等"),
-    4: Text("Relatively unstable", "较不稳定"),
-    5: Text("Unstable", "不稳定"),
 }
 
 GROUPS = {
@@ -52,10 +36,22 @@ CLUSTERS = QUADRANTS | {
 }
 
 SIMULATED = Text("Simulated data", "模拟数据")
+SIMULATED_RESULTS = Text(
+    "These results come from simulated data, and say nothing of any real place.",
+    "本次评价的结果来自模拟数据，不反映任何真实地区的状况。",
+)
+RELATIVE_GRADES = Text(
+    "The grades are relative: they place each unit among the units and years of the baseline, "
+    "and are no absolute verdict on its health.",
+    "等级是相对的：它表示各单元在基准期全部单元和年份中所处的位置，并非对健康状况的绝对判定。",
+)
+PARTIAL = Text("Partial: an indicator is missing", "不完整：有指标缺失")
+SOURCE = Text("Source", "数据来源")
 
 # What stands beside the indicators in the results and their layers, so no indicator's name.
 RESULT_COLUMNS = frozenset(
-    {"id", "name", "score", "grade", "weakest", "note", "geometry", "data_origin"}
+    {"id", "name", "score", "grade", "weakest", "note", "geometry"}
+    | {"data_origin", "result_kind", "relative_grades"}
     | {"lisa_i", "lisa_p", "lisa_q", "quadrant", "cluster"}
     | {"grade_label", "grade_colour", "cluster_label", "cluster_colour"}
 )

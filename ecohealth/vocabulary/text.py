@@ -38,6 +38,23 @@ def verbatim(words: str) -> Text:
     return Text(words, words)
 
 
+NOTHING = verbatim("")
+
+
+def printable(value: object) -> str:
+    """The user's text on one line, without the control characters that no font draws.
+
+    >>> printable(" Da\\tli\\x00\\n")
+    'Da li'
+    """
+    return "".join(filter(str.isprintable, " ".join(str(value).split())))
+
+
+def paragraph(sentences: Iterable[Text]) -> Text:
+    sentences = list(sentences)
+    return Text(" ".join(one.en for one in sentences), "".join(one.zh for one in sentences))
+
+
 def series(texts: Iterable[Text]) -> Text:
     """Several phrases as one list."""
     texts = list(texts)

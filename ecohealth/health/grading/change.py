@@ -1,9 +1,9 @@
-"""What changed between two years. A gap in the data is never a change."""
+"""What changed between two periods. A gap in the data is never a change."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 import numpy as np
 import pandas as pd
@@ -14,31 +14,30 @@ from ecohealth.health.grading.indicator_values import SHARES
 from ecohealth.health.grading.model import HealthModel
 from ecohealth.health.grading.procedures import rounded
 from ecohealth.health.grading.standard import fill_gaps, index_of, positions_of
-from ecohealth.study.rows import keys_of
+from ecohealth.model.period import Comparison, Period, Rows
 
-Period = tuple[int, int]
-# Columns of the earlier and the later year, by id, taken over the cells that count in both.
-Shared = Mapping[Period, tuple[pd.DataFrame, pd.DataFrame]]
+# Columns of the earlier and the later period, by id, taken over the cells that count in both.
+Shared = Mapping[Comparison, tuple[pd.DataFrame, pd.DataFrame]]
 # A smaller move of a position is the rounding of sums that were taken in another order.
 NOISE = 1e-9
 
 
 @dataclass(frozen=True)
 class Change:
-    """A row for each unit that is graded in both years, by id."""
+    """A row for each unit that is graded in both periods, by id."""
 
     units: pd.DataFrame
     """grade_from, grade_to, index_from, index_to, partial, and each `share_<class>_change`.
 
-    The indices rest on what both years have. The grades are missing where a gap may explain them.
+    The indices rest on what both periods have. The grades are missing where a gap may explain them.
     """
     moves: pd.DataFrame
-    """The change of each indicator's position. NaN where either year lacks it."""
+    """The change of each indicator's position. NaN where either period lacks it."""
     weights: Floats
 
     @cached_property
     def parts(self) -> pd.DataFrame:
-        """The change of index, split among the indicators that both years have."""
+        """The change of index, split among the indicators that both periods have."""
         return (self.moves * self.weights).div(self.moves.notna() @ self.weights, axis="index")
 
     @property
@@ -50,12 +49,15 @@ class Change:
         return (self.units["grade_to"] - self.units["grade_from"]).astype(float)
 
 
-def periods_of(present: Bools) -> list[tuple[int, int]]:
+Changes = Mapping[Comparison, Change]
+
+
+def compared_years(present: Bools) -> list[tuple[int, int]]:
     """From each of a unit's years to its next, and from the first year to the last, by place.
 
     `present` has a row for each year and a column for each unit.
 
-    >>> periods_of(np.array([[True, True], [True, False], [True, True], [True, True]]))
+    >>> compared_years(np.array([[True, True], [True, False], [True, True], [True, True]]))
     [(0, 1), (0, 2), (1, 2), (2, 3), (0, 3)]
     """
     patterns = present.T[~pd.DataFrame(present.T).duplicated()]
@@ -65,36 +67,54 @@ def periods_of(present: Bools) -> list[tuple[int, int]]:
     return list(dict.fromkeys([*sorted(steps), *whole]))
 
 
-def graded_years(table: pd.DataFrame, grades: Grades) -> pd.DataFrame:
-    """Whether each unit has a grade in each year: a row for each year, a column for each id."""
-    keys = keys_of(table).assign(graded=grades.frame["grade"].notna().to_numpy()).dropna()
-    (rows, years), (columns, ids) = keys["year"].factorize(sort=True), keys["id"].factorize()
+def graded_years(table: pd.DataFrame, periods: Rows, grades: Grades) -> pd.DataFrame:
+    """Whether each unit has a grade: a row for each real period, and a column for each id."""
+    years = {period: rows for period, rows in periods.items() if period.is_real}
+    (units, ids), has_grade = table["id"].factorize(), grades.frame["grade"].notna().to_numpy()
     graded = np.zeros((len(years), len(ids)), bool)
-    graded[rows, columns] = keys["graded"]
-    return pd.DataFrame(graded, index=years.astype(int), columns=ids)
+    for own, rows in zip(graded, years.values(), strict=True):
+        own[units[rows]] = has_grade[rows]
+    return pd.DataFrame(graded, index=list(years), columns=ids)
 
 
-def compare_years(
-    table: pd.DataFrame, grades: Grades, model: HealthModel, shared: Shared, *, scaled: bool = False
-) -> dict[Period, Change]:
-    """The change over each of `periods_of` in which any unit can be compared."""
-    if len(graded := graded_years(table, grades)) < 2:
+def compare_periods(
+    table: pd.DataFrame,
+    periods: Rows,
+    grades: Grades,
+    model: HealthModel,
+    shared: Shared,
+    *,
+    scaled: bool = False,
+) -> Changes:
+    """The real years are compared as `compared_years` says, and each plan with its own year.
+
+    A comparison in which no unit has a grade at both ends is left out.
+    """
+    if len(periods) < 2:
         return {}
+    graded = graded_years(table, periods, grades)
+    pairs = [Comparison(*graded.index[[*pair]]) for pair in compared_years(graded.to_numpy())]
+    pairs += [Comparison(Period(plan.year), plan) for plan in periods if not plan.is_real]
     rows = table.assign(grade=grades.frame["grade"]).set_index("id")
-    by_year = dict(iter(rows.dropna(subset="grade").groupby("year")))
+    by_period = {period: rows.iloc[own].dropna(subset="grade") for period, own in periods.items()}
     changes = {}
-    for first, last in periods_of(graded.to_numpy()):
-        period = int(graded.index[first]), int(graded.index[last])
-        ids = graded.columns[graded.iloc[first] & graded.iloc[last]].rename("id")
-        ends = [by_year[year].loc[ids] for year in period]
-        change = _compare(ends, shared.get(period), model, scaled)
+    for pair in pairs:
+        before, after = (by_period[period] for period in pair)
+        ids = before.index[before.index.isin(after.index)]
+        change = _compare([before.loc[ids], after.loc[ids]], shared.get(pair), model, scaled)
         if len(change.units):
-            changes[period] = change
+            changes[pair] = change
     return changes
 
 
+def year_to_year(graded: pd.DataFrame, changes: Changes) -> Changes:
+    """The changes between real years that follow each other. A year with no grade is skipped."""
+    steps = starmap(Comparison, pairwise(graded.index[graded.any(axis="columns")]))
+    return {step: changes[step] for step in steps if step in changes}
+
+
 def is_real(shown: np.ndarray, on_shared: np.ndarray) -> Bools:
-    """Whether what both years have bears out a move between classes, or a stay in one.
+    """Whether what both periods have bears out a move between classes, or a stay in one.
 
     Each array has a row for the earlier year and one for the later.
 

@@ -1,20 +1,116 @@
 """The tables of change from each year to the next, and the cautions that go with them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from ecohealth.arrays import Floats
-from ecohealth.health.grading.change import Change, Period, is_real
-from ecohealth.health.grading.indicator_values import checked_numbers
+from ecohealth.health.columns import GRADES, PER_YEAR
+from ecohealth.health.grading.change import Change, Changes, is_real, year_to_year
 from ecohealth.health.grading.model import HealthModel
+from ecohealth.health.grading.trends import LEAST_YEARS, comparable_indices, trends_table
+from ecohealth.model.column import Column, Table
+from ecohealth.model.palette import DIVERGING
+from ecohealth.model.period import Comparison, Rows
 from ecohealth.study.rows import keys_of
-from ecohealth.vocabulary.terms import CLUSTERS, HEALTH_GRADES
+from ecohealth.vocabulary.terms import CLUSTERS, LAND_CLASSES, NO_DATA
 from ecohealth.vocabulary.text import Remarks, Text
 
-Changes = Mapping[Period, Change]
 PERIOD = ["year_from", "year_to"]
+
+_LAND_USES = LAND_CLASSES | {"nodata": NO_DATA}
+PART = Column(
+    "part",
+    Text("Part of the change", "变化贡献"),
+    Text(
+        "The indicator's part; the parts sum to the change",
+        "该指标的贡献，各指标之和等于指数变化",
+    ),
+)
+CHANGES = Table(
+    "changes",
+    Text("Changes", "变化"),
+    Text("Each unit's change from one year to the next", "各单元在相邻年份之间的变化"),
+)
+CHANGE_PARTS = Table(
+    "change_parts",
+    Text("Parts of changes", "变化分解"),
+    Text("Each change in index, split among the indicators", "健康指数的变化在各指标间的分解"),
+    (PART,),
+)
+GRADE_CHANGES = Table(
+    "grade_changes",
+    Text("Grade changes", "等级转移"),
+    Text("How many units moved from each grade to each other", "各等级之间转移的单元数"),
+)
+CLUSTER_CHANGES = Table(
+    "cluster_changes",
+    Text("Cluster changes", "集聚类型转移"),
+    Text("How many units moved between cluster types", "各集聚类型之间转移的单元数"),
+    (
+        Column(
+            "cluster_from",
+            Text("From cluster", "期初集聚类型"),
+            Text("The cluster type in the earlier year", "起始年份的集聚类型"),
+            words=CLUSTERS,
+        ),
+        Column(
+            "cluster_to",
+            Text("To cluster", "期末集聚类型"),
+            Text("The cluster type in the later year", "终止年份的集聚类型"),
+            words=CLUSTERS,
+        ),
+    ),
+)
+TRANSITIONS = Table(
+    "transitions",
+    Text("Land-use transitions", "土地利用转移"),
+    Text("The area that went from each class to each other", "各地类之间转移的面积"),
+    (
+        Column(
+            "class_from",
+            Text("From class", "转出地类"),
+            Text("The land use in the earlier year", "起始年份的土地利用类型"),
+            words=_LAND_USES,
+        ),
+        Column(
+            "class_to",
+            Text("To class", "转入地类"),
+            Text("The land use in the later year", "终止年份的土地利用类型"),
+            words=_LAND_USES,
+        ),
+    ),
+)
+TRENDS = Table(
+    "trends",
+    Text("Trends", "趋势"),
+    Text("Each unit's trend in index over all years", "各单元健康指数的多年变化趋势"),
+    (
+        Column(
+            "years",
+            Text("Years", "期数"),
+            Text("The number of years with an index", "有健康指数的年份数"),
+            decimals=0,
+        ),
+        Column(
+            "slope_low",
+            Text("Trend, lower bound", "趋势下限"),
+            Text("The lower end of its confidence interval", "斜率置信区间的下限"),
+            unit=PER_YEAR,
+            decimals=4,
+            ramp=DIVERGING,
+        ),
+        Column(
+            "slope_high",
+            Text("Trend, upper bound", "趋势上限"),
+            Text("The upper end of its confidence interval", "斜率置信区间的上限"),
+            unit=PER_YEAR,
+            decimals=4,
+            ramp=DIVERGING,
+        ),
+    ),
+)
 
 NOT_COUNTED = Text(
     "its grade is not compared with the earlier one: missing data or water cover other parts of it",
@@ -39,39 +135,35 @@ SOME_BY_PATTERN_ALONE = Text(
 )
 
 
-def grade_shares_table(units: pd.DataFrame) -> pd.DataFrame:
-    """The count, area and shares of all five grades in each year, among its graded units."""
-    codes, years = keys_of(units)["year"].factorize(sort=True, use_na_sentinel=False)
-    graded = units["grade"].notna().to_numpy()
-    cells = codes[graded], units["grade"].dropna().to_numpy(dtype=int) - 1
-    counts, partial, areas = np.zeros((3, len(years), len(HEALTH_GRADES)))
-    np.add.at(counts, cells, 1)
-    np.add.at(partial, cells, np.nan_to_num(checked_numbers(units, "partial")[graded]))
-    np.add.at(areas, cells, checked_numbers(units, "area_km2")[graded])
-    if "area_km2" not in units:
-        areas[:] = np.nan
-    with np.errstate(invalid="ignore"):
-        return pd.DataFrame(
-            {
-                "year": years.repeat(len(HEALTH_GRADES)),
-                "grade": pd.array(list(HEALTH_GRADES) * len(years), dtype="Int64"),
-                "count": counts.astype(np.int64).ravel(),
-                "area_km2": areas.ravel(),
-                "share_of_units": (counts / counts.sum(axis=1, keepdims=True)).ravel(),
-                "share_of_area": (areas / areas.sum(axis=1, keepdims=True)).ravel(),
-                "partial_count": partial.astype(np.int64).ravel(),
-            }
-        )
+def change_tables(
+    units: pd.DataFrame,
+    periods: Rows,
+    graded: pd.DataFrame,
+    changes: Changes,
+    transitions: pd.DataFrame | None = None,
+    clusters_of: Callable[[Floats], np.ndarray] | None = None,
+) -> Iterator[tuple[Table, pd.DataFrame]]:
+    """`graded` is from `graded_years`. Changes need two years, and trends need four."""
+    if steps := year_to_year(graded, changes):
+        yield CHANGES, changes_table(steps)
+        yield CHANGE_PARTS, change_parts_table(steps)
+        yield GRADE_CHANGES, grade_changes_table(steps)
+        if clusters_of:
+            yield CLUSTER_CHANGES, cluster_changes_table(units, periods, steps, clusters_of)
+    if transitions is not None:
+        yield TRANSITIONS, transitions
+    if changes and len(graded) >= LEAST_YEARS:
+        yield TRENDS, trends_table(comparable_indices(graded, changes))
 
 
 def changes_table(changes: Changes) -> pd.DataFrame:
     """The grades and the change of index of each unit that is graded in both years."""
     return _stacked(
         {
-            period: change.units[["grade_from", "grade_to"]].assign(
+            pair: change.units[["grade_from", "grade_to"]].assign(
                 index_change=change.index_change, partial=change.units["partial"]
             )
-            for period, change in changes.items()
+            for pair, change in changes.items()
         }
     )
 
@@ -84,25 +176,28 @@ def change_parts_table(changes: Changes) -> pd.DataFrame:
         values = {"indicator": parts.columns.take(columns), "part": parts.to_numpy().ravel()}
         return pd.DataFrame(values, index=parts.index.take(rows))
 
-    return _stacked({period: long(change.parts) for period, change in changes.items()})
+    return _stacked({pair: long(change.parts) for pair, change in changes.items()})
 
 
 def grade_changes_table(changes: Changes) -> pd.DataFrame:
     """How many units went from each grade to each, for the moves that occur."""
-    moves = _stacked({period: change.units for period, change in changes.items()})
-    return _count_moves(moves, "grade", list(HEALTH_GRADES))
+    moves = _stacked({pair: change.units for pair, change in changes.items()})
+    return _count_moves(moves, "grade", GRADES)
 
 
 def cluster_changes_table(
-    units: pd.DataFrame, changes: Changes, clusters_of: Callable[[Floats], np.ndarray]
+    units: pd.DataFrame,
+    periods: Rows,
+    changes: Changes,
+    clusters_of: Callable[[Floats], np.ndarray],
 ) -> pd.DataFrame:
     """How many units went from each LISA cluster to each, but for the moves that a gap explains.
 
     `clusters_of` finds the clusters of one year's indices, given in the units' order.
     """
-    by_year, moves = dict(iter(units.set_index("id").groupby("year"))), {}
-    for period, change in changes.items():
-        ends = [by_year[year] for year in period]
+    by_id, moves = units[["id", "index", "cluster"]].set_index("id"), {}
+    for pair, change in changes.items():
+        ends = [by_id.iloc[periods[end]] for end in pair]
         shown = np.array([end["cluster"].to_numpy(object) for end in ends])
         shared = change.units[["index_from", "index_to"]].reindex(ends[0].index).to_numpy().T
         on_shared = [
@@ -110,7 +205,7 @@ def cluster_changes_table(
             for own, index, end in zip(shown, shared, ends, strict=True)
         ]
         frame = pd.DataFrame(shown.T, index=ends[0].index, columns=["cluster_from", "cluster_to"])
-        moves[period] = frame[is_real(shown, np.array(on_shared))]
+        moves[pair] = frame[is_real(shown, np.array(on_shared))]
     return _count_moves(_stacked(moves), "cluster", list(CLUSTERS))
 
 
@@ -126,7 +221,7 @@ def change_cautions(
         cautions[PATTERN_ALONE, SOME_BY_PATTERN_ALONE] = lambda one: _by_pattern(one, pattern)
     remarks, notices = {}, []
     for (remark, notice), applies in cautions.items() if changes else ():
-        found = _stacked({period: applies(one).to_frame("is") for period, one in changes.items()})
+        found = _stacked({pair: applies(one).to_frame("is") for pair, one in changes.items()})
         if found["is"].any():
             marked = pd.MultiIndex.from_frame(found.loc[found["is"], ["id", "year_to"]])
             remarks[remark] = pd.MultiIndex.from_frame(keys_of(units)).isin(marked)
@@ -140,9 +235,10 @@ def _by_pattern(change: Change, pattern: np.ndarray) -> pd.Series:
     return ~(opposed > 0).any(axis="columns") & (opposed < 0).any(axis="columns")
 
 
-def _stacked(frames: Mapping[Period, pd.DataFrame]) -> pd.DataFrame:
+def _stacked(frames: Mapping[Comparison, pd.DataFrame]) -> pd.DataFrame:
     """Frames by id, set one below the other with their years."""
-    rows = pd.concat(frames, names=[*PERIOD, "id"]).reset_index()
+    years = [(before.year, after.year) for before, after in frames]
+    rows = pd.concat(frames.values(), keys=years, names=[*PERIOD, "id"]).reset_index()
     columns = ["id", *(name for name in rows if name != "id")]
     return rows[columns].astype(dict.fromkeys(PERIOD, "Int64"))
 

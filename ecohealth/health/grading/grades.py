@@ -11,7 +11,7 @@ import pandas as pd
 
 from ecohealth.arrays import Floats
 from ecohealth.errors import InputError, Problems, listing, suggestion
-from ecohealth.health.grading.groups import group_columns, group_scores
+from ecohealth.health.columns import group_columns
 from ecohealth.health.grading.indicator_values import (
     IndicatorValues,
     check_resilience,
@@ -43,6 +43,7 @@ from ecohealth.health.grading.standard import (
     entropy_weights,
     grade_at,
     index_of,
+    mean_position,
     place,
     uses_table_3,
 )
@@ -51,7 +52,7 @@ from ecohealth.model.land import PUBLISHED
 from ecohealth.model.measurement_settings import MeasurementSettings, check_comparable
 from ecohealth.model.systems import EIGHT, SYSTEMS, System
 from ecohealth.study.rows import keys_of
-from ecohealth.vocabulary.terms import LAND_CLASSES
+from ecohealth.vocabulary.terms import GROUPS, LAND_CLASSES
 from ecohealth.vocabulary.text import Remarks, Text
 
 BORDERLINE = 0.1
@@ -207,6 +208,23 @@ def grade_units(table: pd.DataFrame, model: HealthModel, *, scaled: bool = False
         tuple(grading_notices(model, indicator_values, positions)),
         misfit(model, indicator_values) is None,
     )
+
+
+def group_scores(
+    positions: Floats, indicators: Sequence[Indicator], weights: Floats
+) -> dict[str, Floats]:
+    """Each group's mean position over 5, and then `vor`. A group with no weight is left out.
+
+    A unit that lacks all of a group's indicators has no score for it, and so no `vor`.
+    """
+    scores: dict[str, Floats] = {}
+    for group in dict.fromkeys([*GROUPS, *(one.group for one in indicators)]):
+        own = weights * [one.group == group for one in indicators]
+        if own.any():
+            scores[group] = mean_position(positions, own / own.sum()) / 5
+    if three := [scores[group] for group in GROUPS if group in scores]:
+        scores["vor"] = np.prod(three, axis=0) ** (1 / len(three))
+    return scores
 
 
 def _largest(values: Floats, model: HealthModel) -> np.ndarray:

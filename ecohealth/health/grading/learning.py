@@ -10,10 +10,10 @@ from ecohealth.ann.measures import measure_errors
 from ecohealth.ann.network import Network, Samples
 from ecohealth.arrays import Floats, Ints
 from ecohealth.errors import InputError, listing
+from ecohealth.health.columns import GRADES
 from ecohealth.health.grading.indicator_values import name_rows
 from ecohealth.health.grading.procedures import Trained, monotone_scores, rounded, train_on_grades
 from ecohealth.health.grading.standard import Positions, index_of
-from ecohealth.vocabulary.terms import HEALTH_GRADES
 from ecohealth.vocabulary.text import Text
 
 FOLDS = 5
@@ -145,7 +145,7 @@ def _checked_grades(table: pd.DataFrame, graded: pd.Series) -> Floats:
             )
         graded = graded.reindex(table.index)
     grades = pd.to_numeric(graded, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-    if (wrong := graded.notna().to_numpy() & ~np.isin(grades, list(HEALTH_GRADES))).any():
+    if (wrong := graded.notna().to_numpy() & ~np.isin(grades, GRADES)).any():
         raise InputError(
             f"Your grade is {graded.iloc[wrong.argmax()]} for {name_rows(table, wrong)}. "
             "Give a whole number from 1 (weak) to 5 (well), or leave it empty."

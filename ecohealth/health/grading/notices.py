@@ -11,9 +11,8 @@ from ecohealth.health.grading.standard import YUNNAN, Positions, uses_table_3
 from ecohealth.model.indicators import Indicator
 from ecohealth.model.measurement_settings import MeasurementSettings
 from ecohealth.model.systems import HABITAT, SYSTEMS
-from ecohealth.vocabulary.column import NOTHING
 from ecohealth.vocabulary.terms import land_noun
-from ecohealth.vocabulary.text import Remarks, Text, series, some
+from ecohealth.vocabulary.text import NOTHING, Remarks, Text, series, some
 
 UNEQUAL_AREAS = 10
 

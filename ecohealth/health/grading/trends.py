@@ -1,20 +1,20 @@
 """Theil–Sen trends of the index, for all units at once."""
 
-from collections.abc import Mapping
 from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
 from ecohealth.arrays import Floats
-from ecohealth.health.grading.change import Change, Period
+from ecohealth.health.grading.change import Changes
+from ecohealth.model.period import Comparison
 
 LEAST_YEARS = 4
 Z_95 = NormalDist().inv_cdf(0.975)
 PAIRS_AT_ONCE = 2_000_000
 
 
-def comparable_indices(graded: pd.DataFrame, changes: Mapping[Period, Change]) -> pd.DataFrame:
+def comparable_indices(graded: pd.DataFrame, changes: Changes) -> pd.DataFrame:
     """Each unit's index less its first, from the indicators that it has in all its years.
 
     The changes from each of its years to the next are added up, so that a cloud over a part of
@@ -27,7 +27,7 @@ def comparable_indices(graded: pd.DataFrame, changes: Mapping[Period, Change]) -
     for place, year in enumerate(years):
         for earlier in np.unique(latest[present[place] & (latest >= 0)]):
             units = present[place] & (latest == earlier)
-            change = changes.get((years[earlier], year))
+            change = changes.get(Comparison(years[earlier], year))
             moves = change.moves.reindex(graded.columns[units]).to_numpy() if change else np.nan
             positions[place, units] = positions[earlier, units] + moves
         latest[present[place]] = place
@@ -35,7 +35,8 @@ def comparable_indices(graded: pd.DataFrame, changes: Mapping[Period, Change]) -
     with np.errstate(invalid="ignore"):
         indices = np.einsum("yui,ui->yu", np.nan_to_num(positions), own) / own.sum(axis=1)
     # Rounded, so that a return to an earlier value is a tie.
-    return pd.DataFrame(indices.round(12), graded.index, graded.columns).where(graded)
+    indices = np.where(present, indices.round(12), np.nan)
+    return pd.DataFrame(indices, [period.year for period in years], graded.columns)
 
 
 def trends_table(by_year: pd.DataFrame) -> pd.DataFrame:

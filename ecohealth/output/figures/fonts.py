@@ -10,7 +10,7 @@ from matplotlib.ft2font import FT2Font
 
 from ecohealth.errors import InputError, listing
 from ecohealth.progress import tell
-from ecohealth.vocabulary.text import Language, Text
+from ecohealth.vocabulary.text import Language, Text, printable
 
 # These three have the same widths, so a figure is laid out alike on every system.
 _LATIN = ("Arial", "Liberation Sans", "Arimo")
@@ -65,15 +65,6 @@ class Fonts:
     are_truetype: bool
     lacking: frozenset[str]
     """The characters that no installed font has."""
-
-
-def printable(value: object) -> str:
-    """The user's text on one line, without the control characters that no font draws.
-
-    >>> printable(" Da\\tli\\x00\\n")
-    'Da li'
-    """
-    return "".join(filter(str.isprintable, " ".join(str(value).split())))
 
 
 def require_fonts(texts: Iterable[str]) -> None:

@@ -13,10 +13,9 @@ from matplotlib_scalebar.scalebar import ScaleBar
 from pyproj import Transformer
 
 from ecohealth.arrays import Floats
+from ecohealth.model.palette import INK, MUTED
 from ecohealth.output.figures.frame import SCALE_BAR_SHARE, Frame
 from ecohealth.output.figures.style import (
-    INK,
-    MUTED,
     RULE,
     SMALL_PT,
     Look,

@@ -15,8 +15,8 @@ from matplotlib.textpath import TextPath
 from ecohealth.arrays import Bools, Floats
 from ecohealth.output.figures.frame import Box, Shapes
 from ecohealth.output.figures.style import shortened, text_width
+from ecohealth.views.maps import MOST_NAMED_IN_FULL
 
-MOST_NAMED_IN_FULL = 40
 """Up to this many units, a name that does not fit its unit stands outside, with a leader."""
 
 _LEADING = 1.18

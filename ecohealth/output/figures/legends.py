@@ -11,17 +11,9 @@ from matplotlib.patches import Patch, Polygon, Rectangle
 from matplotlib.text import Text
 from matplotlib.transforms import Transform
 
-from ecohealth.model.palette import NO_DATA_COLOUR
-from ecohealth.output.figures.colouring import Key
-from ecohealth.output.figures.style import (
-    MUTED,
-    TEXT_PT,
-    Look,
-    shortened,
-    strong,
-    text_width,
-    wrapped,
-)
+from ecohealth.model.palette import MUTED, NO_DATA_COLOUR
+from ecohealth.output.figures.style import TEXT_PT, Look, shortened, strong, text_width, wrapped
+from ecohealth.views.colouring import Key
 from ecohealth.vocabulary.terms import NO_DATA
 from ecohealth.vocabulary.text import Language
 from ecohealth.vocabulary.text import Text as Words

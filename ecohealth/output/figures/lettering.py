@@ -7,10 +7,10 @@ from matplotlib.collections import PathCollection
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Transform
 
-from ecohealth.model.palette import NO_DATA_COLOUR, ink_on
+from ecohealth.model.palette import INK, NO_DATA_COLOUR, ink_on
 from ecohealth.output.figures.labels import Label
 from ecohealth.output.figures.paths import add_paths
-from ecohealth.output.figures.style import INK, points_from
+from ecohealth.output.figures.style import points_from
 
 
 def draw_labels(

@@ -2,18 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D, Transform
 
-from ecohealth.output.figures.colouring import Key
+from ecohealth.model.palette import INK, MUTED
 from ecohealth.output.figures.legends import Entry, draw_entries, draw_key
 from ecohealth.output.figures.style import (
-    INK,
-    MUTED,
     PIXEL_PT,
     SMALL_PT,
     Look,
@@ -24,8 +21,10 @@ from ecohealth.output.figures.style import (
     text_width,
     wrapped,
 )
+from ecohealth.views.colouring import Key
+from ecohealth.views.documents import Credits
 from ecohealth.vocabulary.terms import SIMULATED
-from ecohealth.vocabulary.text import Language, Text
+from ecohealth.vocabulary.text import Text
 
 PAGE_PT = 160 / 25.4 * 72
 """The width of the text on an A4 page."""
@@ -34,16 +33,6 @@ MARGIN_PT = 8.0
 _SOURCE = Text("Source: {source}", "数据来源：{source}")
 _STAMP_COLOUR = "#a3261c"
 _ROOM_UNDER_PT = 70.0
-
-
-@dataclass(frozen=True, kw_only=True)
-class Credits:
-    """What every figure of a set says of itself."""
-
-    language: Language = "en"
-    name: str = ""
-    source: str = ""
-    simulated: bool = False
 
 
 class Flow:

@@ -10,8 +10,8 @@ from matplotlib.transforms import Bbox
 
 from ecohealth.arrays import Ints
 from ecohealth.model.palette import NO_DATA_COLOUR
-from ecohealth.output.figures.colouring import MISSING
 from ecohealth.output.figures.frame import Box
+from ecohealth.views.colouring import MISSING
 
 BLANK = -2
 """The class of a pixel that shows nothing."""

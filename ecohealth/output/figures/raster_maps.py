@@ -1,73 +1,33 @@
-"""Maps of the land use and NDVI that a run read, under the borders of its units."""
+"""Lays the classes of a raster on the pixels of a map."""
 
-from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from affine import Affine
-from numpy.typing import ArrayLike
 from rasterio.warp import Resampling, reproject
 from scipy.ndimage import binary_erosion
 
-from ecohealth.arrays import Bools, Floats
-from ecohealth.model.palette import LAND_COLOURS, VEGETATION
-from ecohealth.output.figures.atlas import Atlas
-from ecohealth.output.figures.colouring import MISSING, Key, colour_numbers
-from ecohealth.output.figures.maps import Map, Panel, panel_size, year_title
-from ecohealth.output.figures.page import Credits
+from ecohealth.arrays import Bools, Floats, Ints
+from ecohealth.output.figures.map_layer import MapLayer
 from ecohealth.output.figures.picture import BLANK
-from ecohealth.output.figures.plate import Plate
 from ecohealth.raster.preview import Preview
-from ecohealth.vocabulary.terms import LAND_CLASSES
-from ecohealth.vocabulary.text import Text
-
-Previews = Mapping[int | None, Preview]
-Pictures = dict[int | None, tuple[Bools, Floats]]
-"""For each year, the pixels that are shown, and their values."""
+from ecohealth.views.colouring import MISSING
 
 _UNSURE_PIXELS = 2  # Borders are simplified for drawing.
 
-_LAND_USE = Text("Land use", "土地利用")
-_LAND_CLASS = Text("Land-use class", "土地利用类型")
-_NDVI = Text("NDVI of each cell", "像元归一化植被指数（NDVI）")
 
-
-def landuse_map(atlas: Atlas, previews: Previews, credits: Credits) -> Map:
-    language = credits.language
-    pictures = _pictures(atlas, previews)
-    panels = _panels(atlas, pictures, credits, lambda values: np.nan_to_num(values, nan=MISSING))
-    colours = tuple(LAND_COLOURS[name] for name in LAND_CLASSES)
-    labels = tuple(label(language) for label in LAND_CLASSES.values())
-    key = Key(_LAND_CLASS(language), colours, labels, _has_missing(panels))
-    return Map(title=_LAND_USE(language), key=key, panels=panels)
-
-
-def ndvi_map(atlas: Atlas, previews: Previews, credits: Credits) -> Map:
-    pictures = _pictures(atlas, previews)
-    pool = np.concatenate([_sample(values) for _, values in pictures.values()])
-    colour = partial(colour_numbers, title="NDVI", ramp=VEGETATION, pool=pool)
-    panels = _panels(atlas, pictures, credits, lambda values: colour(values).classes)
-    key = replace(colour(pool).key, has_missing=_has_missing(panels))
-    return Map(title=_NDVI(credits.language), key=key, panels=panels)
-
-
-def _pictures(atlas: Atlas, previews: Previews) -> Pictures:
-    size = panel_size(len(previews))
-    years = sorted(previews, key=lambda year: year or 0)
-    return {y: _picture(atlas.plate(_drawn_year(atlas, y), size), previews[y]) for y in years}
-
-
-def _picture(plate: Plate, preview: Preview) -> tuple[Bools, Floats]:
-    """Districts show what lies inside them, and plots their surroundings too."""
-    shape, transform = plate.frame.pixels
-    paper = Preview(np.full(shape, np.nan), transform, plate.frame.crs or preview.crs)
-    values = _resampled(preview, paper)
+def raster_pixels(layer: MapLayer, classes: Ints, raster: Preview) -> Ints:
+    """The class of each pixel. Districts show what is inside them, and plots all around too."""
+    shape, transform = layer.frame.pixels
+    paper = Preview(np.full(shape, np.nan), transform, layer.frame.crs or raster.crs)
+    values = _resampled(
+        replace(raster, values=np.where(classes == MISSING, np.nan, classes)), paper
+    )
     shown = np.isfinite(values)
-    if not plate.frame.is_sparse:
-        inside = plate.owners >= 0
-        shown = inside & (shown | _counted(inside, preview, paper))
-    return shown, values[shown]
+    if not layer.frame.is_sparse:
+        inside = layer.owners >= 0
+        shown = inside & (shown | _counted(inside, raster, paper))
+    return np.where(shown, np.nan_to_num(values, nan=MISSING), BLANK).astype(np.int8)
 
 
 def _counted(inside: Bools, preview: Preview, paper: Preview) -> Bools:
@@ -97,30 +57,3 @@ def _resampled(source: Preview, onto: Preview) -> Floats:
         resampling=Resampling.nearest,
     )
     return values
-
-
-def _sample(values: Floats) -> Floats:
-    """Enough to fit a scale to, with both extremes."""
-    known = values[np.isfinite(values)]
-    return np.append(known[::13], [known.min(), known.max()]).astype(float) if known.size else known
-
-
-def _panels(
-    atlas: Atlas, pictures: Pictures, credits: Credits, classify: Callable[[Floats], ArrayLike]
-) -> list[Panel]:
-    panels = []
-    for year, (shown, values) in pictures.items():
-        pixels = np.full(shown.shape, BLANK, np.int8)
-        pixels[shown] = classify(values)
-        title = year_title(year, len(pictures), credits)
-        panels.append(Panel(title, _drawn_year(atlas, year), pixels))
-    return panels
-
-
-def _has_missing(panels: list[Panel]) -> bool:
-    return any((panel.classes == MISSING).any() for panel in panels)
-
-
-def _drawn_year(atlas: Atlas, year: int | None) -> Hashable:
-    """A survey has no years, though its rasters may."""
-    return year if year in atlas.rows else next(iter(atlas.rows))

@@ -23,34 +23,18 @@ def check_formats(formats: Iterable[str]) -> None:
             raise InputError(f'Maps cannot be written as "{name}". Choose png, pdf or svg.')
 
 
-def save_figures(
-    figures: Iterable[tuple[str, Figure]], folder: Path, formats: Sequence[str]
-) -> None:
-    """Write each figure under its stem, in each format."""
-    check_formats(formats)
-    folder.mkdir(parents=True, exist_ok=True)
-    names = list(dict.fromkeys(formats))
-    _save((figure, folder / f"{stem}.{name}") for stem, figure in figures for name in names)
-
-
-def save_figure(figure: Figure, path: Path) -> None:
-    """Write one figure, in the format that the path's ending names."""
-    check_formats([format_of(path)])
-    path.parent.mkdir(parents=True, exist_ok=True)
-    _save([(figure, path)])
-
-
 def format_of(path: Path) -> str:
     return path.suffix.lstrip(".").lower()
 
 
-def _save(files: Iterable[tuple[Figure, Path]]) -> None:
-    """A PNG is compressed while the next figure is drawn."""
+def save_figures(figures: Iterable[tuple[Figure, Sequence[Path]]]) -> None:
+    """Write each figure to its paths. A PNG is compressed while the next figure is drawn."""
     # Figures of one size share a renderer, with its buffer and its measurements of text.
     renderer_for = lru_cache(maxsize=2)(RendererAgg)
     with ThreadPoolExecutor(1) as pool:
         encoding: Future[None] = pool.submit(lambda: None)
-        for figure, path in files:
+        for figure, path in ((figure, path) for figure, paths in figures for path in paths):
+            path.parent.mkdir(parents=True, exist_ok=True)
             drop_undrawable(figure)
             if (name := format_of(path)) != "png":
                 figure.savefig(path, format=name, dpi=DPI, metadata=_UNDATED[name])

@@ -16,17 +16,16 @@ from matplotlib.text import Text as TextArtist
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, ScaledTranslation, Transform
 
-from ecohealth.output.figures.fonts import OUR_WORDS, find_fonts, font_advice, printable
+from ecohealth.model.palette import INK, MUTED
+from ecohealth.output.figures.fonts import OUR_WORDS, find_fonts, font_advice
 from ecohealth.progress import tell
-from ecohealth.vocabulary.text import Language
+from ecohealth.vocabulary.text import Language, printable
 
 Look = dict[str, Any]
 """Keywords for an artist."""
 
 DPI = 300
 PIXEL_PT = 72 / DPI
-INK = "#1c2526"
-MUTED = "#586365"
 RULE = "#d9dedf"
 BORDER = "#3f4a4c"
 TEXT_PT = 8.0
@@ -169,11 +168,3 @@ def shortened(value: object, width: float, size: float = TEXT_PT) -> str:
         kept -= 1
         short = f"{text[:kept]}…{text[-kept:]}"
     return short
-
-
-def number(value: float, decimals: int) -> str:
-    """
-    >>> number(-1234.5, 1), number(-0.001, 2)
-    ('−1,234.5', '0.00')
-    """
-    return f"{value:z,.{decimals}f}".replace("-", "−")

@@ -7,10 +7,11 @@ from matplotlib.path import Path
 from numpy.typing import NDArray
 
 from ecohealth.arrays import Bools, Floats, Ints
+from ecohealth.model.palette import INK
 from ecohealth.output.figures.frame import Frame, Shapes
 from ecohealth.output.figures.legends import NO_DATA_STRIPES
 from ecohealth.output.figures.paths import add_paths
-from ecohealth.output.figures.style import BORDER, INK, MOST_OUTLINED, Look
+from ecohealth.output.figures.style import BORDER, MOST_OUTLINED, Look
 
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "p")
 """For groups, in their order."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ecohealth.model.shared_columns import MARKS
 from ecohealth.output.layers.fields import Field
 from ecohealth.output.layers.layout import MOST_FIELDS, Layer
 
@@ -14,7 +15,7 @@ _TEXT_BYTES, _USUAL_TEXT_BYTES = 254, 80
 _NUMBER_BYTES = {"float64": 24, "int32": 11, "int64": 20}
 _NUMBERS_BELOW = 1e22  # A number has 24 characters, and no exponent.
 _MOST_ROOMY_ROWS = 5000
-_NEEDED = ("id", "name", "year", "data_origin")
+_NEEDED = ("id", "name", "year", *(mark.name for mark in MARKS))
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ from itertools import chain, count
 
 import pandas as pd
 
-from ecohealth.output.display import heading
-from ecohealth.vocabulary.column import Column
+from ecohealth.model.column import Column
 from ecohealth.vocabulary.text import Language, Text
 
 _SHAPEFILE_CHARACTERS = 10
@@ -26,7 +25,7 @@ class Field:
 
     @property
     def alias(self) -> Text:
-        title = heading(self.column)
+        title = self.column.heading
         return (
             title if self.year is None else Text("{a} {b}", "{a} {b}").format(a=title, b=self.year)
         )
@@ -35,11 +34,10 @@ class Field:
 def name_fields(columns: Sequence[tuple[Column, int | None]]) -> list[Field]:
     """Name each column, or each column's year, so that no two names differ in case alone.
 
-    >>> from ecohealth.vocabulary.columns import describe
-    >>> names = ["cohesion", "COHESION", "降水", "FID"]
-    >>> [f.short_name for f in name_fields([(describe(name), None) for name in names])]
+    >>> columns = [Column(name, Text("", "")) for name in ("cohesion", "COHESION", "降水", "FID")]
+    >>> [f.short_name for f in name_fields([(column, None) for column in columns])]
     ['cohesion', 'COHESION2', 'var', 'FID2']
-    >>> [f.short_name for f in name_fields([(describe(name), 2010) for name in names[:2]])]
+    >>> [f.short_name for f in name_fields([(column, 2010) for column in columns[:2]])]
     ['cohes_2010', 'COHE2_2010']
     """
     names, short_names = set(_RESERVED), set(_RESERVED)
@@ -68,27 +66,9 @@ def field_dictionary(fields: Sequence[Field], language: Language) -> pd.DataFram
     return pd.DataFrame(rows, columns=columns).astype({"year": "Int32"}).drop_duplicates()
 
 
-# Five characters are left beside a year. Cut to that, these would read badly or alike.
-_BESIDE_A_YEAR = {
-    "grade_label": "g_lbl",
-    "grade_colour": "g_rgb",
-    "cluster_label": "c_lbl",
-    "cluster_colour": "c_rgb",
-    "weakest": "weak",
-    "awmpfd": "frac",
-    "contag": "cntag",
-    "connectivity": "conn",
-    "vital_connectivity": "v_con",
-    "vital_interior": "v_int",
-    "main_obstacle": "obst",
-    "partial": "part",
-    "vigour": "vigor",
-}
-
-
 def _ascii(column: Column, year: int | None) -> str:
-    if year is not None and column.name in _BESIDE_A_YEAR:
-        return _BESIDE_A_YEAR[column.name]
+    if year is not None and column.year_field:
+        return column.year_field
     letters = re.sub(r"[^A-Za-z0-9]+", "_", column.field or column.name).strip("_")
     return letters if letters[:1].isalpha() else f"var{letters}"
 

@@ -1,4 +1,4 @@
-"""Writes the layers in each GIS format."""
+"""Writes the layers in each GIS format, with their QGIS styles."""
 
 import shutil
 import warnings
@@ -16,12 +16,17 @@ from geopandas import GeoDataFrame, GeoSeries
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from ecohealth.errors import listing
+from ecohealth.model.palette import NO_DATA_COLOUR
 from ecohealth.output.csv_file import write_csv
 from ecohealth.output.layers.dbf import DbfColumn, fit_table
-from ecohealth.output.layers.fields import field_dictionary
-from ecohealth.output.layers.layout import Layer, Theme, lay_out
-from ecohealth.output.layers.styles import qml, style_table
+from ecohealth.output.layers.fields import Field, field_dictionary
+from ecohealth.output.layers.layout import Layer, lay_out
+from ecohealth.output.templates import TEMPLATES
+from ecohealth.views.documents import Layers
+from ecohealth.vocabulary.terms import NO_DATA
 from ecohealth.vocabulary.text import Text
+
+_MOST_OUTLINED = 3000  # With more shapes, their outlines would hide the colours.
 
 _CUT = Text(
     "Some values of {fields} are too long for a shapefile: there, text is cut and numbers are left "
@@ -37,19 +42,17 @@ _LEFT_OUT = Text(
 )
 
 
-def write_layers(
-    units: GeoDataFrame, folder: Path, theme: Theme, *, geojson: bool = False
-) -> tuple[Text, ...]:
+def write_layers(view: Layers, folder: Path, *, geojson: bool = False) -> tuple[Text, ...]:
     """Write `results.gpkg`, `shapefile/` and, if asked, `geojson/`. Returns notices."""
-    layers = lay_out(units, theme)
+    layers = lay_out(view)
     fields = [field for layer in layers for field in layer.fields]
-    dictionary = field_dictionary(fields, theme.language)
+    dictionary = field_dictionary(fields, view.language)
 
     cut, left_out, kept = [], [], set()
     with _drafts_for(folder / "shapefile") as drafts:
         for layer in layers:
             columns = fit_table(layer)
-            _write_shapefile(layer, columns, drafts / f"{layer.name}.shp", theme)
+            _write_shapefile(layer, columns, drafts / f"{layer.name}.shp", view)
             cut += [name for name, column in columns.items() if not column.is_whole]
             left_out += [field.name for field in layer.fields if field.name not in columns]
             kept |= set(columns)
@@ -64,7 +67,7 @@ def write_layers(
         for layer in layers:
             _write(layer.table, layer.shapes, package, layer=layer.name, dataset_options=version)
         _write(dictionary, None, package, layer="fields")
-        _write(style_table(layers, theme), None, package, layer="layer_styles")
+        _write(_style_table(layers, view), None, package, layer="layer_styles")
 
     if geojson:
         with _drafts_for(folder / "geojson") as drafts:
@@ -99,7 +102,7 @@ def _drafts_for(folder: Path) -> Iterator[Path]:
             shutil.copyfile(file, folder / file.name)
 
 
-def _write_shapefile(layer: Layer, columns: dict[str, DbfColumn], path: Path, theme: Theme) -> None:
+def _write_shapefile(layer: Layer, columns: dict[str, DbfColumn], path: Path, view: Layers) -> None:
     kind = max(layer.shapes.geom_type.dropna().unique(), key=len, default="Unknown")
     # write_dataframe cannot be given the widths of text fields.
     pyogrio.raw.write(
@@ -113,7 +116,7 @@ def _write_shapefile(layer: Layer, columns: dict[str, DbfColumn], path: Path, th
         crs=layer.shapes.crs and layer.shapes.crs.to_string(),
         encoding="UTF-8",
     )
-    style = qml(layer, layer.styled[0], theme, short_names=True)
+    style = _qml(layer, layer.styled[0], view, short_names=True)
     path.with_suffix(".qml").write_text(style, encoding="utf-8", newline="\n")
 
 
@@ -128,3 +131,39 @@ def _write(table: pd.DataFrame, shapes: GeoSeries | None, path: Path, **options:
     if shapes is not None:
         table = GeoDataFrame(table, geometry=shapes)
     pyogrio.write_dataframe(table, path, **options)
+
+
+def _qml(layer: Layer, styled: Field, view: Layers, *, short_names: bool) -> str:
+    def name(field: Field) -> str:
+        return field.short_name if short_names else field.name
+
+    classes = [(value, *entry) for value, entry in view.styles[styled.column.name].items()]
+    return TEMPLATES.get_template("layers/style.qml").render(
+        field=name(styled),
+        # QGIS gives the empty value to whatever has no other class.
+        classes=[*classes, ("", NO_DATA(view.language), NO_DATA_COLOUR)],
+        points=layer.shapes.geom_type.isin(["Point", "MultiPoint"]).any(),
+        outline="#4d4d4d" if len(layer.table) <= _MOST_OUTLINED else None,
+        aliases=[(name(field), field.alias(view.language)) for field in layer.fields],
+    )
+
+
+def _style_table(layers: list[Layer], view: Layers) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "f_table_catalog": "",
+            "f_table_schema": "",
+            "f_table_name": layer.name,
+            "f_geometry_column": "geom",
+            "styleName": field.name,
+            "styleQML": _qml(layer, field, view, short_names=False),
+            "styleSLD": "",
+            "useAsDefault": field is layer.styled[0],
+            "description": field.alias(view.language),
+            "owner": "",
+            "ui": "",
+            "update_time": pd.Timestamp.now("UTC").floor("s"),
+        }
+        for layer in layers
+        for field in layer.styled
+    )

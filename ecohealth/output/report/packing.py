@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ecohealth.arrays import Floats
-from ecohealth.output.display import Shown
+from ecohealth.model.palette import ink_on
+from ecohealth.views.tables import Shown
 
 Packed = dict[str, Any]
 
@@ -51,5 +52,10 @@ def pack_column(shown: Shown) -> Packed:
         "style": shown.style,
         "decimals": shown.decimals,
         "words": words,
+        "swatches": {grade: swatch(*one) for grade, one in shown.classes.items()},
         "values": pack_numbers(numbers, decimals=shown.decimals + 2 * (shown.style == "percent")),
     }
+
+
+def swatch(label: str, colour: str) -> Packed:
+    return {"label": label, "colour": colour, "ink": ink_on(colour)}

@@ -1,72 +1,101 @@
-"""Everything that the page's script reads."""
+"""Everything that the page's script reads. Each row's class is in it: the script decides none."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from ecohealth.arrays import Bools
 from ecohealth.model.palette import NO_DATA_COLOUR
-from ecohealth.output.display import (
-    Swatch,
-    advice_column,
-    all_tables,
-    grade_legend,
-    key_columns,
-    show_table,
-)
-from ecohealth.output.handover import Handover
-from ecohealth.output.report.details import unadvisable, unit_details
-from ecohealth.output.report.map_layers import map_layers
-from ecohealth.output.report.packing import pack_column, pack_numbers
+from ecohealth.output.report.packing import Packed, pack_column, pack_numbers, swatch
 from ecohealth.output.report.shapes import pack_shapes
+from ecohealth.views.colouring import MISSING, Colouring, numbers
+from ecohealth.views.documents import Explanation, Explorer, Meter, Sentence
+from ecohealth.views.tables import Shown, TableView
 from ecohealth.vocabulary.terms import NO_DATA
-from ecohealth.vocabulary.values import value_words
+from ecohealth.vocabulary.text import Language
 
-MOST_FULL_ROWS = 50_000
-"""Longer results keep only the columns that the map and the panel show."""
+_MOST_RANKED = 5
 
 
-def payload(handover: Handover, further: dict[str, pd.DataFrame]) -> dict[str, Any]:
-    """`further` holds the tables that the page shows beside the results."""
-    units, language, years = handover.units, handover.language, handover.years
-    table = all_tables(handover)["results"]
-    if crowded := len(table) > MOST_FULL_ROWS:
-        needed = {"id", "name", "note", "quadrant", *key_columns(handover)}
-        needed |= {column.name for column in (*handover.indicators, *handover.groups)}
-        table = table[[name for name in table if name in needed]]
-    columns = show_table(handover, "results", table)
-    results = {shown.column.name: shown for shown in columns}
-    details, skipped = unit_details(handover), unadvisable(handover)
-    periods = np.searchsorted(years, units["year"]) if years else np.zeros(len(units))
-    first_rows = units.drop_duplicates("id")
-    return {
-        "kind": handover.kind,
-        "measure": handover.measure,
-        "advice": advice_column(handover),
-        "years": years,
-        "unitCount": len(first_rows),
-        "unitOfRow": pack_numbers(units["id"].factorize()[0].astype(float)),
-        "periodOfRow": pack_numbers(periods.astype(float)),
-        "results": [pack_column(shown) for shown in columns],
-        "details": [pack_column(shown) | {"name": key} for key, shown in details.items()],
-        "crowded": crowded,
-        "keyColumns": key_columns(handover),
-        "tables": {
-            stem: [pack_column(shown) for shown in show_table(handover, stem, table)]
-            for stem, table in further.items()
-        },
-        "indicators": [
-            {
-                "name": one.name,
-                "label": one.label(language),
-                "unit": one.unit(language),
-                "skipped": one.name in skipped,
-            }
-            for one in handover.indicators
+def payload(explorer: Explorer, tables: Sequence[TableView], language: Language) -> dict[str, Any]:
+    """`tables` are shown under the results. A column is packed once, and named by its place."""
+    place, period_of_row = _Columns(explorer.columns.values()), np.zeros(len(explorer.unit_of_row))
+    for period, rows in enumerate(explorer.periods.values()):
+        period_of_row[rows] = period
+    data = {
+        "periods": list(explorer.periods),
+        "unitCount": int(explorer.unit_of_row.max()) + 1,
+        "unitOfRow": pack_numbers(explorer.unit_of_row.astype(float)),
+        "periodOfRow": pack_numbers(period_of_row),
+        "resultCount": len(explorer.columns),
+        "keyColumns": list(explorer.key_columns),
+        "measure": explorer.measure,
+        "bestFirst": -1 if explorer.higher_is_better else 1,
+        "rankings": [_ranking(explorer, rows) for rows in explorer.periods.values()],
+        "partial": _flags(explorer.partial),
+        "panel": _panel(explorer.explanation, place),
+        "maps": [
+            {"column": place(one.shown), "note": one.note, "partial": _flags(one.partial)}
+            | _classes(one.colouring)
+            for one in explorer.maps
         ],
-        "grades": {grade: swatch.as_dict() for grade, swatch in grade_legend(handover).items()},
-        "yes": value_words("borderline")[True](language),
-        "noData": Swatch(NO_DATA(language), NO_DATA_COLOUR).as_dict(),
-        "shapes": pack_shapes(first_rows.geometry) if handover.has_shapes else None,
-        "layers": map_layers(handover, results, details) if handover.has_shapes else [],
+        "tables": {table.name: [pack_column(one) for one in table.shown()] for table in tables},
+        "noData": swatch(NO_DATA(language), NO_DATA_COLOUR),
+        "shapes": None if explorer.shapes is None else pack_shapes(explorer.shapes),
     }
+    return data | {"columns": [pack_column(shown) for shown in place.places]}
+
+
+class _Columns:
+    def __init__(self, first: Iterable[Shown]) -> None:
+        self.places = {shown: place for place, shown in enumerate(first)}
+
+    def __call__(self, shown: Shown) -> int:
+        return self.places.setdefault(shown, len(self.places))
+
+
+def _ranking(explorer: Explorer, rows: np.ndarray) -> dict[str, list[int]]:
+    """The rows at both ends, by the values before they are rounded."""
+    values = numbers(explorer.columns[explorer.measure].values)[rows]
+    order = np.argsort(-values if explorer.higher_is_better else values, kind="stable")
+    ranked = rows[order[: np.isfinite(values).sum()]].tolist()
+    count = min(_MOST_RANKED, (len(ranked) + 1) // 2)
+    return {"best": ranked[:count], "worst": ranked[max(count, len(ranked) - count) :][::-1]}
+
+
+def _panel(panel: Explanation, place: _Columns) -> dict[str, Any]:
+    def sentence(one: Sentence) -> dict[str, Any]:
+        values = {name: place(shown) for name, shown in one.values.items()}
+        when = None if one.when is None else pack_numbers(one.when * 1.0)
+        return {"text": one.text, "values": values, "when": when}
+
+    def cell(one: Shown | Meter) -> dict[str, Any]:
+        if isinstance(one, Shown):
+            return {"column": place(one)}
+        return {"column": place(one.shown), "full": one.full} | (
+            _classes(one.colouring) if one.colouring else {}
+        )
+
+    return {
+        "facts": [*map(sentence, panel.facts)],
+        "note": sentence(panel.note),
+        "advice": sentence(panel.advice),
+        "headings": list(panel.headings),
+        "reasons": [vars(one) | {"cells": [*map(cell, one.cells)]} for one in panel.reasons],
+        "footnote": panel.footnote,
+        "firmness": [*map(sentence, panel.firmness)],
+        "change": [*map(sentence, panel.change)],
+    }
+
+
+def _classes(colouring: Colouring) -> dict[str, Any]:
+    key, classes = colouring.key, colouring.classes
+    return {
+        "swatches": [*map(swatch, key.class_labels, key.colours)],
+        "classes": pack_numbers(np.where(classes == MISSING, np.nan, classes)),
+    }
+
+
+def _flags(rows: Bools | None) -> Packed | None:
+    return pack_numbers(rows * 1.0) if rows is not None and rows.any() else None

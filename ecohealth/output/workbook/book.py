@@ -11,21 +11,12 @@ from xlsxwriter import Workbook
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
-from ecohealth.output.display import (
-    Shown,
-    all_tables,
-    grade_legend,
-    marked_simulated,
-    run_limits,
-    show_table,
-)
-from ecohealth.output.handover import Handover
+from ecohealth.model.palette import ink_on
 from ecohealth.output.workbook.rows import Cells, fill_sheets
-from ecohealth.vocabulary.column import Column
-from ecohealth.vocabulary.sheets import describe_table
+from ecohealth.views.documents import Entry, Section, Sheets
+from ecohealth.views.tables import Shown, TableView
 from ecohealth.vocabulary.terms import SIMULATED
 from ecohealth.vocabulary.text import Text
-from ecohealth.vocabulary.wording import SECTIONS, SOURCE
 
 EXCEL_ROWS = 1_048_575
 DETAIL_ROWS = 50_000
@@ -42,7 +33,6 @@ _COLUMN_HEADINGS = (
     Text("Column in the CSV file", "CSV 文件中的列名"),
     Text("Meaning", "含义"),
 )
-_OWN_INDICATOR = Text("An indicator of this assessment", "本次评价所用的指标")
 _ABOUT = Text("About", "说明")
 _SHEETS = Text("Sheets", "工作表")
 _GRADES = Text("Grades", "等级")
@@ -50,64 +40,55 @@ _INK = "#134e52"
 _A4 = 9
 
 
-def write_workbook(handover: Handover, path: Path) -> None:
+def write_workbook(view: Sheets, path: Path) -> None:
     empty = io.BytesIO()
     with Workbook(empty, {"in_memory": True}) as workbook:
-        layout = _Layout(handover, workbook)
+        layout = _Layout(view, workbook)
         layout.add_sheets()
     fill_sheets(empty, layout.rows, path)
 
 
 class _Layout:
-    def __init__(self, handover: Handover, workbook: Workbook) -> None:
-        self.handover, self.workbook, self.language = handover, workbook, handover.language
+    def __init__(self, view: Sheets, workbook: Workbook) -> None:
+        self.view, self.workbook, self.credits = view, workbook, view.credits
+        self.language = view.credits.language
         self.format = cache(lambda **properties: workbook.add_format(properties))
         self.rows: dict[int, list[Cells]] = {}
         # A grade stays a number, to sort and count by. Its format adds the words.
         self.grades = {
             grade: self.format(
-                num_format=f'0"{swatch.label.removeprefix(str(grade))}"',
-                bg_color=swatch.colour,
-                font_color=swatch.ink,
+                num_format=f'0"{label.removeprefix(str(grade))}"',
+                bg_color=colour,
+                font_color=ink_on(colour),
                 align="left",
                 indent=1,
             )
-            for grade, swatch in grade_legend(handover).items()
+            for grade, (label, colour) in view.grades.items()
         }
 
     def add_sheets(self) -> None:
-        self.workbook.set_properties({"title": self.handover.name})
-        explained, contents = [], []
-        for stem, table in all_tables(self.handover).items():
-            declared = describe_table(stem)
-            title = declared.title(self.language)
-            contents.append((title, declared.meaning(self.language)))
-            explained += [
-                (title, one.heading, one.column.name, self._meaning(one.column))
-                for one in self._table(self._sheet(title), stem, table)
-            ]
+        self.workbook.set_properties({"title": self.credits.name})
+        explained = [
+            (table.title, one.heading, one.column.name, one.column.meaning(self.language))
+            for table in self.view.tables
+            for one in self._table(table)
+        ]
         self._columns(explained)
-        self._about(contents)
-
-    def _meaning(self, column: Column) -> str:
-        own = column in self.handover.indicators and not column.meaning.en
-        return (_OWN_INDICATOR if own else column.meaning)(self.language)
+        self._about()
 
     def _sheet(self, title: str) -> Worksheet:
         sheet = self.workbook.add_worksheet(title)
         sheet.set_landscape()
         sheet.set_paper(_A4)
         sheet.set_footer("&L&A&R&P / &N")
-        if self.handover.simulated:
+        if self.credits.simulated:
             sheet.set_header(f"&C{SIMULATED(self.language)}")
         return sheet
 
-    def _table(self, sheet: Worksheet, stem: str, table: pd.DataFrame) -> list[Shown]:
-        fits = len(table) <= (EXCEL_ROWS if stem == "results" else DETAIL_ROWS)
-        rows = table if fits else table.head(0)
-        if self.handover.simulated:
-            rows = marked_simulated(rows, self.language)
-        columns = show_table(self.handover, stem, rows)
+    def _table(self, table: TableView) -> list[Shown]:
+        sheet, count = self._sheet(table.title), len(table.rows)
+        fits = count <= (EXCEL_ROWS if table is self.view.tables[0] else DETAIL_ROWS)
+        columns = table.shown(table.rows if fits else table.rows.head(0))
         cells = [
             Cells(one.values, self._style(one), self.grades if one.style == "grade" else None)
             for one in columns
@@ -119,7 +100,7 @@ class _Layout:
         sheet.repeat_columns(0, naming - 1)
         sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})  # Such as the id 053.
         if not fits:
-            sheet.write_string(1, 0, _TOO_LONG.format(rows=len(table), stem=stem)(self.language))
+            sheet.write_string(1, 0, _TOO_LONG.format(rows=count, stem=table.name)(self.language))
         return columns
 
     def _fill(
@@ -150,7 +131,7 @@ class _Layout:
         digits = f"{0:.{shown.decimals}f}"
         if shown.style == "percent":
             return self.format(num_format=f"{digits}%")
-        return self.format(num_format="#,##" * (shown.column.name == "area_km2") + digits)
+        return self.format(num_format=f"#,##{digits}" if shown.column.thousands else digits)
 
     def _columns(self, explained: list[tuple[str, str, str, str]]) -> None:
         sheet = self._sheet(_COLUMNS(self.language))
@@ -160,8 +141,8 @@ class _Layout:
         self._fill(sheet, headings, cells, [26, 38, 24, 72])
         sheet.freeze_panes(1, 0)
 
-    def _about(self, contents: list[tuple[str, str]]) -> None:
-        handover, language = self.handover, self.language
+    def _about(self) -> None:
+        language = self.language
         sheet = self._sheet(_ABOUT(language))
         sheet.set_column(0, 0, 32)
         sheet.set_column(1, 1, 100)
@@ -170,27 +151,19 @@ class _Layout:
         title = self.format(bold=True, font_size=16, font_color=_INK)
         subtitle = self.format(bold=True, font_color=_INK, bottom=1)
         wrapped = self.format(text_wrap=True, valign="top")
-        _write_text(sheet, 0, 0, handover.name, title)
+        _write_text(sheet, 0, 0, self.credits.name, title)
         sheet.write_row(2, 0, [_GRADES(language), ""], subtitle)
         for grade, style in self.grades.items():
             sheet.write_number(2 + grade, 0, grade, style)
-        data = [
-            (one.role(language), f"{one.name}\n{one.detail(language)}".strip())
-            for one in handover.inputs
-        ]
-        sections = {
-            SECTIONS["limits"]: [
-                (f"{n}.", text(language)) for n, text in enumerate(run_limits(handover), start=1)
-            ],
-            _SHEETS: contents,
-            SECTIONS["data"]: data + [(SOURCE(language), handover.source)] * bool(handover.source),
-            SECTIONS["settings"]: [(a(language), b(language)) for a, b in handover.settings],
-        }
+        contents = [Entry(table.title, table.meaning) for table in self.view.tables]
+        first, *rest = self.view.sections
         row = 2 + len(self.grades)
-        for heading, pairs in sections.items():
+        for section in first, Section("sheets", _SHEETS(language), contents), *rest:
+            pairs = [(f"{n}.", text) for n, text in enumerate(section.numbered, start=1)]
+            pairs += [(one.label, f"{one.file}\n{one.text}".strip()) for one in section.entries]
             if pairs:
                 row += 2
-                sheet.write_row(row, 0, [heading(language), ""], subtitle)
+                sheet.write_row(row, 0, [section.title, ""], subtitle)
             for pair in pairs:
                 row += 1
                 for place, text in enumerate(pair):

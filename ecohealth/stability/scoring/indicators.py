@@ -8,11 +8,11 @@ import pandas as pd
 
 from ecohealth.arrays import Bools, Floats
 from ecohealth.errors import InputError, listing
-from ecohealth.vocabulary.column import Column
+from ecohealth.model.column import Named
 
 
 @dataclass(frozen=True, kw_only=True)
-class SurveyIndicator(Column):
+class SurveyIndicator(Named):
     degraded: float
     """Its value on bare ground. The side of the reference that this lies on is the worse one."""
     two_sided: bool = False

@@ -1,5 +1,28 @@
-// Unpacks what packing.py packed. A missing value is NaN.
+// Unpacks what payload.py packed, and builds elements. Text goes in as text, never as HTML.
 
+const payload = JSON.parse(document.getElementById("payload").textContent);
+const words = payload.words;
+const byId = (id) => document.getElementById(id);
+const counted = (count) => count.toLocaleString("en");
+const filled = (text, valueOf) => text.replace(/\{(\w+)\}/g, (_, name) => valueOf(name));
+const say = (key, values) => filled(words[key], (name) => values[name]);
+
+function element(tag, properties = {}, ...children) {
+  const { style, ...rest } = properties;
+  const node = Object.assign(document.createElement(tag), rest);
+  Object.assign(node.style, style);
+  node.append(...children.flat().filter(Boolean));
+  return node;
+}
+
+function gradeChip(column, row, partial = false) {
+  const swatch = column.swatches[column.values[row]];
+  if (!swatch) return element("span", { className: "chip" }, words.noGrade);
+  const style = { background: swatch.colour, color: swatch.ink };
+  return element("span", { className: "chip", style }, partial ? say("partialGrade", swatch) : swatch.label);
+}
+
+// A missing value is NaN.
 async function unpackNumbers({ count, zero, decimals, bytes }) {
   const text = atob(bytes);
   const deflated = new Uint8Array(text.length);
@@ -17,8 +40,8 @@ async function unpackNumbers({ count, zero, decimals, bytes }) {
 }
 
 class Column {
-  constructor(packed, values) {
-    Object.assign(this, packed, { values });
+  constructor(packed) {
+    Object.assign(this, packed);
   }
 
   has(row) {
@@ -31,9 +54,11 @@ class Column {
 
   wording(value) {
     if (this.style === "text") return this.words[value];
-    if (this.style === "grade") return payload.grades[value].label;
+    if (this.style === "grade") return this.swatches[value].label;
+    if (this.style === "count") return counted(value);
     if (this.style === "percent") return `${(100 * value).toFixed(this.decimals)}%`;
-    return value.toFixed(this.decimals).replace("-", "−");
+    const sign = this.style === "signed" && value > 0 ? "+" : "";
+    return sign + value.toFixed(this.decimals).replace("-", "−");
   }
 
   // What to sort each row by: its number, or the place of its word in the alphabet.
@@ -47,26 +72,25 @@ class Column {
   }
 }
 
-async function unpackColumns(list) {
-  const values = await Promise.all(list.map((packed) => unpackNumbers(packed.values)));
-  return new Map(list.map((packed, at) => [packed.name, new Column(packed, values[at])]));
+// A copy of any part of the payload, with all its numbers unpacked.
+async function unpack(part) {
+  if (part === null || typeof part !== "object") return part;
+  if (typeof part.bytes === "string") return unpackNumbers(part);
+  if (Array.isArray(part)) return typeof part[0] === "object" ? Promise.all(part.map(unpack)) : part;
+  const values = await Promise.all(Object.values(part).map(unpack));
+  return Object.fromEntries(Object.keys(part).map((key, at) => [key, values[at]]));
 }
 
-// The results: a row for each unit and period. A period is a year, or the only time there is.
+// The results: a row for each unit and period.
 async function unpackRun() {
-  const [results, details, unitOfRow, periodOfRow] = await Promise.all([
-    unpackColumns(payload.results),
-    unpackColumns(payload.details),
-    unpackNumbers(payload.unitOfRow),
-    unpackNumbers(payload.periodOfRow),
-  ]);
-  // rowsOf[period][unit] is -1 where the unit has no row in that period.
-  const rowsOf = Array.from({ length: payload.years.length || 1 }, () =>
-    new Int32Array(payload.unitCount).fill(-1),
-  );
-  const someRow = new Int32Array(payload.unitCount);
-  unitOfRow.forEach((unit, row) => (someRow[unit] = rowsOf[periodOfRow[row]][unit] = row));
-  const idOf = (unit) => results.get("id").text(someRow[unit]);
-  const nameOf = (unit) => results.get("name")?.text(someRow[unit]) || idOf(unit);
-  return { results, details, unitOfRow, periodOfRow, rowsOf, idOf, nameOf };
+  const { tables, shapes, ...packed } = payload;
+  const run = await unpack(packed);
+  const columns = run.columns.map((column) => new Column(column));
+  const listed = columns.slice(0, run.resultCount);
+  const results = Object.fromEntries(listed.map((column) => [column.name, column]));
+  const rowsOf = run.periods.map(() => new Int32Array(run.unitCount));
+  run.unitOfRow.forEach((unit, row) => (rowsOf[run.periodOfRow[row]][unit] = row));
+  const idOf = (unit) => results.id.text(rowsOf[0][unit]);
+  const nameOf = (unit) => results.name?.text(rowsOf[0][unit]) || idOf(unit);
+  return { ...run, columns, listed, results, rowsOf, idOf, nameOf };
 }

@@ -87,7 +87,7 @@ class Table {
   line(row) {
     const cells = this.shown.map((column, place) => {
       const text = column.text(row);
-      if (column.style === "grade") return cell("grade", gradeChip(column.values[row]));
+      if (column.style === "grade") return cell("grade", gradeChip(column, row));
       if (place || !this.onChoose) return cell(column.style, text);
       return cell(column.style, element("button", { className: "link" }, text));
     });

@@ -1,0 +1,277 @@
+"""The maps, charts and GIS layers of any rows of units, from what their description says."""
+
+import re
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ecohealth.arrays import Bools, Ints
+from ecohealth.errors import InputError, suggestion
+from ecohealth.model.column import Column
+from ecohealth.model.description import Description
+from ecohealth.model.palette import NO_DATA_COLOUR
+from ecohealth.model.period import Rows
+from ecohealth.model.shared_columns import QUADRANT
+from ecohealth.views.charts import Axis, Bar, Bars, Chart, Cloud, Dots, Histogram, Quadrants
+from ecohealth.views.colouring import (
+    MISSING,
+    Colouring,
+    colour_column,
+    colour_values,
+    fixed_key,
+    numbers,
+)
+from ecohealth.views.documents import Credits, Figures, Layers
+from ecohealth.views.maps import MOST_NAMED_IN_FULL, Geography, Map, column_map, shapes_of
+from ecohealth.views.tables import are_partial, number, p_words, unit_names, without_geometry
+from ecohealth.vocabulary.terms import NO_DATA, PARTIAL
+from ecohealth.vocabulary.text import Language, Text, printable, verbatim
+
+GROUP_NOTE = Text(
+    "Each dot is a quadrat. The bar is the group's mean ± 1 SD.",
+    "每个点为一个样方；横线为该组的均值 ± 1 个标准差。",
+)
+_MOST_RANKED = 60
+_NO_YEAR = Text("No year", "年份不详")
+_MORAN_TITLE = Text("Moran scatterplot: {of}", "莫兰散点图：{of}")
+_SLOPE = Text("The slope of the line is Moran's I.", "直线的斜率即莫兰指数。")
+_RELATIVE = Text("{label} (relative)", "{label}（相对等级）")
+_PARTIAL_LABEL = Text(", partial", "，不完整")
+
+
+@dataclass(frozen=True)
+class Values:
+    """One column's values, laid out for the panels of its map."""
+
+    column: Column
+    rows: pd.DataFrame
+    """They have the column, and the units' ids and names."""
+    panels: Sequence[tuple[str, str, Ints]]
+    """Each has its title, the period whose shapes are drawn, and its part of `rows`."""
+    partial: Bools
+
+
+def by_label(rows: Mapping[Hashable, Ints], language: Language) -> dict[str, Ints]:
+    """The rows of a layer's years, each under the title of its panel."""
+    no_year = _NO_YEAR(language) if len(rows) > 1 else ""
+    return {no_year if year is None else printable(year): own for year, own in rows.items()}
+
+
+class UnitViews:
+    def __init__(
+        self,
+        units: pd.DataFrame,
+        description: Description,
+        credits: Credits,
+        periods: Mapping[str, Ints],
+        names: pd.Series | None = None,
+    ) -> None:
+        """`periods` holds the rows of each period, by its label. `names` are written on maps."""
+        self.units, self.description, self.credits = units, description, credits
+        self.periods, self.names, self.language = periods, names, credits.language
+        self._colourings: dict[str, tuple[Values, Colouring]] = {}
+
+    @cached_property
+    def geography(self) -> Geography | None:
+        if (shapes := shapes_of(self.units)) is None:
+            return None
+        groups = self.description.kind.groups or ""
+        return Geography(
+            shapes=shapes,
+            rows=self.periods,
+            names=self.names,
+            groups=self.units[groups] if groups and groups in self.units else None,
+            groups_title=self.description.column(groups).label(self.language),
+        )
+
+    def column_names(self) -> list[str]:
+        """All that can be drawn."""
+        return list(map(str, without_geometry(self.units.head(0))))
+
+    def values_of(self, name: str) -> Values:
+        column, dated = self.description.column(name), re.fullmatch(r"(.+)_(\d{4})", name)
+        if (
+            column.meaning.en
+            or not dated
+            or not (yearly := self.description.column(dated[1])).meaning.en
+        ):
+            return self.by_period(column, self.units)
+        # The layer of all years has grade_2010, and partial_2010 beside it.
+        title = verbatim("{title} {year}").format(title=yearly.title or yearly.label, year=dated[2])
+        values = self.by_period(replace(yearly, name=name, title=title), self.units)
+        return replace(values, partial=are_partial(self.units, f"partial_{dated[2]}"))
+
+    def by_period(self, column: Column, rows: pd.DataFrame) -> Values:
+        """`rows` go with those of the units."""
+        panels = [(label, label, own) for label, own in self.periods.items()]
+        return Values(column, rows, panels, are_partial(self.units))
+
+    def coloured(self, name: str) -> tuple[Values, Colouring]:
+        """Each column is classed once, for all periods and all outputs."""
+        if name not in self._colourings:
+            if name not in self.units and name not in (known := self.column_names()):
+                raise InputError(f'There is no column "{name}" to draw. {suggestion(name, known)}')
+            values = self.values_of(name)
+            self._colourings[name] = (
+                values,
+                colour_column(values.rows, values.column, self.language),
+            )
+        return self._colourings[name]
+
+    def map(self, name: str) -> Map:
+        values, colouring = self.coloured(name)
+        return column_map(values.column, colouring, values.panels, self.language, values.partial)
+
+    def figures_of(self, views: Iterable[tuple[str, Map | Chart | None]]) -> Figures:
+        """Each view has its file's name. None stands for a figure that has no data."""
+        figures = [(name, view) for name, view in views if view]
+        return Figures(credits=self.credits, figures=figures, geography=self.geography)
+
+    def chart(self, name: str, panel: int = -1) -> Chart:
+        """For units without shapes: dots by group, a ranking of a few units, or else counts."""
+        values, of_all = self.coloured(name)
+        kind, column, (subtitle, _, own) = (
+            self.description.kind,
+            values.column,
+            values.panels[panel],
+        )
+        rows, classes = values.rows.iloc[own], of_all.classes[own]
+        colouring = Colouring(replace(of_all.key, has_missing=MISSING in classes), classes)
+        about: dict[str, Any] = {
+            "title": (column.title or column.label)(self.language),
+            "subtitle": subtitle,
+        }
+        # A grade is drawn on the number that it comes from.
+        drawn = self.description.column(kind.measure) if name == "grade" else column
+        axis = Axis(colouring.key.title if drawn is column else drawn.heading(self.language))
+        is_number = pd.api.types.is_any_real_numeric_dtype(rows[drawn.name])
+        if is_number and not drawn.words:
+            about |= {"values": numbers(rows[drawn.name]), "axis": axis}
+            if kind.groups:
+                members = rows.groupby(kind.groups, sort=False, observed=True).indices
+                groups: dict[str, Any] = {
+                    "rows": [*map(str, members)],
+                    "members": [*members.values()],
+                }
+                return Dots(**about, **groups, colouring=colouring, notes=[GROUP_NOTE])
+            if len(rows) <= _MOST_RANKED:
+                return _ranking(rows, values.partial[own] & drawn.can_be_partial, colouring, about)
+        count_label = self.description.column("count").label(self.language)
+        if colouring.key.is_stepped:
+            return Histogram(**about, count_label=count_label)
+        return self._counts(colouring, about["title"], subtitle, Axis(count_label))
+
+    def _counts(self, colouring: Colouring, title: str, subtitle: str, axis: Axis) -> Bars:
+        key = colouring.key
+        classes = [*zip(range(len(key.colours)), key.labels, key.colours, strict=True)]
+        if key.has_missing:
+            classes.append((MISSING, NO_DATA(self.language), NO_DATA_COLOUR))
+        counts = [int(np.sum(colouring.classes == place)) for place, *_ in classes]
+        bars = [Bar(n, f"{n:,}", colour) for n, (*_, colour) in zip(counts, classes, strict=True)]
+        rows = [label for _, label, _ in classes]
+        return Bars(
+            title=title, subtitle=subtitle, rows=rows, panels={"": bars}, axis=axis, key=key
+        )
+
+    def moran(self, scatter: pd.DataFrame, tests: pd.DataFrame, of: str) -> Quadrants | None:
+        """The Moran scatterplot. `scatter` goes row for row with the units."""
+        x, y, clouds = numbers(scatter["standardised"]), numbers(scatter["lag"]), []
+        for (label, rows), (_, test) in zip(self.periods.items(), tests.iterrows(), strict=True):
+            if len(own := rows[np.isfinite(x[rows] + y[rows])]):
+                is_named = "name" in self.units and len(own) <= MOST_NAMED_IN_FULL
+                names = unit_names(self.units.iloc[own]) if is_named else None
+                clouds.append(_cloud(label, x[own], y[own], test, names))
+        if not clouds:
+            return None
+        column, language = self.description.column, self.language
+        return Quadrants(
+            title=_MORAN_TITLE.format(of=column(of).label)(language),
+            clouds=clouds,
+            x_label=column("standardised").label(language),
+            y_label=column("lag").label(language),
+            key=fixed_key(QUADRANT, language),
+            notes=[_SLOPE],
+        )
+
+    def layers(
+        self,
+        name: str,
+        periods: Rows,
+        styled: Sequence[str],
+        *,
+        first: Sequence[str] = (),
+        overall: Sequence[tuple[Column, pd.Series]] = (),
+    ) -> Layers | None:
+        """Each `styled` column also gets its label and colour as fields, which ArcGIS can use."""
+        if self.geography is None:
+            return None
+        rows, language = without_geometry(self.units), self.language
+        styles = {one: self._style(one) for one in styled if one in rows}
+        for one, classes in styles.items():
+            entries = np.array([*classes.values(), (NO_DATA(language), NO_DATA_COLOUR)], object)
+            labels, colours = entries[pd.Index(classes).get_indexer(rows[one].astype(object))].T
+            if self.description.column(one).can_be_partial:
+                labels[are_partial(rows)] += _PARTIAL_LABEL(language)
+            rows = rows.assign(**{f"{one}_label": labels, f"{one}_colour": colours})
+        rows, main = self.description.marked(rows, language), styled[0]
+        measure = self.description.kind.measure
+        return Layers(
+            name=name,
+            language=language,
+            rows=rows,
+            shapes=self.geography.shapes,
+            periods=periods,
+            columns={one: self.description.column(one) for one in rows},
+            styles=styles,
+            first=[
+                main,
+                measure,
+                *styled[1:],
+                "partial",
+                f"{main}_label",
+                f"{main}_colour",
+                *first,
+            ],
+            overall=overall,
+        )
+
+    def _style(self, name: str) -> dict[Any, tuple[str, str]]:
+        column = self.description.column(name)
+        label = _RELATIVE if column.is_relative else verbatim("{label}")
+        return {
+            value: (label.format(label=words)(self.language), column.colours[value])
+            for value, words in column.words.items()
+            if value != "no data"
+        }
+
+
+def _ranking(
+    rows: pd.DataFrame, partial: Bools, colouring: Colouring, about: dict[str, Any]
+) -> Dots:
+    order, names = np.argsort(-about["values"], kind="stable"), unit_names(rows)
+    return Dots(
+        **about,
+        rows=[f"* {names[row]}" if partial[row] else names[row] for row in order],
+        members=list(order[:, None]),
+        colouring=colouring,
+        with_means=False,
+        notes=[verbatim("* {note}").format(note=PARTIAL)] if partial.any() else [],
+    )
+
+
+def _cloud(
+    title: str, x: np.ndarray, y: np.ndarray, test: pd.Series, names: list[str] | None
+) -> Cloud:
+    sides = np.array([["low-low", "low-high"], ["high-low", "high-high"]], object)
+    quadrants = np.where(x * y == 0, "not significant", sides[1 * (x > 0), 1 * (y > 0)])
+    colouring = colour_values(pd.Series(quadrants), QUADRANT, "en")
+    if pd.isna(test["moran_i"]):
+        return Cloud(title, x, y, colouring, np.nan, "", names)
+    words = [f"I = {number(test['moran_i'], 3)}", f"n = {int(test['n']):,}"]
+    if pd.notna(test["p"]):
+        words.insert(1, p_words(test["p"]))
+    return Cloud(title, x, y, colouring, test["moran_i"], ",  ".join(words), names)
