@@ -13,11 +13,11 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+from made_up_rasters import blocks, patchy, write
 
 import ecohealth
 from ecohealth.model.systems import EIGHT
 from ecohealth.vocabulary.terms import LAND_CLASSES
-from made_up_rasters import blocks, patchy, write
 
 AWKWARD = [
     "=1+1",
@@ -179,7 +179,7 @@ def quadrat_table():
 
 
 def survey(*, located=True, table=None, quadrats=None, **keys):
-    """A stability run on `table`, by default `quadrat_table`. `quadrats` adds keys to its section."""
+    """A stability run on `table`, by default `quadrat_table`. `quadrats` has more of its keys."""
     section = {"id": "id", "group": "belt", "reference": "natural"}
     section["path"] = quadrat_table() if table is None else table
     if located:
