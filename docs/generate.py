@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from docstring_parser import DocstringStyle, parse
+
 import ecohealth
 from ecohealth.health import site as health
 from ecohealth.landscape.levels import Classes, Landscapes
@@ -68,13 +70,46 @@ def default_of(field) -> str:
 def python_api() -> Iterator[str]:
     members = {name: getattr(ecohealth, name) for name in ecohealth.__all__}
     for name, member in sorted(members.items(), key=lambda item: inspect.isclass(item[1])):
-        yield f"### `{name}`\n"
-        if inspect.isfunction(member):
-            yield f"`{name}{signature(member)}`\n"
-        yield f"{inspect.getdoc(member)}\n"
-        if inspect.isclass(member):
-            yield from (f"- `{key}` {one_line(doc)}".strip() for key, doc in members_of(member))
+        yield from reference(f"### `{name}`", name, member)
+        for key, method in public_members(member, inspect.isfunction).items():
+            yield from reference(f"#### `{name}.{key}`", f"{name}.{key}", method)
+
+
+def public_members(owner, is_wanted) -> dict:
+    members = vars(owner).items() if inspect.isclass(owner) else ()
+    return {key: one for key, one in members if not key.startswith("_") and is_wanted(one)}
+
+
+def reference(heading: str, name: str, member) -> Iterator[str]:
+    """One entry of the reference, from a numpydoc docstring."""
+    text = inspect.getdoc(member)
+    doc = parse(text, DocstringStyle.NUMPYDOC)
+    yield f"{heading}\n"
+    if inspect.isfunction(member):
+        yield f"`{name}{signature(member)}`\n"
+    yield f"{doc.description.strip()}\n"
+    rows = {"param": {}, "attribute": {}}
+    for one in doc.params:
+        rows[one.args[0]][one.arg_name] = one.type_name, one.description
+    for key, one in public_members(member, lambda one: isinstance(one, property)).items():
+        if one.__doc__:
+            rows["attribute"].setdefault(key, ("", one.__doc__))
+    for title, listed in zip(("parameter", "attribute"), rows.values(), strict=True):
+        if listed:
+            yield f"| {title} | type | meaning |\n|---|---|---|"
+            for key, cells in listed.items():
+                yield "| " + " | ".join([f"`{key}`", *map(table_cell, cells)]) + " |"
             yield ""
+    for title, entries in ("Returns", doc.many_returns), ("Raises", doc.raises):
+        for one in entries:
+            yield f"**{title}** `{one.type_name}`. {one_line(one.description)}".strip() + "\n"
+    for part in text.partition("Examples\n--------\n")[2].split("\n\n"):
+        if part:
+            yield f"```pycon\n{part}\n```\n" if part.startswith(">>>") else f"{part}\n"
+
+
+def table_cell(text: str | None) -> str:
+    return one_line(text).replace("|", "\\|")
 
 
 def signature(function) -> str:
@@ -84,17 +119,6 @@ def signature(function) -> str:
         if parameter.name != "self"
     ]
     return str(inspect.Signature(bare))
-
-
-def members_of(owner: type) -> Iterator[tuple[str, str | None]]:
-    fields = r'^    ([a-z]\w*): .*\n(?:    """(.*)"""\n)?'
-    yield from re.findall(fields, inspect.getsource(owner), re.MULTILINE)
-    for name, member in vars(owner).items():
-        if not name.startswith("_") and getattr(member, "__doc__", None):
-            if inspect.isfunction(member):
-                yield name + signature(member), member.__doc__
-            elif isinstance(member, property):
-                yield name, member.__doc__
 
 
 def metric_names() -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The default folder of a run's results, which two site files of one name would share."""
+"""The default output folder of a run. Two site files with the same name would share it."""
 
 import hashlib
 import json
@@ -17,12 +17,12 @@ from ecohealth.scratch import scratch_folder
 
 
 def site_id(site: Path) -> str:
-    """Tells site files apart without naming their folders."""
+    """Return a code that identifies a site file, but does not show the names of its folders."""
     return _short_hash(os.fsencode(site.resolve()))
 
 
 def default_folder(site: Path) -> Path:
-    """`results/<the site file's stem>`."""
+    """Return `results/NAME`, where NAME is the name of the site file without its ending."""
     return Path("results", site.absolute().stem)
 
 
@@ -32,7 +32,7 @@ def keep_other_site(folder: Path, site: Path, run: Mapping[str, Any]) -> None:
     with suppress(OSError, ValueError, LookupError, TypeError):
         record = (folder / "run.json").read_bytes()
         earlier = json.loads(record)
-        # A project that was renamed or moved took its results along, or still has the same inputs.
+        # A project that was renamed or moved is known by its relative path, or by its inputs.
         is_other = not (
             earlier["site_id"] == run["site_id"]
             or read_ledger(folder).site == route(folder, site)
@@ -40,7 +40,7 @@ def keep_other_site(folder: Path, site: Path, run: Mapping[str, Any]) -> None:
         )
     if not is_other:
         return
-    # An earlier copy serves, unless the user has emptied it.
+    # Reuse an earlier copy, unless the user has emptied it.
     names = (f"{folder.name}-{_short_hash(record + bytes(n))}" for n in count())
     aside = next(
         path

@@ -1,4 +1,4 @@
-"""Keeps a run's years from differing in NDVI because of how it was made or stored."""
+"""Makes sure that the NDVI of the years does not differ because of how it was made or stored."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -16,12 +16,12 @@ from ecohealth.study.site import YearSection
 from ecohealth.study.year_rasters import YearRasters
 from ecohealth.vocabulary.text import Text, some
 
-# NDVI × 1,000, read as if it were × 10,000, stays under this. Even deserts pass it somewhere.
+# NDVI × 1,000 that is read as × 10,000 stays under this. Even a desert exceeds it somewhere.
 MISSCALED_PEAK = 0.1
 MISSCALED_RATIO = 5
-# So many cells may be undeclared fills, and say nothing of the scale.
+# This share of the cells may be undeclared fill values, which say nothing about the scale.
 STRAY_SHARE = 0.01
-# A maximum of this many times the scenes is clearly greener.
+# The maximum of this many times more scenes is clearly higher.
 SCENES_RATIO = 1.5
 
 OTHER_MONTHS = Text(
@@ -48,10 +48,10 @@ def in_shared_months(
     stated: Mapping[int, YearSection],
     baseline: MeasurementSettings,
 ) -> list[YearRasters]:
-    """The dates with the scenes of one season: the baseline's months, or else those that all have.
+    """Keep only the scenes of the baseline's months, or else of the months that all years have.
 
-    Each month weighs as much as it does in the baseline or the first year, however many clear views
-    it has. A year that states its `months` is left as it is.
+    Each month gets the same weight as in the baseline or in the first year. A year that states its
+    `months` is not changed.
     """
     seasons = [rasters.ndvi_source.months for rasters in year_rasters if rasters.ndvi_source]
     shared = set(baseline.months or set(range(1, 13)).intersection(*filter(None, seasons)))
@@ -93,7 +93,7 @@ def check_ready_composites(
     stated: Mapping[int, YearSection],
     baseline: MeasurementSettings,
 ) -> None:
-    """Refuse composites of our own whose tags show that they cannot be compared."""
+    """Refuse composites from `ecohealth ndvi` whose tags show that they cannot be compared."""
     ready = {
         rasters.year: rasters.ndvi_source
         for rasters in year_rasters
@@ -105,9 +105,9 @@ def check_ready_composites(
         if ndvi.surface and baseline.months and {*(ndvi.months or ())} != {*baseline.months}:
             raise _refusal(year, "the baseline", _other_months(ndvi.months, baseline.months))
     for (year, one), (other_year, other) in combinations(ready.items(), 2):
-        # A baseline settles the months, and a year that states its own is followed.
-        is_settled = baseline.months or any(stated[y or 0].months for y in (year, other_year))
-        if not is_settled and (_lacks_months(one, other) or _lacks_months(other, one)):
+        # The months are not compared if a baseline fixes them, or if a year states its own.
+        is_fixed = baseline.months or any(stated[y or 0].months for y in (year, other_year))
+        if not is_fixed and (_lacks_months(one, other) or _lacks_months(other, one)):
             raise _refusal(year, other_year, _other_months(one.months, other.months))
         if (one.surface or other.surface) and (fault := _unlike(one, other)):
             raise _refusal(year, other_year, fault)
@@ -117,13 +117,12 @@ def _refusal(one: object, other: object, fault: str) -> InputError:
     return InputError(
         f"The NDVI of {one} and of {other} cannot be compared: {fault}. Name the scenes themselves "
         "as `ndvi`, or make each again with `ecohealth ndvi --method median` and the same "
-        "`--months`, of those that all have. To use them as they are, state `composite` for each "
-        "year."
+        "`--months`. To use them as they are, state `composite` for each year."
     )
 
 
 def _lacks_months(ndvi: NdviSource, ready: NdviSource) -> bool:
-    """Scenes can be left out to match a ready raster, and not the other way round."""
+    """Scenes can be left out to match a ready raster, but a ready raster cannot be changed."""
     return bool(ready.surface and {*(ready.months or ())} - {*(ndvi.months or ())})
 
 
@@ -148,7 +147,7 @@ def check_scales(
     means: Sequence[UnitMeans | None],
     saved: HealthModel | None,
 ) -> None:
-    """Refuse a year whose NDVI is a tenth of another's, or of the baseline's, all over."""
+    """Refuse a year whose NDVI is everywhere about a tenth of another year's or the baseline's."""
     samples = {
         rasters.year: (rasters.ndvi_source.surface, values)
         for rasters, found in zip(year_rasters, means, strict=True)
@@ -170,8 +169,7 @@ def check_scales(
         if others[greenest] > max(MISSCALED_RATIO * typical[str(year)], MISSCALED_PEAK):
             raise InputError(
                 f"{surface.raster.name}: at the scale {surface.meaning.scale:g}, its NDVI is "
-                "almost "
-                f"nowhere over {peak:.2g}, and that of {greenest} is typically "
+                f"almost nowhere over {peak:.2g}, and that of {greenest} is typically "
                 f"{others[greenest]:.2g}. One of them has a wrong scale. Correct `ndvi_scale`: "
                 "0.001 is for NDVI × 1,000, and 0.0001 for NDVI × 10,000."
             )

@@ -17,6 +17,32 @@ from ecohealth.study.year_rasters import YearRasters
 from ecohealth.vocabulary.text import Remarks, Text, some
 from ecohealth.workers import Workers
 
+CHANGED = Text(
+    "The {what} differs between dates ({which}), so some of the change may be in the data and "
+    "not on the ground.",
+    "各期的{what}不一致（{which}），部分变化可能来自数据本身而非地面实际。",
+)
+WHAT_CHANGED = {
+    "legend": Text("land-use legend", "土地利用分类体系"),
+    "sensor": Text("NDVI sensor", "NDVI 传感器"),
+    "composite": Text("NDVI composite", "NDVI 合成方式"),
+    "months": Text("list of the scenes' months", "影像月份"),
+}
+NO_NDVI = Text(
+    "{year} has no NDVI, so its grades say nothing of vigour.",
+    "{year} 年没有 NDVI 数据，其等级未反映活力。",
+)
+NOT_IN_STANDARD = Text(
+    "The saved standard does not grade {names}, since a year of its baseline had no values. To use "
+    "new values, fit a new standard.",
+    "所用的已保存标准不含 {names}，因为其基准期有年份缺少该指标。如需使用，请重新建立标准。",
+)
+HELD_FIXED = Text(
+    "{years} have the same NDVI, so vigour is held fixed: it has no part in the change "
+    "between them.",
+    "{years} 年使用同一份 NDVI，因此活力保持不变，不参与这些年份之间的变化。",
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class GradedUnits:
@@ -42,7 +68,7 @@ def grade_measures(
         changes = compare_periods(table, periods, grades, fit.model, shared, scaled=scaled)
         steps = year_to_year(graded_years(table, periods, grades), changes)
         remarks, notices = change_cautions(table, steps, fit.model)
-    about_data = data_notices(inputs, year_rasters, fit.model)
+    about_data = _data_notices(inputs, year_rasters, fit.model)
     return GradedUnits(
         fit=fit,
         grades=grades,
@@ -78,36 +104,10 @@ def _fit(inputs: HealthInputs, measures: Measures) -> Fit:
     )
 
 
-CHANGED = Text(
-    "The {what} differs between dates ({which}), so some of the change may be in the data and "
-    "not on the ground.",
-    "各期的{what}不一致（{which}），部分变化可能来自数据本身而非地面实际。",
-)
-WHAT_CHANGED = {
-    "legend": Text("land-use legend", "土地利用分类体系"),
-    "sensor": Text("NDVI sensor", "NDVI 传感器"),
-    "composite": Text("NDVI composite", "NDVI 合成方式"),
-    "months": Text("list of the scenes' months", "影像月份"),
-}
-NO_NDVI = Text(
-    "{year} has no NDVI, so its grades say nothing of vigour.",
-    "{year} 年没有 NDVI 数据，其等级未反映活力。",
-)
-NOT_IN_STANDARD = Text(
-    "The saved standard does not grade {names}, since a year of its baseline had no values. To use "
-    "new values, fit a new standard.",
-    "所用的已保存标准不含 {names}，因为其基准期有年份缺少该指标。如需使用，请重新建立标准。",
-)
-HELD_FIXED = Text(
-    "{years} have one and the same NDVI, so vigour is held fixed: it has no part in the change "
-    "between them.",
-    "{years} 年使用同一份 NDVI，因此活力保持不变，不参与这些年份之间的变化。",
-)
-
-
-def data_notices(
+def _data_notices(
     inputs: HealthInputs, year_rasters: Sequence[YearRasters], model: HealthModel
 ) -> Iterator[Text]:
+    """Say where the data of the years differ, and where years share one NDVI."""
     by_name = {
         str(rasters.year): rasters.measurement_settings(inputs.standard.rules)
         for rasters in year_rasters

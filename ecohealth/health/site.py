@@ -43,17 +43,17 @@ def _standard(value: Any, info: ValidationInfo) -> str | SavedModel:
 
 
 class UnitsSection(LayerKeys):
-    """What is graded. Without this section, the whole raster is one unit."""
+    """The units that are graded. Without this section, the whole raster is one unit."""
 
     path: LayerPath | None = None
     """The boundaries: a shapefile or its zip, GeoPackage, GeoJSON, file geodatabase or KML."""
     id: str | None = None
-    """The field that tells the units apart, if there are several."""
+    """The field that identifies the units. It is needed if there are several."""
     name: str | None = None
-    """The field that labels them."""
+    """The field that holds the names of the units."""
     grid_m: Length | None = None
-    """Grade square cells of this side: inside the boundaries or, without any, wherever there is
-    land use. The cells get ids and names of their own."""
+    """Grade square cells with sides of this many metres. They fill the boundaries or, if there are
+    none, the area that has land use. The cells get their own ids and names."""
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -63,41 +63,49 @@ class UnitsSection(LayerKeys):
 
 
 class TableFile(Section):
-    """Columns to join to the units by id and, if it has a `year`, by year. Write `[[table]]`
-    for several. With no `[years]`, the indicators themselves come from the tables, and the first
-    gives the years. Its `area_km2`, `coverage` and `share_` columns are read as `indicators` writes
-    them."""
+    """A table whose columns are joined to the units by id, and by year if it has a `year` column.
+
+    Write `[[table]]` for each of several tables. If the site has no `[years]`, the indicators come
+    from the tables, and the first table gives the years. Its columns `area_km2`, `coverage` and
+    `share_…` then mean the same as in the output of `ecohealth indicators`.
+    """
 
     path: TablePath
     """A CSV file or a workbook."""
     id: str | None = None
-    """The column of ids. By default that of the units, or `id`."""
+    """The column that identifies the units. By default, it is the `id` of `[units]`, or the column
+    `id`."""
     name: str | None = None
-    """The column of names, where there are no boundaries. By default `name`, if there is one."""
+    """The column of names, if there are no boundaries. By default, it is the column `name`, if the
+    table has one."""
     sheet: str | None = None
-    """In a workbook."""
+    """The sheet to read, if the file is a workbook."""
     encoding: str | None = None
     """The encoding of a CSV file, such as `"gb18030"`. By default it is detected."""
 
 
 class IndicatorEntry(Labelled):
-    """Changes one of the system's indicators, or adds another. Under a saved standard, say again
-    where each added one comes from; a `metric` must be the baseline's."""
+    """Changes one of the system's indicators, or adds another.
+
+    With a saved standard, say again where each added indicator comes from. A `metric` must be the
+    same as in the baseline.
+    """
 
     drop: bool = False
-    """Leave it out."""
+    """Leave this indicator out."""
     group: Annotated[str, Field(min_length=1)] | None = None
-    """Needed for a new one: `"vigour"`, `"organisation"`, `"resilience"`, or a name of your own,
-    such as `"services"`."""
+    """Its group: `"vigour"`, `"organisation"`, `"resilience"`, or a name of your own, such as
+    `"services"`. A new indicator needs one."""
     better: Literal["high", "low"] | None = None
-    """Needed for a new one, unless `knots` shows it."""
+    """Whether `"high"` or `"low"` values are better. A new indicator needs this or `knots`."""
     weight: float | None = Field(default=None, ge=0)
-    """Its share of the index. By default each group weighs the same, and so do its members."""
+    """Its share of the index. By default, all groups have the same weight, and so do the members of
+    a group."""
     knots: Annotated[list[float], Field(min_length=6, max_length=6)] | None = None
-    """Six values from worst to best, in place of the standard's."""
+    """The six edges of its five classes, from worst to best. They replace those of the standard."""
     coefficients: ByClass | None = None
-    """Make it Σ class share × coefficient, as in `{ forest = 19.0, cropland = 4.0 }`. A class that
-    is not listed counts as 0."""
+    """Compute it as the sum of class share × coefficient, as in `{ forest = 19.0, cropland = 4.0
+    }`. A class that is not listed counts as 0."""
 
     @property
     def is_complete(self) -> bool:
@@ -106,30 +114,35 @@ class IndicatorEntry(Labelled):
 
 
 class Driver(Variable):
-    """A factor for GeoDetector to test against the index."""
+    """A factor that may explain the index. GeoDetector tests it."""
 
     categorical: bool = False
-    """Its numbers are classes. Of a raster, each unit then takes its commonest."""
+    """Treat its numbers as classes. From a raster, each unit then takes its most common class."""
 
 
 class Grading(Section):
     """How indicators become grades."""
 
     system: SystemName | None = None
-    """`"habitat"`, the default, or the paper's `"eight"`. A standard, `resilience = "published"`
-    and a section for one of the paper's six indicators can imply `"eight"`."""
+    """The system of indicators: `"habitat"`, or the paper's `"eight"`. The default is `"habitat"`,
+    unless the standard, `resilience = "published"` or a section for one of the paper's six pattern
+    indicators implies `"eight"`."""
     standard: Annotated[str | SavedModel, PlainValidator(_standard)] = "jenks"
-    """`"jenks"`, `"yunnan"`, or the `model.json` of a baseline."""
+    """The standard to grade by: `"jenks"`, `"yunnan"`, or the path of the `model.json` of a
+    baseline."""
     procedure: Literal["monotone", "published"] = "monotone"
-    """`"published"` is for reproducing the paper, not for decisions."""
+    """How the network is trained: `"monotone"` or `"published"`. Use `"published"` only to
+    reproduce the paper, and not for decisions."""
     scaled: bool = False
-    """The table's values are already on the scale of `"yunnan"`."""
+    """Set this if the table's values are already on the scale of the `"yunnan"` standard."""
     graded: str | None = None
-    """A column of your own grades, 1 to 5, for some units. The network learns from them."""
+    """A column with your own grades, from 1 to 5, for some of the units. The network learns from
+    them."""
     min_coverage: Share = LEAST_COVERAGE
-    """A unit with less valid land use than this gets no grade."""
+    """A unit gets no grade if land-use data cover less than this share of it."""
     min_ndvi_coverage: Share = LEAST_NDVI_COVERAGE
-    """With less valid area than this, NDVI or another raster's mean is missing."""
+    """The mean of NDVI or of another raster is left empty if its data cover less than this share of
+    the unit."""
 
     @property
     def saved(self) -> SavedModel | None:
@@ -140,7 +153,7 @@ class Grading(Section):
 class HealthSite(Site):
     kind: Literal["health"] = "health"
     natural: Several[LandClass] | None = None
-    """The classes that count as natural land: by default forest, grassland and water. The vital
+    """The classes that count as natural land. The default is forest, grassland and water. The vital
     class always counts."""
     units: UnitsSection = UnitsSection()
     years: dict[Year, YearSection] = {}
@@ -152,7 +165,7 @@ class HealthSite(Site):
     @field_validator("indicators")
     @classmethod
     def _in_any_case(cls, entries: dict[str, IndicatorEntry]) -> dict[str, IndicatorEntry]:
-        """`NDVI` is `ndvi`, and not another indicator beside it."""
+        """Read `NDVI` as the built-in `ndvi`, and not as a new indicator."""
         if len({name.casefold() for name in entries}) < len(entries):
             raise ValueError("Two names differ only in letter case. Merge or rename them.")
 

@@ -1,4 +1,4 @@
-"""One date's land in the six classes: all that the formulas of the health indicators read."""
+"""The land of one year in the six classes. The formulas of the indicators read only this."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,11 +20,11 @@ KM2_M2 = 1e6
 @dataclass(frozen=True, kw_only=True)
 class Land:
     units: Landscapes
-    """A code is a place in LAND_CLASSES."""
+    """The sums of the scan. A class's code is its position in LAND_CLASSES."""
     ndvi: Floats
     vital_class: str
     coefficients: Mapping[str, float]
-    """Of resilience."""
+    """The resilience coefficient of each class."""
 
     @cached_property
     def shares(self) -> pd.DataFrame:
@@ -36,20 +36,21 @@ class Land:
         )
 
     def of_vital(self, by_class: Floats, *, absent: float = np.nan) -> Floats:
+        """Pick each unit's value for the vital class. A unit without it gets `absent`."""
         code = list(LAND_CLASSES).index(self.vital_class)
         return of_class(self.units, code, by_class, absent=absent)
 
     def natural(self, tally: str) -> Floats:
-        """A sum over the patches of the natural classes taken as one. 0 where there are none."""
+        """Sum over the patches of all natural classes taken as one. It is 0 if there are none."""
         assert self.units.sums.merged
         return Landscapes(_at_one_scale(self.units.sums.merged))[tally]
 
     def vital(self, tally: str) -> Floats:
-        """A sum over the patches of the vital class. 0 where there are none."""
+        """Sum over the patches of the vital class. It is 0 if there are none."""
         return self.of_vital(_at_one_scale(self.units.sums).tallies[tally], absent=0)
 
     def whole(self, tally: str) -> Floats:
-        """A sum over all patches."""
+        """Sum over all patches."""
         return Landscapes(_at_one_scale(self.units.sums))[tally]
 
     @property
@@ -58,11 +59,11 @@ class Land:
 
 
 def _at_one_scale(sums: Sums) -> Sums:
-    """Else a patch would take its class's mean scale, which clearing another patch can raise."""
+    """Use areas on the map, so that clearing one patch never changes the area of another."""
     return sums.on_map or sums
 
 
-# Li, Wu and Liu give unused land 1.0, under which stripping a forest bare raises its resilience.
+# Li, Wu and Liu give unused land 1.0, so clearing a forest raises its resilience.
 PUBLISHED = {
     "cropland": 0.3,
     "forest": 0.8,
@@ -77,7 +78,7 @@ Resilience = str | Mapping[str, float]
 
 
 def coefficients_of(choice: Resilience, defaults: Mapping[str, float]) -> dict[str, float]:
-    """The defaults, the published coefficients, or the defaults with some classes changed.
+    """Return the default or the published coefficients, or the defaults with some changed.
 
     >>> coefficients_of({"Unused": 0}, {"forest": 0.8, "unused": 0.2})
     {'forest': 0.8, 'unused': 0.0}
@@ -95,21 +96,21 @@ def coefficients_of(choice: Resilience, defaults: Mapping[str, float]) -> dict[s
 
 
 def by_class(coefficients: Mapping[str, float]) -> dict[str, float]:
-    """With the classes' names as we spell them, in whatever letter case they were given."""
+    """Check the names of the classes, and return the coefficients under lower-case names."""
     for name in coefficients:
         if name.casefold() not in LAND_CLASSES:
-            raise InputError(f'"{name}" is no land-use class. {suggestion(name, LAND_CLASSES)}')
+            raise InputError(f'"{name}" is not a land-use class. {suggestion(name, LAND_CLASSES)}')
     return {name.casefold(): float(value) for name, value in coefficients.items()}
 
 
 def weighted_shares(shares: pd.DataFrame, coefficients: Mapping[str, float]) -> pd.Series:
-    """Σ share × coefficient, from the columns `share_<class>`.
+    """Return the sum of share × coefficient, from the columns `share_<class>`.
 
     >>> shares = pd.DataFrame({"share_forest": [0.5], "share_water": [0.5]})
     >>> weighted_shares(shares, {"forest": 1.0, "water": 0.5}).item()
     0.75
     """
-    # Summed in one order, so that the order of a site's table cannot move the last digit.
+    # Always sum in the same order, so that the order in a site file cannot change the last digit.
     names = [name for name in LAND_CLASSES if name in coefficients]
     terms = (shares[f"share_{name}"] * coefficients[name] for name in names)
     return sum(terms, pd.Series(0.0, shares.index))

@@ -1,4 +1,4 @@
-"""What the indicators depend on, and so what must agree before two sets of them are compared."""
+"""The settings that indicators depend on. Only values with the same settings can be compared."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
@@ -11,13 +11,13 @@ from ecohealth.arrays import Floats
 from ecohealth.errors import InputError, listing
 
 CELL_SIZE_TOLERANCE = 0.05
-# Smaller units have more extreme values, so knots hold only for units of about their own size.
+# Smaller units have more extreme values, so knots are valid only for units of a similar size.
 UNIT_SIZE_RATIO = 5
 
 
 @dataclass(frozen=True, kw_only=True)
 class MeasurementSettings:
-    """How a set of indicators was measured. None is unknown, and agrees with anything."""
+    """How a set of indicators was measured. None means unknown, and agrees with any value."""
 
     cell_size_m: float | None = None
     neighbours: int | None = None
@@ -26,19 +26,19 @@ class MeasurementSettings:
     vital_class: str | None = None
     ndvi_level: str | None = None
     legend: str | None = None
-    """Like `sensor`, it only describes: a difference is for the caller to flag, never refused."""
+    """A difference in `legend`, `sensor` or `months` gives a notice, and is not refused."""
     sensor: str | None = None
     natural: tuple[str, ...] | None = None
     composite: str | None = None
     """How scenes were combined."""
     months: tuple[int, ...] | None = None
-    """Those of the scenes. Like `sensor`, they only describe."""
+    """The months of the scenes."""
     month_scenes: tuple[int, ...] | None = None
-    """How many scenes each of those months has, or stands for. It weighs so much in a median."""
+    """The weight of each of those months in a median, as a number of scenes."""
     unit_km2: float | None = None
     """The median size of a unit."""
     unit_range_km2: tuple[float, float] | None = None
-    """The smallest and the largest."""
+    """The sizes of the smallest and the largest unit."""
 
     def with_sizes(self, areas_km2: Floats) -> "MeasurementSettings":
         if not len(areas := areas_km2[areas_km2 > 0]):
@@ -48,7 +48,9 @@ class MeasurementSettings:
 
 
 def check_comparable(by_name: Mapping[str, MeasurementSettings]) -> MeasurementSettings:
-    """Refuse bases that differ; return each field's first known value. Messages use the keys.
+    """Refuse settings that differ, and return the first known value of each field.
+
+    The keys name the settings in messages.
 
     >>> early, late = MeasurementSettings(cell_size_m=30), MeasurementSettings(neighbours=8)
     >>> check_comparable({"2000": early, "2010": late}).neighbours
@@ -81,7 +83,7 @@ def _differences(
                 "cell size",
                 f"{one.cell_size_m:,.5g} m",
                 f"{other.cell_size_m:,.5g} m",
-                "Resample the land use to one cell size, or assess them apart.",
+                "Resample the land use to one cell size, or assess them separately.",
             )
     if _sizes_differ(one, other):
         yield (
@@ -112,7 +114,7 @@ def _differences(
 
 
 def _sizes_differ(baseline: MeasurementSettings, other: MeasurementSettings) -> bool:
-    """A few of a baseline's own units may be far from its typical one, and are not refused."""
+    """Sizes within the range of the baseline's own units are always accepted."""
     if not (baseline.unit_km2 and baseline.unit_range_km2 and other.unit_km2):
         return False
     smaller, larger = sorted([baseline.unit_km2, other.unit_km2])

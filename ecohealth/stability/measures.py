@@ -23,7 +23,7 @@ LITTLE_LANDUSE = Text(
 def measure_quadrats(
     inputs: SurveyInputs, year_rasters: Sequence[YearRasters], workers: Workers
 ) -> tuple[pd.DataFrame, Remarks]:
-    """The survey has the scored indicators, then any others of the eight."""
+    """Return the quadrats with their scored indicators, then any others of the paper's eight."""
     needs, least = scan_needs(inputs.quantities), inputs.rules.min_ndvi_coverage
     scans = [rasters.measure(inputs.rules, workers, needs=needs) for rasters in year_rasters]
     columns = {name: one.values(scans, workers, least) for name, one in inputs.added.items()}

@@ -1,4 +1,4 @@
-"""The quadrats of a survey: their table, their groups and, if they have any, their places."""
+"""Reads the quadrats of a survey: their table, their groups, and their locations if given."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ LAYER_ENDINGS = (".shp", ".gpkg", ".geojson", ".json", ".kml", ".kmz", ".gdb", "
 class Quadrats:
     table: Table
     labels: pd.DataFrame
-    """`id` and `group`."""
+    """The columns `id` and `group`."""
     shapes: GeoSeries | None
     """Points or polygons, as they are drawn."""
     notices: tuple[Text, ...]

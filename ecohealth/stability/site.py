@@ -20,33 +20,35 @@ from ecohealth.study.site import (
 
 
 class QuadratsSection(LayerKeys):
-    """The survey."""
+    """The table or layer of the survey, with a row for each quadrat."""
 
     path: TablePath
     """A CSV file, a workbook, or a GIS layer of points or polygons."""
     id: str
-    """The column that tells the quadrats apart."""
+    """The column that identifies the quadrats."""
     group: str
-    """The column of belts or treatments."""
+    """The column that gives each quadrat's belt or treatment."""
     reference: str | None = None
-    """The group that counts as stable. Needed unless a saved `standard` is given."""
+    """The group that counts as stable. It is needed unless a saved `standard` is given."""
     sheet: str | None = None
-    """In a workbook."""
+    """The sheet to read, if the file is a workbook."""
     x: str | None = None
-    """The column of longitudes or eastings. With `y` and `crs`, it adds maps and LISA."""
+    """The column of longitudes or eastings. With `x`, `y` and `crs`, you also get maps and LISA
+    clusters."""
     y: str | None = None
     """The column of latitudes or northings."""
     shapes: LayerValue | None = None
-    """Or a GIS layer of the quadrats, with the same `id` column. To filter its rows, give a table
-    such as `{ path = "plots.shp", where = { kind = "plot" } }`."""
+    """A GIS layer of the quadrats with the same `id` column, instead of `x` and `y`. To filter its
+    rows, give a table such as `{ path = "plots.shp", where = { kind = "plot" } }`."""
     table_encoding: str | None = None
-    """The encoding of the CSV file when `shapes` is given, since `encoding` is then the layer's."""
+    """The encoding of the CSV file if `shapes` is given. `encoding` is then for the layer."""
     size_m: Length | None = None
-    """The side of a quadrat. Points then become squares."""
+    """The length of a quadrat's side, in metres. Points then become squares."""
     context_m: Length = 300
-    """The side of the square around each quadrat whose landscape is measured."""
+    """The side, in metres, of the square around each quadrat in which the landscape is measured."""
     scores: str | None = None
-    """A column of your own scores, 1 (stable) to 5, for some quadrats, to learn from."""
+    """A column with your own scores, from 1 (stable) to 5, for some of the quadrats. The network
+    learns from them."""
 
     @model_validator(mode="after")
     def _has_whole_coordinates(self) -> Self:
@@ -58,47 +60,51 @@ class QuadratsSection(LayerKeys):
 
 
 class Species(Section):
-    """A table of abundances, long or wide. It gives the indicator `shannon`."""
+    """A table of species abundances, in long or wide form. It gives the indicator `shannon`."""
 
     path: TablePath
     """A CSV file or a workbook."""
     sheet: str | None = None
-    """In a workbook."""
+    """The sheet to read, if the file is a workbook."""
     encoding: str | None = None
     """The encoding of a CSV file, such as `"gb18030"`. By default it is detected."""
     id: str | None = None
-    """The column of quadrats, if it is not found by itself."""
+    """The column that identifies the quadrats. By default it is detected."""
     species: str | None = None
-    """The column of species."""
+    """The column of species names."""
     abundance: str | None = None
     """In a long table, the column of counts or cover."""
     ignore: Several[str] = []
-    """In a wide table, what is no species."""
+    """In a wide table, the columns that are not species."""
 
 
 class IndicatorEntry(Labelled):
-    """One for each quantity that is scored. With `[rasters]`, the eight health indicators, such
-    as `ndvi` and `er`, can be named too."""
+    """Write one section for each quantity that is scored.
+
+    With `[rasters]`, you can also name the eight health indicators, such as `ndvi` and `er`.
+    """
 
     degraded: float | None = None
-    """Its value on bare ground, which also sets its direction. Needed without a `standard`."""
+    """Its value on bare ground. This also shows which direction is worse. It is needed unless a
+    saved `standard` is given."""
     two_sided: bool = False
-    """Passing the reference is a shortfall too."""
+    """Also count it as a shortfall if a quadrat goes beyond the reference."""
     min: float | None = None
-    """The least value that it can take."""
+    """The lowest value that it can take."""
     max: float | None = None
-    """The greatest."""
+    """The highest value that it can take."""
 
 
 class Scoring(Section):
     """How indicators become scores."""
 
     training: Literal["hybrid", "published"] = "hybrid"
-    """`"published"` is the paper's gradient descent."""
+    """How the network is trained: `"hybrid"`, or `"published"` for the paper's gradient descent."""
     compare_trainings: bool = False
     """Run the other training too, and report the two side by side."""
     standard: Annotated[SavedModel, PlainValidator(saved_model)] | None = None
-    """The `model.json` of an earlier survey, to score against its reference."""
+    """The path of the `model.json` of an earlier survey. The quadrats are scored against its
+    reference."""
 
 
 class StabilitySite(Site):

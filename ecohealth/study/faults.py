@@ -1,4 +1,4 @@
-"""How the steps find faults in the input, and say where they lie."""
+"""Helps the steps to collect the problems in the input, and to say where they are."""
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ def attempt(
     *arguments: Options.args,
     **options: Options.kwargs,
 ) -> Value | None:
-    """The step's result; or None, with its faults added to `problems`."""
+    """Return the step's result. If it fails, add its problems to `problems` and return None."""
     with problems.gather():
         return step(*arguments, **options)
     return None
@@ -27,7 +27,7 @@ def attempt(
 
 @contextmanager
 def headed_by(source: str) -> Iterator[None]:
-    """Name the file in the faults that a step finds in its frame."""
+    """Put the name of the file before each problem that a step finds."""
     try:
         yield
     except InputError as error:
@@ -36,7 +36,7 @@ def headed_by(source: str) -> Iterator[None]:
 
 @contextmanager
 def explained_by(cautions: Collection[Text]) -> Iterator[None]:
-    """If the step fails, these may be why, and there will be no results to carry them."""
+    """If the step fails, log these notices, because they may explain the failure."""
     try:
         yield
     except InputError:
@@ -49,7 +49,7 @@ def language_of(given: object) -> Language:
 
 
 def one_of(known: Collection[Choice], given: object, what: str) -> Choice:
-    """The known choice, in whatever letter case it was given.
+    """Return the known choice that was given, in any letter case.
 
     >>> one_of(["forest", "water"], "Forest", "class")
     'forest'

@@ -1,4 +1,4 @@
-"""Where a date's NDVI comes from: a raster that is ready, or scenes to be combined."""
+"""Where the NDVI of a year comes from: a ready raster, or scenes that must be combined."""
 
 import re
 from collections import defaultdict
@@ -49,16 +49,16 @@ class NdviSource:
     level: str | None
     sensor: str | None
     surface: Surface | None = None
-    """None until the scenes are combined."""
+    """The NDVI under the units. It is None until the scenes are combined."""
     scenes: tuple[Scene, ...] = ()
     method: str | None = None
-    """How the scenes are combined or, if its tags tell, how a ready raster was."""
+    """How the scenes are combined. For a ready raster, it comes from the tags."""
     months: tuple[int, ...] | None = None
-    """Those of the scenes, likewise."""
+    """The months of the scenes. For a ready raster, they come from the tags."""
     month_views: Mapping[int, int] | None = None
-    """How many clear views of a place each month typically has, if the masks were looked at."""
+    """The typical number of clear views of a place in each month, if the cloud masks were read."""
     month_scenes: tuple[int, ...] | None = None
-    """How many scenes each month stands for, if they were weighted to match another date's."""
+    """The weight of each month as a number of scenes, if it was matched to another year."""
     notices: tuple[Text, ...] = ()
 
     @property
@@ -71,7 +71,7 @@ class NdviSource:
 
     @property
     def scene_count(self) -> int:
-        """0 where it is not known."""
+        """The number of scenes, or 0 if it is not known."""
         tag = self.surface.raster.tiles[0].tags.get("NDVI_SCENES", "") if self.surface else ""
         return int(tag) if tag.isdecimal() else len(self.scenes)
 
@@ -103,7 +103,7 @@ class NdviSource:
         return replace(self.of_scenes(kept), month_views=views, notices=(*self.notices, notice))
 
     def combined(self, folder: Path, workers: Workers) -> "NdviSource":
-        """With its scenes made into a composite in `folder`, unless one there is still right."""
+        """Combine the scenes into a composite in `folder`, or reuse one that is still valid."""
         if not self.scenes:
             return self
         method = cast(Method, self.method)
@@ -125,7 +125,7 @@ def open_ndvi_source(
     method: Method | None = None,
     months: Collection[int] | None = None,
 ) -> NdviSource:
-    """Scenes are combined by `method` or, if none is stated, by `default`."""
+    """Open a raster or scenes. Scenes will be combined by `method`, or else by `default`."""
     paths = expand(source.patterns)
     if not holds_scenes(paths):
         surface = Surface.under(open_ndvi(source, year=year), shapes)
@@ -163,16 +163,16 @@ def open_ndvi_source(
 
 
 def _refuse_other_places(scenes: tuple[Scene, ...], shapes: GeoSeries, source: RasterFile) -> None:
-    """By their frames alone. Of scenes that must first be unpacked, only the composite tells."""
+    """Refuse scenes whose bounds all miss the units. Packed scenes are checked only later."""
     if any(scene.is_packed for scene in scenes):
         return
     for scene in scenes:
         grid = read_headers(scene).grid
         left, bottom, right, top = grid.bounds
         west, south, east, north = transform_bounds(shapes.crs, grid.crs, *shapes.total_bounds)
-        # A frame that wraps around the globe, or leaves the scene's map, proves nothing.
-        sound = np.isfinite([west, south, east, north]).all() and west <= east
-        if not sound or (west <= right and east >= left and south <= top and north >= bottom):
+        # Bounds that cross the date line, or lie outside the scene's CRS, cannot be tested.
+        is_usable = np.isfinite([west, south, east, north]).all() and west <= east
+        if not is_usable or (west <= right and east >= left and south <= top and north >= bottom):
             return
     raise InputError(
         f"{source}: none of these scenes overlaps the units. Check their path and row, or their "
@@ -181,7 +181,7 @@ def _refuse_other_places(scenes: tuple[Scene, ...], shapes: GeoSeries, source: R
 
 
 def _other_years(scenes: tuple[Scene, ...], year: int, source: RasterFile) -> tuple[Text, ...]:
-    """Neighbouring years fill a cloudy one's gaps. Years far apart mean a wrong pattern."""
+    """Allow scenes of nearby years, which fill gaps. Distant years mean a wrong file pattern."""
     years = sorted({scene.date.year for scene in scenes if scene.date})
     if max([year, *years]) - min([year, *years]) > MOST_YEARS_APART:
         raise InputError(
@@ -192,7 +192,7 @@ def _other_years(scenes: tuple[Scene, ...], year: int, source: RasterFile) -> tu
 
 
 def _points_in(shapes: GeoSeries) -> Floats:
-    """x and y of points that are shared among the shapes by area, however scattered these are."""
+    """Return x and y of sample points. Each shape gets a number in proportion to its area."""
     parts = shapely.get_parts(shapes.to_numpy())
     areas = shapely.area(parts).cumsum()
     if not areas.any():

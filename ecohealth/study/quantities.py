@@ -1,4 +1,4 @@
-"""Quantities that a site adds, as indicators or drivers: from a column, a raster or a metric."""
+"""The quantities that a site adds as indicators or drivers, from a column, a raster or a metric."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -36,14 +36,14 @@ class Columns:
 
     joined: Sequence[tuple[Table, Match]]
     fields: tuple[Table, Match] | None = None
-    """Those of the units' layer, for the names that no table has."""
+    """The fields of the units' layer. They are used for names that no table has."""
 
     def numbers(self, name: str) -> pd.Series:
         table, match = self.holder(name)
         return match.take(table.numbers(name))
 
     def factor(self, name: str, *, categorical: bool) -> pd.Series:
-        """Numbers if it holds them and they are no classes, and else text."""
+        """Return a driver's column as numbers, classes or text."""
         table, match = self.holder(name)
         if not table.holds_numbers(name):
             return match.take(table.text(name).replace("", None).astype(object))
@@ -57,6 +57,7 @@ class Columns:
         return any(table.has(name) for table in self.tables)
 
     def holder(self, name: str) -> tuple[Table, Match]:
+        """Return the one table that has this column."""
         holders = [pair for pair in self.joined if pair[0].has(name)]
         if len(holders) > 1:
             raise InputError(
@@ -95,14 +96,14 @@ class _Classes:
 
 @dataclass(frozen=True, kw_only=True)
 class Quantity:
-    """One of its three sources is set."""
+    """A quantity that has been opened. Only one of `column`, `metric` and `layers` is set."""
 
     name: str
     column: pd.Series | None = None
     metric: Metric | None = None
     code: int | None = None
     layers: Sequence[Surface | _Classes] = field(default_factory=list)
-    """One for each year."""
+    """A raster for each year."""
 
     @property
     def files(self) -> list[Path]:
@@ -119,7 +120,7 @@ class Quantity:
     def values(
         self, measured: Sequence[YearScan], workers: Workers, least_coverage: float
     ) -> pd.Series:
-        """A value for each year and unit, the years in turn."""
+        """Return a value for each year and unit, year by year."""
         if self.column is not None:
             return self.column
         if self.metric:
@@ -140,14 +141,14 @@ def scan_needs(quantities: Iterable[Quantity]) -> list[Product[Any, Any]]:
 
 @dataclass(frozen=True, kw_only=True)
 class Sources:
-    """All that a quantity can come from."""
+    """All the data that a quantity can come from."""
 
     columns: Columns
     years: Sequence[int | None]
     shapes: GeoSeries | None
     has_landuse: bool
     sampler: Workers | None
-    """If given, it reads some cells of each raster, for the faults that only they show."""
+    """If given, these workers read some cells of each raster to find problems in them."""
 
     def open(self, name: str, entry: Variable, *, categorical: bool | None = None) -> Quantity:
         """`categorical` is None for an indicator, which must hold numbers."""
@@ -183,7 +184,7 @@ class Sources:
                     raise InputError(f'"{name}" has no raster for {year}. Add it to `rasters`.')
                 named = [entry.raster or (entry.rasters or {}).get(y or 0) for y in self.years]
                 layer = self._layer(name, section.file(year, named), year, entry, categorical)
-                # One raster for every year is read once.
+                # If all years use the same raster, it is read only once.
                 alike = (one for one in layers if one.raster.placed == layer.raster.placed)
                 layers.append(next(alike, layer) if entry.raster else layer)
         problems.raise_any()

@@ -1,4 +1,4 @@
-"""The kinds of value in a site file. Each is written in a short form or a long one."""
+"""The keys that the site files of all assessments share, and the types of their values."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ def beside_site(value: Any, info: ValidationInfo) -> Path:
         raise ValueError(f"It is a {type(value).__name__}, which cannot be used here. Give a path.")
     assert info.context is not None
     path = value.strip().replace("\\", "/")
-    # Only a lone ~ is the home folder: Office's lock files and others begin with one too.
+    # Only ~/ is the home folder. Some file names begin with ~ too.
     return Path(path).expanduser() if path.startswith("~/") else info.context["folder"] / path
 
 
@@ -82,7 +82,7 @@ def saved_model(value: Any, info: ValidationInfo) -> SavedModel:
     return GivenModel(value) if isinstance(value, Mapping) else beside_site(value, info)
 
 
-def _own_message(read: Callable[[Any, ValidationInfo], Item]) -> PlainValidator:
+def _with_own_message(read: Callable[[Any, ValidationInfo], Item]) -> PlainValidator:
     def validate(value: Any, info: ValidationInfo) -> Item:
         try:
             return read(value, info)
@@ -101,7 +101,7 @@ def _legend(value: Any, info: ValidationInfo) -> Legend:
 
 
 def _resilience(value: Any, _: ValidationInfo) -> Resilience:
-    """Checked, and kept as it is written: the defaults that it changes are the system's."""
+    """Check the value, but keep it as written, because the system is not yet known."""
     coefficients_of(value, {})
     return value
 
@@ -131,33 +131,35 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Length = Annotated[float, Field(gt=0)]
 Year = Annotated[int, Field(ge=1000, le=9999)]
 Words = Annotated[Text, PlainValidator(_words)]
-LegendValue = Annotated[Legend, _own_message(_legend)]
-ResilienceValue = Annotated[Resilience, _own_message(_resilience)]
+LegendValue = Annotated[Legend, _with_own_message(_legend)]
+ResilienceValue = Annotated[Resilience, _with_own_message(_resilience)]
 ByClass = Annotated[dict[str, float], Field(min_length=1), AfterValidator(_by_class)]
 
 
 class RasterSection(Section):
-    """Wherever a raster is named, a path will do, or a table of these keys."""
+    """To name a raster, give its path, or a table with these keys."""
 
     path: Several[SitePath]
-    """A file, a folder or zip of tiles, a pattern with `*` and `?`, or a list of those."""
+    """A file, a folder or zip of tiles, a pattern with `*` and `?`, or a list of these."""
     band: int | None = None
-    """From 1. Needed if there are several, unless one is named after the year."""
+    """The band to read. The first is 1. It is needed if there are several bands, unless one is
+    named after the year."""
     variable: str | None = None
-    """Of a NetCDF file that holds several."""
+    """The variable to read, if a NetCDF file holds several."""
     crs: str | None = None
-    """For a raster that declares none, such as `"EPSG:32648"`."""
+    """The CRS of a raster that declares none, such as `"EPSG:32648"`."""
     nodata: float | None = None
     """A stored value that means no data, besides any that the file declares."""
     scale: float | None = None
-    """A value is the stored number × `scale` + `offset`. The file's tags apply by default."""
+    """The factor by which the stored numbers are multiplied. By default, the file's own scale is
+    used."""
     offset: float | None = None
-    """See `scale`."""
+    """The number that is added after `scale`. By default, the file's own offset is used."""
 
     def file(
         self, year: int | None = None, among: Iterable["RasterSection | None"] = ()
     ) -> RasterFile:
-        """With `{year}` in its paths filled in. `among` holds this raster's entry in every year."""
+        """Return the raster of a year. `among` holds the same key's value in every year."""
         paths = [Path(str(path).replace("{year}", str(year or "{year}"))) for path in self.path]
         is_fixed = paths == self.path and sum(other == self for other in among) > 1
         kind = HeldFixed if is_fixed else RasterFile
@@ -179,16 +181,16 @@ def _well_formed(filters: dict[str, Any]) -> dict[str, Any]:
 
 class LayerKeys(Section):
     layer: str | None = None
-    """In a file that holds several."""
+    """The layer to read, if the file holds several."""
     encoding: str | None = None
     """The encoding of the file's text, such as `"gb18030"`. By default it is detected."""
     crs: str | None = None
-    """Of coordinates that declare none, such as `"EPSG:4326"`."""
+    """The CRS of coordinates that declare none, such as `"EPSG:4326"`."""
     where: Annotated[dict[str, Any], AfterValidator(_well_formed)] = {}
-    """Keep the rows that have one of these values, as in `{ city = ["Kunming", "Yuxi"] }`; or leave
-    them out, as in `{ name = { not = "" } }`."""
+    """The rows to keep, as in `{ city = ["Kunming", "Yuxi"] }`. To leave rows out, write `{ name =
+    { not = "" } }`."""
     dissolve: bool = False
-    """Merge the rows of the layer that share an `id`, such as counties into prefectures."""
+    """Merge the rows of the layer that have the same `id`, such as counties into prefectures."""
 
     def file(self, path: Path | GeoDataFrame) -> LayerFile:
         return LayerFile(path, **self.model_dump(include=set(LayerKeys.model_fields)))
@@ -208,18 +210,19 @@ LandClass = Literal["cropland", "forest", "grassland", "water", "construction", 
 
 
 class YearSection(Section):
-    """The rasters of one date."""
+    """The rasters of one year."""
 
     landuse: RasterValue
     """The land-use raster, or its tiles."""
     legend: LegendValue | None = None
-    """This raster's legend, if it is not the site's."""
+    """The legend of this raster, if it differs from the site's legend."""
     ndvi: RasterValue | None = None
     """An NDVI raster, its tiles, or Landsat, Sentinel-2 or MOD13 scenes."""
     ndvi_scale: Length | None = None
-    """For whole numbers with no scale tag: `0.0001` for NDVI × 10,000."""
+    """The factor for NDVI that is stored as whole numbers without a scale, such as `0.0001` for
+    NDVI × 10,000."""
     composite: Literal["maximum", "median", "mean"] | None = None
-    """How scenes are combined: by default `"median"` under the `habitat` system, and else
+    """How scenes are combined. The default is `"median"` in the `habitat` system, and otherwise
     `"maximum"`."""
     months: Several[Annotated[int, Field(ge=1, le=12)]] | None = None
     """Use only the scenes of these months, such as `[6, 7, 8]`. By default, `habitat` uses the
@@ -227,9 +230,9 @@ class YearSection(Section):
 
     @model_validator(mode="after")
     def _has_its_ndvi(self) -> Self:
-        idle = sorted(self.model_fields_set & {"ndvi_scale", "composite", "months"})
-        if idle and not self.ndvi:
-            raise ValueError(f"`{idle[0]}` goes with `ndvi`. Name the NDVI, or remove it.")
+        unused = sorted(self.model_fields_set & {"ndvi_scale", "composite", "months"})
+        if unused and not self.ndvi:
+            raise ValueError(f"`{unused[0]}` goes with `ndvi`. Name the NDVI, or remove it.")
         if self.ndvi and self.ndvi_scale and self.ndvi.scale not in (None, self.ndvi_scale):
             raise ValueError("`ndvi_scale` and the raster's `scale` differ. Keep one.")
         return self
@@ -242,24 +245,26 @@ class YearSection(Section):
 
 
 class Variable(Section):
-    """Where a quantity comes from. By default, the column of its own name."""
+    """Where a quantity comes from. By default, it is the column with the same name."""
 
     column: str | None = None
     """A column of the table, or a field of the layer."""
     raster: RasterValue | None = None
-    """A raster, averaged over each unit. `{year}` in its path stands for the year."""
+    """A raster, which is averaged over each unit. `{year}` in its path stands for the year."""
     rasters: dict[Year, RasterValue] | None = None
-    """Or a raster for each year, as in `{ 2000 = "a.tif", 2010 = "b.tif" }`."""
+    """A raster for each year, as in `{ 2000 = "a.tif", 2010 = "b.tif" }`. Use it instead of
+    `raster`."""
     valid_range: tuple[float, float] | None = None
-    """The raster's values outside this range, after scaling, are no data."""
+    """The lowest and the highest valid value of the raster, after scaling. Other values are treated
+    as no data."""
     metric: str | None = None
     """A landscape metric by its FRAGSTATS name, such as `"ED"`."""
     land_class: LandClass | None = Field(default=None, alias="class")
-    """Take the metric of this class, not of the whole landscape."""
+    """Measure the metric for this class, instead of for the whole landscape."""
 
     @property
     def source(self) -> str | None:
-        """The key that names it, if any does."""
+        """The key that says where the values come from, if one is given."""
         return next(iter(self._sources()), None)
 
     def _sources(self) -> list[str]:
@@ -287,18 +292,20 @@ class Labelled(Variable):
 
 
 class Spatial(Section):
-    """Moran's I and LISA."""
+    """The settings of Moran's I and LISA."""
 
     neighbours: Literal["queen", "rook", "nearest", "distance"] | None = None
-    """Who is a neighbour. By default `"queen"` for units and `"nearest"` for quadrats."""
+    """Which units are neighbours: those that touch (`"queen"`), share a border (`"rook"`), are
+    `"nearest"`, or lie within a `"distance"`. The default is `"queen"` for units and `"nearest"`
+    for quadrats."""
     k: int = Field(default=4, ge=1)
-    """How many nearest neighbours."""
+    """The number of neighbours for `"nearest"`."""
     distance_m: Length | None = None
-    """The reach of `"distance"`, between centroids."""
+    """The greatest distance between the centroids of neighbours for `"distance"`, in metres."""
     draws: int = Field(default=9999, ge=19, le=999_999)
-    """Of the permutation tests."""
+    """The number of random permutations in each test."""
     tails: Literal[1, 2] = 2
-    """`1` gives the undoubled p that GeoDa reports."""
+    """`2` for a two-tailed test, or `1` for the one-tailed p that GeoDa reports."""
 
     @model_validator(mode="after")
     def _has_its_distance(self) -> Self:
@@ -308,10 +315,10 @@ class Spatial(Section):
 
 
 class Output(Section):
-    """What is written."""
+    """Which files are written."""
 
     map_formats: Several[Literal["png", "pdf", "svg"]] = ["png"]
-    """`[]` leaves the maps out."""
+    """The file formats of the maps: `"png"`, `"pdf"` or `"svg"`. With `[]`, no maps are written."""
     geojson: bool = False
     """Write the layers as GeoJSON too."""
 
@@ -319,25 +326,28 @@ class Output(Section):
 class Site(Section):
     kind: str
     name: str = ""
-    """The title of maps and reports. By default, the file's name."""
+    """The title of maps and reports. By default, it is the name of the site file or of its
+    folder."""
     language: Literal["en", "zh"] = "en"
-    """Of maps, the report, the workbook and notes."""
+    """The language of the maps, the report, the workbook and the notes: `"en"` or `"zh"`."""
     seed: int = Field(default=0, ge=0, lt=2**32)
-    """The same inputs and seed give the same results."""
+    """The random seed. The same inputs and seed give the same results."""
     source: Words | None = None
     """The credit line under each map."""
     limits: Several[Words] = []
-    """What readers should know of your data. The report lists it with its own cautions."""
+    """Limits of your data that readers should know. The report lists them with its own notices."""
     simulated: bool = False
     """Mark every output as made from simulated data."""
     legend: LegendValue | None = None
-    """A built-in legend's name, a TOML file, or a table of the codes in each class."""
+    """The land-use legend: the name of a built-in one, a TOML file, or a table of the codes in each
+    class."""
     neighbours: Literal[4, 8] | None = None
-    """The cells that join a patch: 8 by default, or 4 to leave out the diagonals."""
+    """The number of neighbouring cells that can join a cell to a patch. The default is 8, and 4
+    leaves out the diagonals."""
     vital_class: LandClass | None = None
-    """The class whose own pattern is graded: `"forest"` by default."""
+    """The land-use class whose own pattern is graded. The default is `"forest"`."""
     resilience: ResilienceValue | None = None
-    """`"default"`, `"published"`, or a table such as `{ unused = 0.1 }`, which changes some of
-    the system's coefficients."""
+    """The resilience coefficients: `"default"`, `"published"`, or a table that changes some of
+    them, such as `{ unused = 0.1 }`."""
     spatial: Spatial = Spatial()
     output: Output = Output()

@@ -148,7 +148,7 @@ def test_damage_to_any_entry_is_refused(jenks, value):
         (["scales", 0, "knots", 2], 9, "in order"),
         (["indicators", 0, "better"], "low", "run the wrong way"),
         (["network", "output_weights", 0], -1, "no negative weight"),
-        (["basis", "vital_class"], "jungle", "no land-use class"),
+        (["basis", "vital_class"], "jungle", "not a land-use class"),
         (["basis", "cell_size_m"], -30, "cell size"),
         (["basis", "cell_size_m"], 0, "cell size"),
     ],

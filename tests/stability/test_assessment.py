@@ -221,7 +221,7 @@ def test_the_published_training_owns_up_to_a_poor_fit(example, six):
     example.loc[49, "bulk_density"] = 2.6  # Far beyond every sample.
     scores = score_survey(example, model)
     assert [bool(note) for note in note_column(scores.remarks, 50, "en")] == [False] * 49 + [True]
-    assert "over half a grade from the formula it was taught: 1." in said(scores)
+    assert "over half a grade from the formula that it was trained on: 1." in said(scores)
 
 
 def test_a_real_survey(reference, declare):

@@ -27,8 +27,8 @@ def faults(declare):
     ("columns", "message"),
     [
         ({"cover": [0.1, "thin", 0.1, 0]}, '"cover" has text for a number: "thin" in quadrat b'),
-        ({"cover": [0.1, 0.2, np.inf, 0]}, 'no measurement: "inf" in quadrat c'),
-        ({"cover": [0.1, -3.4e38, 0, 0]}, "no measurement"),
+        ({"cover": [0.1, 0.2, np.inf, 0]}, 'impossibly large value: "inf" in quadrat c'),
+        ({"cover": [0.1, -3.4e38, 0, 0]}, "impossibly large value"),
         ({"cover": [0.1, None, 0.1, 0]}, "fewer than two values in the reference group"),
         ({"id": list("abbd")}, "more than once: b."),
         ({"group": ["wild", "wild", None, " "]}, "have no group: c, d."),

@@ -226,3 +226,16 @@ def test_a_stray_cell_hides_no_wrong_scale_and_a_desert_passes(site, earlier, is
             raster.scales = [0.0001]
     edit(edit(two_years(site, {}), "scenes/*_2000*", "2000.tif"), "scenes/*_2020*", "2020.tif")
     assert ["wrong scale" in problem for problem in ecohealth.check(site)] == [True] * is_refused
+
+
+def test_indicators_leaves_out_a_cloudy_month_as_a_run_does(site, caplog):
+    quality = np.full(LAND.shape, CLOUD)
+    quality[:, :20] = CLEAR
+    scene(site, 30_000)
+    scene(site, 12_000, day="20000105", quality=quality)
+    run, folder = ecohealth.assess(site), site.parent
+    options = {"legend": "clcd", "units": folder / "units.gpkg", "id": "code"}
+    step = ecohealth.indicators(folder / "landuse_2000.tif", ndvi=folder / "scenes/*", **options)
+    assert step["ndvi"].tolist() == run.units["ndvi"].tolist() == ndvi_of(30_000)
+    (notice,) = (one for one in run.notices if "since they are cloudy" in one)
+    assert notice in caplog.messages

@@ -64,20 +64,19 @@ class Fit:
     model: HealthModel
     notices: tuple[Text, ...]
     learning: pd.DataFrame | None
-    """method, n, accuracy and rmse, cross-validated on the user's grades, if there were any."""
+    """The cross-validation on the user's own grades, if there were any."""
 
 
 @dataclass(frozen=True)
 class Grades:
     frame: pd.DataFrame
-    """index, score, grade, borderline, weakest, main_obstacle, partial, the groups' scores and
-    vor, on the table's index."""
+    """The grading columns of results.csv, with the same rows as the table."""
     positions: pd.DataFrame
-    """A column for each indicator. NaN at a gap."""
+    """A column for each indicator, with NaN where a value is missing."""
     remarks: Remarks
     notices: tuple[Text, ...]
     standard_fits: bool
-    """If it does not, the first notice says so."""
+    """Whether the standard fits the region. If not, the first notice says so."""
 
 
 def fit_model(
@@ -174,7 +173,7 @@ def fit_model(
 
 
 def grade_units(table: pd.DataFrame, model: HealthModel, *, scaled: bool = False) -> Grades:
-    """Grade each row. Its numbers depend on the model and on nothing else in the table."""
+    """Grade each row. A row's result depends on the model, and not on the other rows."""
     indicator_values = model.read(table)
     check_scaling(indicator_values, model.scales, model.standard, scaled)
     if "er" in model.names and model.measurement_settings.coefficients and not scaled:
@@ -185,7 +184,7 @@ def grade_units(table: pd.DataFrame, model: HealthModel, *, scaled: bool = False
     index, score = index_of(measured, weights), model.scores(positions.filled)
     to_edge = np.abs(index - np.clip(np.floor(index), 1, 4) - 0.5).round(9)
     borderline = to_edge <= BORDERLINE
-    if model.procedure == "monotone":  # A rough or a taught network can part from the index.
+    if model.procedure == "monotone":  # The network's grade can differ from the index's.
         borderline |= rounded(score) != grade_at(index - 0.5)
     has_gap = np.asarray(positions.gaps[:, weights > 0].any(axis=1))
     lacks = (weights * (5 - measured)).round(12)
@@ -228,7 +227,7 @@ def group_scores(
 
 
 def _largest(values: Floats, model: HealthModel) -> np.ndarray:
-    """The advisable, measured indicator with the largest value; of equals, the first."""
+    """Name the indicator with the largest value, among those that advice may name."""
     candidate = np.isin(model.names, model.advisable) & ~np.isnan(values)
     largest = np.where(candidate, values, -np.inf).argmax(axis=1)
     return np.array([*model.names, None])[np.where(candidate.any(axis=1), largest, -1)]
@@ -237,9 +236,10 @@ def _largest(values: Floats, model: HealthModel) -> np.ndarray:
 def _lacking(
     table: pd.DataFrame, indicator_values: IndicatorValues, weights: Floats
 ) -> dict[str, list[int]]:
-    """The indicators that a whole year lacks, each with those years.
+    """Return the indicators that a whole year lacks, each with those years.
 
-    A year that lacks most of them gets no grades, and takes nothing from the other years.
+    A year that lacks most indicators is not counted. It gets no grades, and does not affect the
+    other years.
     """
     known = indicator_values.known
     counts = indicator_values.pool & (
@@ -288,7 +288,7 @@ def _complete_settings(
     standard: StandardName,
     scaled: bool,
 ) -> MeasurementSettings:
-    """The basis with the coefficients that the standard demands or that the table shows."""
+    """Add the resilience coefficients that the standard requires or that the table shows."""
     er = next((indicator for indicator in indicators if indicator.name == "er"), None)
     if er is None or er.coefficients:
         return replace(measurement_settings, coefficients=None)
@@ -340,10 +340,10 @@ def check_scaling(
     standard: StandardName,
     scaled: bool,
 ) -> None:
-    """Refuse raw values that are declared scaled, and scaled ones that are not."""
+    """Refuse raw values that are said to be scaled, and scaled values that are said to be raw."""
     if scaled and standard != "yunnan":
         raise InputError(
-            f"--scaled is for the yunnan standard; {standard} takes raw values. "
+            f"--scaled is for the yunnan standard, and {standard} takes raw values. "
             "Leave it out, or add `--standard yunnan`."
         )
     for (name, values), scale in zip(indicator_values.columns.items(), scales, strict=True):

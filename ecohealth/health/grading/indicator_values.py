@@ -1,4 +1,4 @@
-"""The numbers that grading reads from a table of indicators, checked."""
+"""Reads and checks the numbers that grading needs from a table of indicators."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from ecohealth.vocabulary.terms import LAND_CLASSES
 
 SHARES = [f"share_{name}" for name in LAND_CLASSES]
 FRACTIONS = ["coverage", *SHARES]
-# What a table may tell of a unit besides its indicators.
+# The columns that describe a unit, besides its indicators.
 CONTEXT = ["area_km2", *FRACTIONS]
 
 
@@ -23,14 +23,15 @@ CONTEXT = ["area_km2", *FRACTIONS]
 class IndicatorValues:
     indicators: Sequence[Indicator]
     columns: dict[str, Floats]
-    """By indicator."""
+    """The values of each indicator."""
     explained: dict[str, Bools]
     """The empty values to which the indicator's gap rule applies."""
     covered: Bools
+    """The rows that have enough land-use data for a grade."""
 
     @property
     def known(self) -> Bools:
-        """A column for each indicator."""
+        """Whether each value is present or explained, with a column for each indicator."""
         return np.column_stack([~np.isnan(v) | self.explained[n] for n, v in self.columns.items()])
 
     @property
@@ -64,7 +65,7 @@ def read_indicator_values(
         if gap := indicator.gap:
             applies = gap.applies(shares, vital_class or "forest")
             if gap.graded_as is None:
-                # A zero typed for "no forest" would make its fragmentation the best there is.
+                # A zero typed for "no forest" would give the best possible fragmentation.
                 own = np.where(applies & (own == 0), np.nan, own)
         values[indicator.name], explained[indicator.name] = own, applies & np.isnan(own)
     covered = ~(columns["coverage"] < min_coverage)
@@ -74,7 +75,7 @@ def read_indicator_values(
 
 
 def from_shares(table: pd.DataFrame, indicators: Sequence[Indicator]) -> pd.DataFrame:
-    """The table, with the indicators that are made from class coefficients."""
+    """Add the indicators that are computed from the class shares and coefficients."""
     columns = {}
     for indicator in indicators:
         if coefficients := indicator.coefficients:
@@ -90,14 +91,16 @@ def from_shares(table: pd.DataFrame, indicators: Sequence[Indicator]) -> pd.Data
 def checked_numbers(
     table: pd.DataFrame, name: str, limits: tuple[float, float] = (-np.inf, np.inf)
 ) -> Floats:
-    """A column as floats, all missing if the table lacks it."""
+    """Return a column as floats, after checking its range. An absent column gives NaN."""
     if name not in table:
         return np.full(len(table), np.nan)
     column, (low, high) = table[name], limits
     values = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-    sound = np.isfinite(values) & (values >= low - ROUNDING) & (values <= high + ROUNDING)
-    if (wrong := column.notna().to_numpy() & ~sound).any():
-        within = f" from {low:g} to {high:g}" if high < np.inf else " of 0 or more" * (low == 0)
+    is_valid = np.isfinite(values) & (values >= low - ROUNDING) & (values <= high + ROUNDING)
+    if (wrong := column.notna().to_numpy() & ~is_valid).any():
+        within = " of 0 or more" if low == 0 else ""
+        if high < np.inf:
+            within = f" from {low:g} to {high:g}"
         raise InputError(
             f'"{name}" is {column.iloc[wrong.argmax()]} for {name_rows(table, wrong)}. '
             f"Give a number{within}, or leave it empty."
@@ -106,13 +109,13 @@ def checked_numbers(
 
 
 def whole_areas(table: pd.DataFrame) -> Floats:
-    """Each row's area in km², with any part that has no land use."""
+    """Return each row's area in km², including any part that has no land-use data."""
     coverage = np.nan_to_num(checked_numbers(table, "coverage"), nan=1)
     return checked_numbers(table, "area_km2")[coverage > 0] / coverage[coverage > 0]
 
 
 def name_rows(table: pd.DataFrame, rows: Bools) -> str:
-    """The first of the rows, for a message, and how many others there are."""
+    """Name the first of these rows for a message, and say how many there are."""
     first = int(rows.argmax())
     place = f'unit "{table["id"].iloc[first]}"' if "id" in table else f"row {first + 1}"
     if "year" in table and pd.notna(year := table["year"].iloc[first]):
@@ -123,7 +126,7 @@ def name_rows(table: pd.DataFrame, rows: Bools) -> str:
 def check_resilience(
     table: pd.DataFrame, coefficients: Mapping[str, float], system: System
 ) -> None:
-    """Refuse an `er` that the class shares show to come from other coefficients."""
+    """Refuse `er` values that the class shares and these coefficients do not give."""
     if (wrong := _contradicts(table, coefficients)).any():
         used = listing(f"{name} {value:g}" for name, value in coefficients.items())
         remedy = "with those"
@@ -139,7 +142,7 @@ def check_resilience(
 
 
 def infer_coefficients(table: pd.DataFrame, system: System) -> dict[str, float] | None:
-    """The coefficients on which all the built-in tables that explain `er` agree."""
+    """Find the built-in sets of coefficients that explain `er`, and return what they share."""
     if not table.reindex(columns=["er", *SHARES]).notna().all(axis=1).any():
         return None
     fitting = [
@@ -165,7 +168,7 @@ def _contradicts(table: pd.DataFrame, coefficients: Mapping[str, float]) -> Bool
 
 
 def _rounding_of(values: Floats) -> float:
-    """The most by which the values can be off, if they were saved with few decimals."""
+    """Return the largest error that rounding to few decimals can have caused."""
     for decimals in range(2, 6):
         if not (np.abs(values - values.round(decimals)) > 1e-12).any():
             return 0.5 * 10**-decimals + 1e-12

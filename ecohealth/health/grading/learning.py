@@ -1,4 +1,4 @@
-"""Learning the indicators' weights from units that the user has graded."""
+"""Learns the weights of the indicators from units that the user has graded."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from ecohealth.vocabulary.text import Text
 
 FOLDS = 5
 LEAST_UNITS = 10
-# More rows than this cost time and hardly move the weights.
+# More rows than this cost time and hardly change the weights.
 MOST_ROWS = 2000
 AMPLE_PER_INDICATOR = 10
 REVERSED_CORRELATION = -0.5
@@ -46,7 +46,7 @@ class Learning:
     trained: Trained
     weights: Floats
     count: int
-    """The graded unit-years that had enough data; `unused` is the rest."""
+    """The number of graded unit-years that had enough data. `unused` counts the others."""
     unused: int
     validation: pd.DataFrame
 
@@ -54,7 +54,7 @@ class Learning:
 def learn(
     table: pd.DataFrame, graded: pd.Series, positions: Positions, weights: Floats, *, seed: int
 ) -> Learning:
-    """Train on the user's grades. `weights` are the declared ones, which made the positions."""
+    """Train on the user's grades. `weights` are the declared weights."""
     grades = _checked_grades(table, graded)
     usable = positions.graded & ~np.isnan(grades)
     samples = Samples(positions.filled[usable], grades[usable])
@@ -83,9 +83,9 @@ def learning_notices(learning: Learning) -> Iterator[Text]:
 
 
 def sensitivities(network: Network, positions: Floats) -> Floats:
-    """The output's mean rise over one grade of each indicator, scaled to sum to 1.
+    """Return the output's mean rise for one grade of each indicator, scaled to sum to 1.
 
-    A whole grade, because the output is a staircase, whose slope is nil at most points.
+    The step is a whole grade, because the output is flat between the edges of the grades.
     """
     rises = np.array(
         [
@@ -102,7 +102,7 @@ def sensitivities(network: Network, positions: Floats) -> Floats:
 
 
 def folds_of(units: Ints, *, seed: int) -> Ints:
-    """Each row's fold. A unit's years are alike, so they stay together. Units count from 0."""
+    """Return each row's fold. All years of a unit are in one fold, because they are similar."""
     return np.random.default_rng(seed).permutation(units.max() + 1)[units] % FOLDS
 
 
@@ -135,7 +135,7 @@ def _some(rows: Ints, seed: int) -> Ints:
 
 
 def _checked_grades(table: pd.DataFrame, graded: pd.Series) -> Floats:
-    """A grade or NaN for each row of the table."""
+    """Return a grade or NaN for each row of the table."""
     if not graded.index.equals(table.index):
         strays = graded.index[graded.index.duplicated() | ~graded.index.isin(table.index)]
         if len(strays):
@@ -161,7 +161,7 @@ def _check_enough(samples: Samples, units: Ints, weights: Floats) -> None:
         )
     if np.ptp(samples.targets) == 0:
         raise InputError(
-            f"All your grades are {samples.targets[0]:g}, which says nothing of what matters. "
+            f"All your grades are {samples.targets[0]:g}, so no weights can be learnt. "
             "Grade some better or worse units too, or leave the grades out."
         )
     correlation = measure_errors(samples.targets, index_of(samples.inputs, weights)).r

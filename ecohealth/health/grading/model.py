@@ -1,4 +1,4 @@
-"""A fitted health model: all that it takes to grade any unit, and its form in model.json."""
+"""A fitted health model, which can grade any unit, and its format in model.json."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -36,7 +36,7 @@ class HealthModel:
     """How many unit-years the user had graded."""
     min_coverage: float
     min_ndvi_coverage: float | None
-    """None where it is not known, as for a baseline that came as a table."""
+    """None if it is not known, as for a baseline that was a table."""
     measurement_settings: MeasurementSettings = field(metadata={"alias": "basis"})
     indicators: tuple[Indicator, ...]
     scales: tuple[IndicatorScale | None, ...]
@@ -44,13 +44,14 @@ class HealthModel:
     left_out: tuple[str, ...]
     """The indicators that a whole year of the baseline lacked."""
     paper_scales: Mapping[str, IndicatorScale | None]
-    """Of those of the paper's six that were measured and are not graded, for `index_eight`."""
+    """The scales of the paper's pattern indicators that are measured but not graded. `index_eight`
+    uses them."""
     weights: tuple[float, ...]
     entropy_weights: tuple[float, ...]
     floored: tuple[str, ...]
-    """The indicators at position 0 in most of the baseline, which tell no units apart."""
+    """The indicators at position 0 in most of the baseline. They do not separate the units."""
     network: Network
-    """Returns grades. Its inputs are positions; under `published`, values on the knots' scale."""
+    """It returns grades. Its inputs are positions, or under `published` the scaled values."""
     test_errors: Errors
 
     def __post_init__(self) -> None:
@@ -85,17 +86,17 @@ class HealthModel:
         }
         classes.update(*(one.coefficients or () for one in self.indicators))
         if unknown := classes - {None, *LAND_CLASSES}:
-            raise ValueError(f"{unknown.pop()} is no land-use class")
+            raise ValueError(f"{unknown.pop()} is not a land-use class")
         strays = {one.name for one in self.indicators if one.built_in} - BUILT_IN.keys()
         if strays := strays | self.paper_scales.keys() - {*EIGHT.own_names}:
-            raise ValueError(f"{strays.pop()} is no built-in indicator of that kind")
+            raise ValueError(f"{strays.pop()} is not a built-in indicator of that kind")
         counts = measurement_settings.month_scenes
         if counts is not None and (
             len(counts) != len(measurement_settings.months or ()) or min(counts) < 1
         ):
             raise ValueError("month_scenes must count the scenes of each month")
         if measurement_settings.composite not in (None, "maximum", "median", "mean"):
-            raise ValueError(f"{measurement_settings.composite} is no way to combine scenes")
+            raise ValueError(f"{measurement_settings.composite} is not a way to combine scenes")
 
     @property
     def names(self) -> list[str]:
@@ -116,7 +117,7 @@ class HealthModel:
         ]
 
     def read(self, table: pd.DataFrame, indicators: Sequence[Indicator] = ()) -> IndicatorValues:
-        """The values of its own indicators, or of others under its rules."""
+        """Read the values of the model's indicators, or of other ones under the model's rules."""
         return read_indicator_values(
             table,
             indicators or self.indicators,
@@ -131,20 +132,20 @@ class HealthModel:
         return monotone_scores(self.network, positions, np.array(self.weights))
 
     def to_document(self) -> dict[str, Any]:
-        """The model as plain JSON values."""
+        """Return the model as plain JSON values."""
         return write_document(self, kind="health", version=FORMAT)
 
     @classmethod
     def from_document(cls, document: object, source: str) -> "HealthModel":
         """Read what `to_document` wrote. `source` names the file in messages."""
-        with suppress(LookupError, TypeError):  # What is too damaged to migrate is reported next.
+        with suppress(LookupError, TypeError):  # Damage is reported in the next step.
             if isinstance(document, Mapping) and document["format"] == 1:
                 document = _from_format_1(document)
         return read_document(cls, document, source, kind="health", version=FORMAT)
 
 
 def _from_format_1(document: Mapping[str, Any]) -> dict[str, Any]:
-    """Format 1 knew only the paper's system, and did not record what is None here."""
+    """Format 1 had only the paper's system, and did not record the fields that are None here."""
     new = "natural", "composite", "months", "month_scenes", "unit_km2", "unit_range_km2"
     indicators = [
         {**one, "coefficients": None, "built_in": one["name"] in EIGHT.names, "guaranteed": False}

@@ -1,4 +1,4 @@
-"""What a reader of the grades must be told: about the run, and about single rows."""
+"""The notices about a set of grades, and the remarks on single rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -49,7 +49,7 @@ FLOORED = Text(
 )
 UNEQUAL = Text(
     "The largest unit is {ratio:,.0f} times the size of the smallest, and landscape metrics move "
-    "with size. To compare like with like, assess a grid (grid_m).",
+    "with size. To compare units of equal size, assess a grid (grid_m).",
     "最大单元的面积是最小单元的 {ratio:,.0f} 倍，而景观指数随单元大小而变。"
     "如需同尺度比较，请改用网格（grid_m）评价。",
 )
@@ -66,7 +66,7 @@ LEFT_OUT = Text(
 )
 IN_YEARS = Text(" in {years}", "{years} 年")
 PARTIAL = Text(
-    "{count:,} of {total:,} grades are partial: an indicator is missing, and they rest on the "
+    "{count:,} of {total:,} grades are partial: an indicator is missing, and they use only the "
     "others. Their notes say which.",
     "{total:,} 个等级中有 {count:,} 个为不完整评价：部分指标缺失，仅依据其余指标定级，详见备注。",
 )
@@ -116,14 +116,14 @@ def left_out_notices(
 
 
 def baseline_notices(model: HealthModel) -> Iterator[Text]:
-    """What limited the fitting of a model."""
+    """Say what limited the fitting of the model."""
     for indicator, scale in zip(model.indicators, model.scales, strict=True):
         if scale is None:
             yield NO_KNOTS.format(label=indicator.label)
         elif scale.source == "even":
             low, high = min(scale.knots), max(scale.knots)
             yield EVEN_KNOTS.format(label=indicator.label, low=low, high=high)
-    # Under one indicator the score is that indicator's grade, whatever the network says.
+    # With only one indicator, the score is its grade, and the network has no effect.
     rough = model.test_errors.rmse > GOOD_RMSE and np.count_nonzero(model.weights) > 1
     if model.learnt_from:
         yield LEARNT.format(count=model.learnt_from)
@@ -132,7 +132,7 @@ def baseline_notices(model: HealthModel) -> Iterator[Text]:
 
 
 def misfit(model: HealthModel, indicator_values: IndicatorValues) -> Text | None:
-    """The warning that the yunnan standard does not fit, if it does not."""
+    """Return the notice that the yunnan standard does not fit the region, or None if it fits."""
     if any(one.name == "ndvi" and uses_table_3(one, model.standard) for one in model.indicators):
         ndvi = indicator_values.columns["ndvi"][indicator_values.covered]
         lowest, known = np.sum(ndvi <= YUNNAN["ndvi"][1]), np.sum(~np.isnan(ndvi))
@@ -144,7 +144,7 @@ def misfit(model: HealthModel, indicator_values: IndicatorValues) -> Text | None
 def grading_notices(
     model: HealthModel, indicator_values: IndicatorValues, positions: Positions
 ) -> Iterator[Text]:
-    """What limits a set of grades, the gravest first."""
+    """Say what limits a set of grades, the most serious first."""
     if warning := misfit(model, indicator_values):
         yield warning
     if model.procedure == "published":
@@ -159,7 +159,7 @@ def grading_notices(
 
 
 def promise_of(model: HealthModel) -> Text:
-    """Which system graded the units, and how far its guarantee holds for this model."""
+    """Say which system graded the units, and how far its guarantee holds for this model."""
     system = SYSTEMS[model.system]
     weighted = (one for one, weight in zip(model.indicators, model.weights, strict=True) if weight)
     outside = [one.label for one in weighted if not one.guaranteed]

@@ -1,4 +1,4 @@
-"""The two ways to train the GA-BPANN: `monotone`, and `published` as Li, Wu and Liu describe it."""
+"""Trains the GA-BPANN and computes its scores, in the `monotone` or the `published` way."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ SAMPLES_PER_GRADE = {"train": 160, "validation": 20, "test": 20}
 # Targets are (grade − MIDDLE) / HALF_RANGE. Goals and errors are in grades.
 MIDDLE, HALF_RANGE = 3, 2
 RIDGE = 1e-7
-# Any weaker, and a network with few or very unequal weights leaves them to fit its samples.
+# With a weaker penalty, a network with few or very unequal weights drifts away from them.
 SPREAD = 1000
 TRIES = 5
 GOOD_RMSE = 0.02
@@ -38,11 +38,15 @@ MOST_INPUTS = 8
 # A user's grades are few and noisy, so the network is kept smoother on them.
 LEARNING_RIDGE = 0.01
 LEARNING_EPOCHS = 60
+# Under `published`, an indicator without knots enters the network by its position.
+BY_POSITION = IndicatorScale(knots=(0, 1, 2, 3, 4, 5), source="given")
+# Where the output is flat, its last digits are noise that could fall as an input rises.
+DECIMALS = 9
 
 
 @dataclass(frozen=True)
 class Coding:
-    """How values become a network's inputs, (values − origin) @ mix, and grades its targets."""
+    """Turns values into a network's inputs, as (values − origin) @ mix, and grades into targets."""
 
     origin: Floats
     mix: Floats
@@ -53,7 +57,7 @@ class Coding:
         return Samples(inputs, (samples.targets - MIDDLE) / HALF_RANGE)
 
     def decode(self, genes: Floats) -> Network:
-        """The network with this coding folded in: it takes values and returns grades."""
+        """Return a network that includes this coding, so it takes values and returns grades."""
         weights, biases, outgoing, bias = layers(genes)
         weights = weights @ self.mix.T
         return Network(
@@ -68,7 +72,7 @@ class Coding:
 class Trained:
     network: Network
     samples: dict[str, Samples]
-    """`train`, `validation` and `test`, before coding."""
+    """The `train`, `validation` and `test` samples, before coding."""
     epochs: int
     evolution: Evolution | None
 
@@ -78,7 +82,7 @@ class Trained:
 
 
 def draw_samples(edges: Floats, rng: np.random.Generator) -> dict[str, Samples]:
-    """Uniform draws inside each grade's box. `edges` has six rows, and a column for each input."""
+    """Draw uniform samples in each grade. `edges` has six rows, and a column for each input."""
     parts = {}
     for part, count in SAMPLES_PER_GRADE.items():
         grades = np.repeat(np.arange(1, 6), count)
@@ -88,10 +92,10 @@ def draw_samples(edges: Floats, rng: np.random.Generator) -> dict[str, Samples]:
 
 
 def train_monotone(weights: Floats, *, seed: int) -> Trained:
-    """A network from positions to grades that never falls as a position rises.
+    """Train a network from positions to grades whose output never falls as a position rises.
 
-    Its neurons are held to the weights' proportions, so indicators past the eighth lose nothing
-    by sharing an input with an earlier one while it trains.
+    The inputs of each neuron are kept in the proportions of the weights. So with more than eight
+    indicators, several can share one input during training without loss.
     """
     count = min(len(weights), MOST_INPUTS)
     shared = np.eye(count)[np.arange(len(weights)) % count]
@@ -108,9 +112,10 @@ def train_monotone(weights: Floats, *, seed: int) -> Trained:
 
 
 def train_on_grades(weights: Floats, graded: Samples, *, seed: int) -> Trained:
-    """The monotone network, also trained on graded positions, and free to leave the weights.
+    """Train the monotone network on the user's grades too. It may then change the weights.
 
-    Under this coding the ridge favours the given weights wherever the grades say nothing.
+    With this coding, the ridge penalty keeps the given weights where the grades give no
+    information.
     """
     count = len(weights)
     coding = Coding(np.full(count, 2.5), np.diag(np.sqrt(MOST_INPUTS * weights) / 2.5))
@@ -122,7 +127,7 @@ def train_on_grades(weights: Floats, graded: Samples, *, seed: int) -> Trained:
 
 
 def train_published(knots: Floats, *, seed: int, genetic: bool = True) -> Trained:
-    """A network with free weights, from values to grades. `knots` has a column for each input.
+    """Train the paper's network, from values to grades. `knots` has a column for each input.
 
     Without `genetic` it is plain back-propagation: the same samples, and a random start.
     """
@@ -146,7 +151,7 @@ def train_published(knots: Floats, *, seed: int, genetic: bool = True) -> Traine
 
 
 def spread_penalty(inputs: int) -> Floats:
-    """The quadratic form of Σ (W − the mean of its neuron's W)², over the hidden weights W."""
+    """Return the quadratic form of Σ (W − the mean W of its neuron)², over the hidden weights."""
     neuron = np.pad(np.eye(inputs) - 1 / inputs, (0, 1))
     return np.pad(np.kron(np.eye(HIDDEN), neuron), (0, HIDDEN + 1))
 
@@ -163,7 +168,7 @@ def _train_rising(
     most_epochs: int,
     rng: np.random.Generator,
 ) -> Trained:
-    """Search and then train, with no weight below 0."""
+    """Run the genetic search and then train, with no weight below 0."""
     count = coding.mix.shape[1]
     floor = fill_genes(count, hidden=0, output=0, bias=-np.inf)
     lower = fill_genes(count, hidden=0, output=0, bias=-1)
@@ -190,14 +195,8 @@ def _search(samples: Samples, lower: Floats, upper: Floats, rng: np.random.Gener
     return evolve(error_in_grades, lower, upper, rng)
 
 
-# Under `published`, an indicator without knots enters the network by its position.
-BY_POSITION = IndicatorScale(knots=(0, 1, 2, 3, 4, 5), source="given")
-# Where the output is flat, its last digits are noise that could fall as an input rises.
-DECIMALS = 9
-
-
 def monotone_scores(network: Network, positions: Floats, weights: Floats) -> Floats:
-    """The output, held between the lowest and the highest grade of the indicators that count."""
+    """Return the output, clipped to the lowest and highest grade of the weighted indicators."""
     grades = grade_at(positions[:, weights > 0])
     output = network.predict(positions).round(DECIMALS)
     return np.clip(output, grades.min(axis=1), grades.max(axis=1))
@@ -214,12 +213,12 @@ def published_scores(
 
 
 def published_knots(scales: Sequence[IndicatorScale | None]) -> Floats:
-    """The edges of the grades' boxes, with a column for each indicator."""
+    """Return the edges of the grades, with a column for each indicator."""
     return np.column_stack([(scale or BY_POSITION).knots for scale in scales]).astype(float)
 
 
 def rounded(scores: Floats) -> Floats:
-    """The grades of scores: halves go up.
+    """Round scores to grades. A half is rounded up.
 
     >>> rounded(np.array([2.49, 2.5])).tolist()
     [2.0, 3.0]

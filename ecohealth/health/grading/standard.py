@@ -1,4 +1,4 @@
-"""Standards: six knots for each indicator, which turn its values into positions from 0 to 5."""
+"""The standard: knots that turn each indicator's values into positions, and their weights."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ LEAST_POOL = 5
 
 @dataclass(frozen=True, kw_only=True)
 class IndicatorScale:
-    """One indicator's part of a standard.
+    """The six knots of one indicator, which turn its values into positions from 0 to 5.
 
     >>> scale = IndicatorScale(knots=(50, 40, 30, 20, 10, 0), source="given")
     >>> scale.position(np.array([99, 45, 10])).tolist()
@@ -40,10 +40,10 @@ class IndicatorScale:
     """
 
     knots: tuple[float, ...]
-    """From worst to best."""
+    """The knots, from worst to best."""
     source: Literal["given", "yunnan", "jenks", "even"]
     maximum: float | None = 1.0
-    """What raw values are divided by. None where the baseline came already divided."""
+    """The number that raw values are divided by. None if the baseline was already scaled."""
 
     def __post_init__(self) -> None:
         if direction_of(self.knots) is None:
@@ -53,7 +53,7 @@ class IndicatorScale:
 
     @property
     def relative(self) -> bool:
-        """Whether the knots come from a pool of units, whose extremes later values may pass."""
+        """Whether the knots come from the baseline's units. Later values may lie outside them."""
         return self.source in ("jenks", "even")
 
     @property
@@ -61,7 +61,7 @@ class IndicatorScale:
         return np.array(self.knots) * (self.maximum or 1)
 
     def position(self, values: Floats) -> Floats:
-        """The positions of values that are on the knots' scale."""
+        """Return the positions of values that are on the same scale as the knots."""
         sign = 1 if self.knots[5] > self.knots[0] else -1
         knots, values = sign * np.array(self.knots), sign * values
         inside = np.interp(values, knots, self._knot_positions)
@@ -72,7 +72,7 @@ class IndicatorScale:
         return np.select([worse > 0, better > 0], [beyond, 5 - beyond], inside)
 
     def value_at(self, positions: Floats) -> Floats:
-        """The inverse of `position`, held within the end knots."""
+        """Return the value at each position, within the first and the last knot."""
         return np.interp(positions, self._knot_positions, self.knots)
 
     @property
@@ -81,7 +81,7 @@ class IndicatorScale:
 
 
 def direction_of(knots: Sequence[float]) -> Literal["high", "low"] | None:
-    """Which end is better. None unless there are six finite knots in strict order."""
+    """Say which end is better. Return None unless there are six finite knots in strict order."""
     if len(knots) != 6 or not np.isfinite(knots).all():
         return None
     steps = np.diff(knots)
@@ -99,7 +99,7 @@ def uses_table_3(indicator: Indicator, standard: StandardName) -> bool:
 def derive_scale(
     indicator: Indicator, pool: Floats, *, standard: StandardName, scaled: bool
 ) -> IndicatorScale | None:
-    """An indicator's scale from the baseline's values, or None where it needs some and has none."""
+    """Derive a scale from the baseline's values. Return None if there are no values to use."""
     if indicator.knots is not None:
         return given_scale(indicator, indicator.knots)
     values = pool[~np.isnan(pool)]
@@ -140,7 +140,7 @@ def given_scale(indicator: Indicator, knots: tuple[float, ...]) -> IndicatorScal
 def _pooled_scale(indicator: Indicator, values: Floats) -> IndicatorScale:
     low, high = values.min(), values.max()
     least_span = indicator.least_span or abs(np.median(values)) / 10
-    # A column of zeros has no span of its own, and any will put it in the middle.
+    # A column of zeros has no span. Any span puts it in the middle of the scale.
     span = max(least_span, high - low) or 1.0
     # Rounded, so that 0.3 and 0.1 + 0.2 are one value.
     distinct = np.unique(np.round((values - low) / span, 9))
@@ -154,12 +154,13 @@ def _pooled_scale(indicator: Indicator, values: Floats) -> IndicatorScale:
 
 @dataclass(frozen=True, kw_only=True)
 class Positions:
-    """A row for each unit-year, a column for each indicator."""
+    """The positions, with a row for each unit-year and a column for each indicator."""
 
     measured: Floats
-    """NaN at a gap, and all along a row that gets no grade."""
+    """NaN where a value is missing, and in every column of a row that gets no grade."""
     filled: Floats
-    """For the network, which needs every input. A gap's stand-in is never shown."""
+    """The same with the gaps filled, because the network needs every input. They are never
+    shown."""
     graded: Bools
 
     @property
@@ -202,7 +203,7 @@ def positions_of(
 
 
 def mean_position(positions: Floats, weights: Floats) -> Floats:
-    """Over the measured indicators, reweighted. The weights sum to 1.
+    """Return the weighted mean of the positions that are not missing. The weights sum to 1.
 
     >>> mean_position(np.array([[4, 2], [np.nan, 2]]), np.array([0.75, 0.25])).tolist()
     [3.5, 2.0]
@@ -220,7 +221,7 @@ def fill_gaps(positions: Floats, weights: Floats) -> Floats:
 
 
 def index_of(positions: Floats, weights: Floats) -> Floats:
-    """Σ ω u + 0.5, which is g for a unit in the middle of grade g.
+    """Return the mean position + 0.5, which is g for a unit in the middle of grade g.
 
     >>> index_of(np.array([[2.5, 2.5], [0, 4]]), np.array([0.75, 0.25])).tolist()
     [3.0, 1.5]
@@ -229,7 +230,7 @@ def index_of(positions: Floats, weights: Floats) -> Floats:
 
 
 def grade_at(positions: Floats) -> Floats:
-    """The grade of a position: max(1, ⌈u⌉). Rounding noise does not carry it over a knot.
+    """Return the grade of a position u, which is max(1, ⌈u⌉). Rounding errors are ignored.
 
     >>> grade_at(np.array([0, 1, 1.1, 5])).tolist()
     [1.0, 1.0, 2.0, 5.0]
@@ -238,7 +239,7 @@ def grade_at(positions: Floats) -> Floats:
 
 
 def declared_weights(indicators: Sequence[Indicator]) -> Floats:
-    """Weights that sum to 1. By default the groups weigh the same, and so do a group's members.
+    """Return weights that sum to 1. By default, groups weigh the same, and so do their members.
 
     Weights given for all indicators are scaled. Given for some, they are shares of the whole, and
     the others divide the rest in their default proportions.
@@ -271,7 +272,7 @@ def declared_weights(indicators: Sequence[Indicator]) -> Floats:
 
 
 def entropy_weights(positions: Floats) -> Floats:
-    """Weigh each column by 1 − the entropy of its shares: the more it varies, the more it weighs.
+    """Weigh each column by 1 − the entropy of its shares, so that more variation weighs more.
 
     >>> entropy_weights(np.array([[0.0, 2.0], [5.0, 2.0]])).tolist()
     [1.0, 0.0]

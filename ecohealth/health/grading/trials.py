@@ -1,4 +1,4 @@
-"""The paper's network, trained on its Table 3 under many seeds, beside plain BP and our own."""
+"""Trains the paper's network on its Table 3 with many random seeds, beside plain BP and ours."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -42,15 +42,15 @@ class Trials:
     comparison: pd.DataFrame
     """GA-BPANN against plain BP, paired by seed."""
     mixed: pd.DataFrame
-    """How the networks fare on units whose indicators lie in different grades."""
+    """How the networks behave on units whose indicators lie in different grades."""
     fit: pd.DataFrame
-    """Each sample's grade and predictions, under a middle seed by GA-BPANN's RMSE."""
+    """Each sample's grade and predictions, for the seed with the median RMSE of GA-BPANN."""
     fitness: pd.DataFrame
-    """The genetic search under that seed."""
+    """The course of the genetic search for that seed."""
 
 
 def run_trials(*, seeds: int) -> Trials:
-    """Train under the seeds from 0. GA-BPANN and BP share each seed's samples."""
+    """Train with the seeds 0, 1, 2 and so on. GA-BPANN and BP get the same samples."""
     if seeds < LEAST_SEEDS:
         raise InputError(f"seeds is {seeds}. Give {LEAST_SEEDS} or more, for the paired test.")
     SEEDS.enforce(seeds, "The reproduction")
@@ -79,7 +79,7 @@ def run_trials(*, seeds: int) -> Trials:
 
 
 def compare_with_bp(trainings: pd.DataFrame) -> pd.DataFrame:
-    """Medians, the seeds under which the GA did better, and Wilcoxon's two-sided signed-rank p."""
+    """Return the medians, the count of seeds where the GA did better, and Wilcoxon's p."""
     from scipy.stats import wilcoxon
 
     rows = []
@@ -100,7 +100,7 @@ def compare_with_bp(trainings: pd.DataFrame) -> pd.DataFrame:
 
 
 def _on_mixed_units(name: str, networks: Sequence[Trained]) -> dict[str, object]:
-    """Simulated units, each position uniform and independent; then one of them raised a little."""
+    """Score simulated units with random positions, and again with one position raised a little."""
     rng = np.random.default_rng(0)
     before = rng.uniform(0, 4.75, (MIXED_UNITS, len(SCALES)))
     after = before + 0.25 * np.eye(len(SCALES))[rng.integers(len(SCALES), size=MIXED_UNITS)]

@@ -1,4 +1,4 @@
-"""The faults that a survey can have, all found before any training."""
+"""Finds the problems of a survey before any training."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,9 @@ from ecohealth.vocabulary.terms import RESULT_COLUMNS
 
 FEWEST_OWN_SCORES = 10
 GROUPS = Limit(100, "groups", "Name the column that holds each quadrat's belt or treatment.")
-INDICATORS = Limit(100, "indicators", "Keep those that tell degraded ground from the reference.")
+INDICATORS = Limit(
+    100, "indicators", "Keep those that separate degraded ground from the reference."
+)
 # No measurement is this large, but the fill values of rasters and statistics packages are.
 LARGEST = 1e19
 
@@ -39,7 +41,7 @@ def check_survey(
     training: Training = "hybrid",
     seed: int = 0,
 ) -> None:
-    """Raise every fault that would stop `fit_model`, at once."""
+    """Raise all the problems that would stop `fit_model`."""
     _check_frame(survey, indicators)
     faults = [
         *_option_faults(training, seed, learns=own_scores is not None),
@@ -54,21 +56,21 @@ def check_survey(
 
 
 def check_quadrats(survey: pd.DataFrame, indicators: Sequence[SurveyIndicator]) -> None:
-    """Raise every fault that would stop a fitted model from scoring the survey."""
+    """Raise all the problems that would stop a fitted model from scoring the survey."""
     _check_frame(survey, indicators)
     if faults := list(_quadrat_faults(survey, indicators)):
         raise InputError(*faults)
 
 
 def groups_of(survey: pd.DataFrame) -> np.ndarray:
-    """Each quadrat's group as text, which is empty where it has none."""
+    """Return each quadrat's group as text. It is empty if the quadrat has no group."""
     return (
         survey["group"].astype(object).where(survey["group"].notna(), "").map(str).to_numpy(object)
     )
 
 
 def _check_frame(survey: pd.DataFrame, indicators: Sequence[SurveyIndicator]) -> None:
-    """The faults past which nothing else can be checked."""
+    """Raise the problems that would make all further checks impossible."""
     if not len(survey):
         raise InputError("The survey has no quadrats. Give a row for each.")
     if not indicators:
@@ -86,7 +88,7 @@ def _check_frame(survey: pd.DataFrame, indicators: Sequence[SurveyIndicator]) ->
 
 def _option_faults(training: Training, seed: int, *, learns: bool) -> Iterator[str]:
     if training not in get_args(Training):
-        yield f'"{training}" is no training. {suggestion(training, get_args(Training))}'
+        yield f'There is no training "{training}". {suggestion(training, get_args(Training))}'
     if training == "published" and learns:
         yield (
             'The "published" training cannot learn from your own scores. '
@@ -153,7 +155,7 @@ def _number_faults(
     if (text := np.isnan(numbers) & column.notna().to_numpy()).any():
         yield f"{subject} has text for a number: {cells(text)}. Give a number, or empty the cell."
     if (huge := np.abs(numbers) >= LARGEST).any():
-        yield f"{subject} has a value that is no measurement: {cells(huge)}. Empty the cell."
+        yield f"{subject} has an impossibly large value: {cells(huge)}. Empty the cell."
     if low < high and (outside := ((numbers < low) | (numbers > high)) & ~huge).any():
         yield (
             f"{subject} must lie from {low:g} to {high:g}, but has {cells(outside)}. "

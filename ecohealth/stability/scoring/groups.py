@@ -15,7 +15,7 @@ FEWEST_TO_TEST = 2
 
 
 def compare_groups(scores: Mapping[str, Floats]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The `groups` and `tests` tables, the most stable group first. NaN is no score."""
+    """Return the tables `groups` and `tests`, the most stable group first. NaN is ignored."""
     scores = {group: values[~np.isnan(values)] for group, values in scores.items()}
     groups = pd.DataFrame(
         [(group, len(values), *observed_moments(values)) for group, values in scores.items()],
@@ -31,7 +31,7 @@ def compare_groups(scores: Mapping[str, Floats]) -> tuple[pd.DataFrame, pd.DataF
 
 
 def run_tests(scores: Mapping[str, Floats]) -> pd.DataFrame:
-    """The test of all groups, with empty names, and then that of each pair."""
+    """Test all groups together, in a row with empty names, and then test each pair."""
     pairs = list(combinations(scores, 2))
     rows = [("", "", *kruskal_wallis(list(scores.values())))] if pairs else []
     rows += [(a, b, *kruskal_wallis([scores[a], scores[b]])) for a, b in pairs]
@@ -43,7 +43,7 @@ def run_tests(scores: Mapping[str, Floats]) -> pd.DataFrame:
 
 
 def kruskal_wallis(samples: Sequence[Floats]) -> tuple[float, float]:
-    """H, corrected for ties, and its p from the χ² distribution. Equal scores give 0 and 1.
+    """Return H, corrected for ties, and its p. If all scores are equal, return 0 and 1.
 
     >>> h, p = kruskal_wallis([np.arange(10), np.arange(10, 20)])
     >>> round(h, 2), round(p, 4)
@@ -71,7 +71,7 @@ def holm(p: Floats) -> Floats:
 
 
 def letters(groups: Sequence[str], differing: Sequence[tuple[str, str]]) -> dict[str, str]:
-    """Two groups share a letter exactly if they do not differ. After z come a1, b1 and so on.
+    """Give two groups a common letter if and only if they do not differ. After z comes a1.
 
     >>> letters(["old", "middle", "young"], [("old", "young")])
     {'old': 'a', 'middle': 'ab', 'young': 'b'}

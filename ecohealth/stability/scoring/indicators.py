@@ -1,4 +1,4 @@
-"""How an indicator of a quadrat survey is declared."""
+"""The indicators of a survey, and how far each quadrat falls short of the reference in them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,16 +10,18 @@ from ecohealth.arrays import Bools, Floats
 from ecohealth.errors import InputError, listing
 from ecohealth.model.column import Named
 
+BEST, WORST = 1, 5
+
 
 @dataclass(frozen=True, kw_only=True)
 class SurveyIndicator(Named):
     degraded: float
-    """Its value on bare ground. The side of the reference that this lies on is the worse one."""
+    """Its value on bare ground. This also shows which side of the reference is worse."""
     two_sided: bool = False
-    """Whether passing the reference is a shortfall too."""
+    """Whether going beyond the reference is also a shortfall."""
     min: float | None = None
     max: float | None = None
-    """The values that it can take. Monte Carlo samples are clipped to them."""
+    """`min` and `max` limit its values. Monte Carlo samples are clipped to them."""
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -27,17 +29,14 @@ class SurveyIndicator(Named):
 
 
 def values_of(survey: pd.DataFrame, indicators: Sequence[SurveyIndicator]) -> Floats:
-    """A row for each quadrat and a column for each indicator, with NaN for an empty cell."""
+    """Return a row for each quadrat and a column for each indicator. An empty cell is NaN."""
     columns = [numbers_in(survey[indicator.name]) for indicator in indicators]
     return np.ascontiguousarray(np.column_stack(columns))
 
 
 def numbers_in(column: pd.Series) -> Floats:
-    """NaN where a cell holds no number."""
+    """Return a column as floats, with NaN where a cell holds no number."""
     return pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-
-
-BEST, WORST = 1, 5
 
 
 @dataclass(frozen=True)
@@ -54,23 +53,23 @@ class ShortfallScale:
 
     indicators: Sequence[SurveyIndicator]
     means: Sequence[float]
-    """Those of the reference group."""
+    """The means of the reference group."""
 
     @property
     def spans(self) -> Floats:
         return np.subtract(self.means, [indicator.degraded for indicator in self.indicators])
 
     def distances(self, values: Floats) -> Floats:
-        """The shortfalls before they are clipped."""
+        """Return the shortfalls before they are clipped to the range from 0 to 1."""
         signed = (np.array(self.means) - values) / self.spans
         return np.where([each.two_sided for each in self.indicators], np.abs(signed), signed)
 
     def shortfalls(self, values: Floats) -> Floats:
-        """NaN for a missing value."""
+        """Return the shortfalls, with NaN for a missing value."""
         return np.clip(self.distances(values), 0, 1) + 0.0  # Adding 0 turns −0 into 0.
 
     def filled_shortfalls(self, values: Floats) -> Floats:
-        """A gap takes the mean of its row's other shortfalls. A row without a score is NaN."""
+        """Fill each gap with the mean shortfall of its row. A row without a score stays NaN."""
         shortfalls = self.shortfalls(values)
         known = ~np.isnan(shortfalls)
         counts = np.where(scorable(values), known.sum(axis=1), np.nan)
@@ -78,7 +77,7 @@ class ShortfallScale:
         return np.where(known & ~np.isnan(means), shortfalls, means)
 
     def filled_values(self, values: Floats) -> Floats:
-        """A gap takes the value that has its filled shortfall."""
+        """Fill each gap with the value that gives its filled shortfall."""
         implied = np.array(self.means) - self.filled_shortfalls(values) * self.spans
         return np.where(np.isnan(values), implied, values)
 
@@ -91,17 +90,17 @@ def formula(shortfalls: Floats) -> Floats:
 
 
 def scorable(values: Floats) -> Bools:
-    """The rows that have at least half of their indicators."""
+    """Find the rows that have at least half of their indicators."""
     return 2 * np.isnan(values).sum(axis=1) <= values.shape[1]
 
 
 def as_score(outputs: Floats) -> Floats:
-    """Clamped to the scale, and rounded so that rounding noise breaks no tie."""
+    """Clip to the range of scores, and round so that tiny errors do not break ties."""
     return np.clip(outputs, BEST, WORST).round(9)
 
 
 def shannon_wiener(abundances: pd.DataFrame) -> pd.Series:
-    """−Σ p ln p over each row, with a column for each species, in counts or cover.
+    """Return −Σ p ln p for each row. Each column holds the counts or cover of one species.
 
     An empty cell is an absent species. A row of zeros is bare ground and gives 0, but a row that
     is wholly empty was not surveyed and gives NaN.
@@ -124,7 +123,7 @@ def shannon_wiener(abundances: pd.DataFrame) -> pd.Series:
             f"The species table has {listing(cells, most=5)}. Give each abundance as a count or "
             "a cover of 0 or more; turn codes such as + and r into cover first."
         )
-    amounts.sort(axis=1)  # So that the order of the species changes no bit.
+    amounts.sort(axis=1)  # The order of the species must not change the last digit.
     totals = amounts.sum(axis=1, keepdims=True)
     shares = np.divide(amounts, totals, out=np.ones_like(amounts), where=amounts > 0)
     index = 0 - (shares * np.log(shares)).sum(axis=1)

@@ -1,4 +1,4 @@
-"""A fitted stability model: all that it takes to score any quadrat, and its form in model.json."""
+"""A fitted stability model, which can score any quadrat, and its format in model.json."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ class StabilityModel:
     reference_means: tuple[float, ...]
     reference_sds: tuple[float, ...]
     network: FuzzyNetwork
-    """Returns scores. Its inputs are shortfalls; under `published`, the indicators' values."""
+    """It returns scores. Its inputs are shortfalls, or under `published` the indicators' values."""
     measurement_settings: Mapping[str, Any] = field(
         default_factory=dict, metadata={"alias": "basis"}
     )
@@ -48,13 +48,13 @@ class StabilityModel:
         return ShortfallScale(self.indicators, self.reference_means)
 
     def score(self, values: Floats) -> Floats:
-        """A score for each row of indicator values, or NaN where over half are missing."""
+        """Score each row of indicator values. A row that lacks over half of them gets NaN."""
         return as_score(
             self.network.predict(network_inputs(values, self.shortfall_scale, self.training))
         )
 
     def to_document(self) -> dict[str, Any]:
-        """The model as plain JSON values."""
+        """Return the model as plain JSON values."""
         return write_document(self, kind="stability", version=FORMAT)
 
     @classmethod

@@ -1,4 +1,4 @@
-"""What a reader must know about a scored survey, and about single quadrats in it."""
+"""The notices about a scored survey, and the remarks on single quadrats."""
 
 from collections.abc import Iterator
 
@@ -31,7 +31,7 @@ DEPARTS = Text(
 
 NOT_FIRST = Text(
     'The reference group "{reference}" is not the most stable: it ranks {rank}. Check that it '
-    "is a fit reference, and that each degraded value lies on the worse side of it.",
+    "is a suitable reference, and that each degraded value lies on the worse side of it.",
     "参照组“{reference}”并非最稳定的组，排名第 {rank}。"
     "请确认它适合作为参照，且各退化值位于较差的一侧。",
 )
@@ -46,8 +46,8 @@ SCATTER = Text(
     "以下指标的退化值与参照值相差不足两个标准差，主要反映随机波动：{indicators}。可考虑不使用。",
 )
 DEPARTURES = Text(
-    "Quadrats that the published training scores over half a grade from the formula it was "
-    "taught: {n:,}. The hybrid training has no such error.",
+    "Quadrats that the published training scores over half a grade from the formula that it was "
+    "trained on: {n:,}. The hybrid training has no such error.",
     "有 {n:,} 个样方的原文训练评分与其所学的差距公式相差超过半级。混合训练没有这种误差。",
 )
 UNSCORED = Text(
@@ -55,8 +55,8 @@ UNSCORED = Text(
     "有 {n:,} 个样方缺失指标超过一半，未评分。",
 )
 UNMEASURED = Text(
-    "Some groups have no value at all of: {indicators}. Their scores rest on fewer indicators "
-    "than the reference's scale.",
+    "Some groups have no value at all of: {indicators}. Their scores use fewer indicators "
+    "than those of the reference.",
     "部分组完全缺少以下指标：{indicators}。这些组的评分所依据的指标较少。",
 )
 UNTESTED = Text(
@@ -84,7 +84,7 @@ def quadrat_remarks(values: Floats, scores: Floats, model: StabilityModel) -> Re
 def survey_notices(
     members: dict[str, Floats], groups: pd.DataFrame, remarks: Remarks, model: StabilityModel
 ) -> Iterator[Text]:
-    """The gravest first. `members` holds each group's values, and `groups` is that table."""
+    """Give the most serious first. `members` has each group's values, and `groups` is a table."""
 
     def labels(wanted: Bools) -> Text:
         return series(model.indicators[place].label for place in np.flatnonzero(wanted))
@@ -113,7 +113,7 @@ def survey_notices(
 
 
 def _too_small(sizes: list[int]) -> bool:
-    """Whether the two smallest groups, wholly apart, would fail the strictest step of Holm's."""
+    """Whether the two smallest groups would fail Holm's strictest step even with no overlap."""
     if len(sizes) < 2:
         return False
     _, p = kruskal_wallis(np.split(np.arange(sizes[0] + sizes[1], dtype=float), [sizes[0]]))

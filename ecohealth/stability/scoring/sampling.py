@@ -15,7 +15,7 @@ BATCH_CELLS = 1_000_000
 
 
 def observed_moments(values: Floats) -> tuple[float, float]:
-    """The mean and SD of the numbers present. Sorted first, so that their order changes no bit.
+    """Return the mean and SD without NaN. The order of the values does not change a digit.
 
     >>> observed_moments(np.array([3, np.nan, 1, 2]))
     (2.0, 1.0)
@@ -28,7 +28,7 @@ def observed_moments(values: Floats) -> tuple[float, float]:
 def bootstrap(
     groups: Mapping[str, Floats], names: Sequence[str], generator: np.random.Generator
 ) -> pd.DataFrame:
-    """The `moments` table, from each group's values with a column for each indicator."""
+    """Return the table `moments`. Each group's values have a column for each indicator."""
     rows = [
         (group, name, len(known), *observed_moments(known), *_resample(known, generator))
         for group, values in groups.items()
@@ -59,7 +59,7 @@ def draw_samples(
     distribution: str,
     generator: np.random.Generator,
 ) -> tuple[np.ndarray, Floats]:
-    """Each sample's group and values. Groups take turns, so any stretch of samples holds them all.
+    """Return each sample's group and values. The groups alternate, so every part has them all.
 
     A group with one value of an indicator repeats it, and one with none leaves it missing.
     """

@@ -38,7 +38,7 @@ from ecohealth.vocabulary.text import Remarks, Text
 
 __all__ = ["Fit", "Scores", "check_survey", "fit_model", "score_survey"]
 
-# A smaller shortfall is the rounding of the reference's mean.
+# A smaller shortfall is only a rounding error in the reference's mean.
 LEAST_SHORTFALL = 1e-9
 
 
@@ -46,16 +46,16 @@ LEAST_SHORTFALL = 1e-9
 class Fit:
     model: StabilityModel
     tables: Mapping[str, pd.DataFrame]
-    """moments, draws, errors and scores; trainings and learning where they were asked for."""
+    """The tables moments, draws, errors and scores, and if asked for, trainings and learning."""
     notices: tuple[Text, ...]
 
 
 @dataclass(frozen=True)
 class Scores:
     frame: pd.DataFrame
-    """score, grade and weakest, on the survey's index."""
+    """The columns score, grade and weakest, with the same rows as the survey."""
     tables: Mapping[str, pd.DataFrame]
-    """groups, tests, shortfalls, group_shortfalls and reference."""
+    """The tables groups, tests, shortfalls, group_shortfalls and reference."""
     remarks: Remarks
     notices: tuple[Text, ...]
 
@@ -96,7 +96,7 @@ def fit_model(
     found = {"moments": moments, "draws": tables.draws_table(draws, shortfall_scale)}
     notices: list[Text] = []
     learnt_from = 0
-    # The matrices are small: threads only slow them, and change the last bits.
+    # The matrices are small: threads would only slow them, and change the last digits.
     with threadpool_limits(1):
         candidates = [
             candidate
@@ -136,7 +136,7 @@ def fit_model(
 
 
 def score_survey(survey: pd.DataFrame, model: StabilityModel) -> Scores:
-    """Score each quadrat and compare the groups. The survey need hold no reference quadrats."""
+    """Score each quadrat and compare the groups. Reference quadrats are not needed."""
     check_quadrats(survey, model.indicators)
     values, groups = values_of(survey, model.indicators), groups_of(survey)
     scores = model.score(values)
@@ -163,7 +163,7 @@ def score_survey(survey: pd.DataFrame, model: StabilityModel) -> Scores:
 
 
 def _members(groups: np.ndarray, values: Floats, scores: Floats) -> dict[str, Ints]:
-    """Each group's rows, the most stable group first. Names and row order decide nothing."""
+    """Return each group's rows, the most stable group first. Names and row order have no effect."""
     members = {group: np.flatnonzero(groups == group) for group in sorted(set(groups))}
 
     def standing(group: str) -> list[float]:
@@ -182,7 +182,7 @@ def _adapted(candidate: Candidate, examples: Examples) -> Candidate:
 
 
 def _weakest(values: Floats, scores: Floats, model: StabilityModel) -> np.ndarray:
-    """Of several indicators past their degraded value, the one that is furthest past it."""
+    """Name the indicator with the largest shortfall, measured before shortfalls are clipped."""
     distances = np.nan_to_num(model.shortfall_scale.distances(values), nan=0)
     named = ~np.isnan(scores) & (distances.max(axis=1) > LEAST_SHORTFALL)
     return np.array([*model.names, None], object)[np.where(named, distances.argmax(axis=1), -1)]

@@ -1,4 +1,4 @@
-"""Trains fuzzy networks on labelled Monte Carlo samples, and picks the best of a run."""
+"""Trains the fuzzy networks on Monte Carlo samples and on the user's scores, and picks the best."""
 
 from dataclasses import asdict, dataclass
 
@@ -22,6 +22,22 @@ LOOSE = Text(
     "原文训练对标签的拟合较差（留出样本上的纳什效率系数为 {nsce:.3f}），其评分会随随机种子变化。"
     "混合训练没有这种误差。",
 )
+FOLDS = 10
+LEARNT = Text(
+    "The network learnt from {n:,} of your own scores. On held-out quadrats its RMSE is "
+    "{network:.2f}, and that of the plain formula {formula:.2f}.",
+    "网络学习了您给出的 {n:,} 个评分。在留出的样方上，其均方根误差为 {network:.2f}，"
+    "差距公式的为 {formula:.2f}。",
+)
+NO_GAIN = Text(
+    "Learning from your own scores did no better than the plain formula. "
+    "Score more quadrats, or leave the scores out.",
+    "学习您的评分后，效果并不优于差距公式。请为更多样方评分，或不使用这些评分。",
+)
+REVERSED = Text(
+    "Your own scores fall as the shortfalls grow. Check that 1 means stable and 5 unstable.",
+    "您的评分随差距增大而降低。请确认 1 表示稳定、5 表示不稳定。",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +47,7 @@ class Candidate:
     epochs: int | None
     network: FuzzyNetwork
     errors: Errors
-    """On the samples that it was not trained on, before clamping."""
+    """Its errors on the samples that it was not trained on, before clipping."""
     chosen: bool
     """Whether it is the best of its training and distribution."""
 
@@ -44,7 +60,7 @@ def train_candidates(
     distribution: str,
     seed: int,
 ) -> list[Candidate]:
-    """One network under `hybrid`, and one for each number of epochs under `published`."""
+    """Train one network for `hybrid`, or one for each number of epochs for `published`."""
     inputs, tested = np.split(
         network_inputs(samples, shortfall_scale, training), [TRAINING_SAMPLES]
     )
@@ -75,7 +91,10 @@ def train_candidates(
 
 
 def best_of(errors: list[Errors]) -> int:
-    """The place of the lowest sum of ranks in NSCE, MAPE, RMSE and MAE. RMSE settles a tie."""
+    """Return the position of the lowest sum of ranks in NSCE, MAPE, RMSE and MAE.
+
+    If there is a tie, the lowest RMSE wins.
+    """
     table = pd.DataFrame(map(asdict, errors))
     ranks = table[["mape", "rmse", "mae"]].assign(nsce=-table["nsce"]).rank().sum(axis=1)
     return int(np.lexsort((table["rmse"], ranks))[0])
@@ -87,7 +106,7 @@ def training_notices(kept: Candidate) -> list[Text]:
 
 
 def describe_candidates(candidates: list[Candidate]) -> pd.DataFrame:
-    """The columns that tell the networks apart."""
+    """Return the columns that identify the networks."""
     return pd.DataFrame(
         {
             "training": [each.training for each in candidates],
@@ -103,25 +122,6 @@ def errors_table(candidates: list[Candidate]) -> pd.DataFrame:
     return table.assign(chosen=[each.chosen for each in candidates])
 
 
-FOLDS = 10
-
-LEARNT = Text(
-    "The network learnt from {n:,} of your own scores. On held-out quadrats its RMSE is "
-    "{network:.2f}, and that of the plain formula {formula:.2f}.",
-    "网络学习了您给出的 {n:,} 个评分。在留出的样方上，其均方根误差为 {network:.2f}，"
-    "差距公式的为 {formula:.2f}。",
-)
-NO_GAIN = Text(
-    "Learning from your own scores did no better than the plain formula. "
-    "Score more quadrats, or leave the scores out.",
-    "学习您的评分后，效果并不优于差距公式。请为更多样方评分，或不使用这些评分。",
-)
-REVERSED = Text(
-    "Your own scores fall as the shortfalls grow. Check that 1 means stable and 5 unstable.",
-    "您的评分随差距增大而降低。请确认 1 表示稳定、5 表示不稳定。",
-)
-
-
 @dataclass(frozen=True)
 class Examples:
     shortfalls: Floats
@@ -129,7 +129,7 @@ class Examples:
 
     @classmethod
     def of(cls, shortfalls: Floats, scores: Floats) -> "Examples":
-        """The complete rows, in an order that follows from their numbers alone."""
+        """Keep the complete rows, sorted by their numbers so that the input order has no effect."""
         rows = np.column_stack([shortfalls, scores])
         rows = rows[~np.isnan(rows).any(axis=1)]
         rows = rows[np.lexsort(rows.T)]
@@ -139,7 +139,7 @@ class Examples:
 def cross_validate(
     network: FuzzyNetwork, examples: Examples, *, seed: int
 ) -> tuple[pd.DataFrame, list[Text]]:
-    """The `learning` table and its notices. `network` has not yet seen the examples."""
+    """Return the table `learning` and its notices. `network` has not yet seen the examples."""
     shortfalls, scores = examples.shortfalls, examples.scores
     folds = np.random.default_rng(seed).permutation(len(scores)) % FOLDS
     predicted = np.empty(len(scores))
