@@ -74,7 +74,7 @@ def assess(
     ...     "legend": "clcd",
     ...     "units": {"path": f"{folder}/districts.geojson", "id": "code"},
     ...     "years": {
-    ...         2020: {"landuse": f"{folder}/landuse_2020.tif", "ndvi": f"{folder}/ndvi_2020.tif"}
+    ...         2020: {"landuse": f"{folder}/landuse_2020.tif", "ndvi": f"{folder}/ndvi_2020.tif"},
     ...     },
     ... }
     >>> len(ecohealth.assess(site).units)

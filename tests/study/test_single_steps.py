@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
-from ecohealth.vocabulary.wording import RELATIVE_GRADES
 from made_up_rasters import CROPLAND, FOREST, add, edit, patchy, units_from, write, write_site
 
 import ecohealth
 from ecohealth import InputError
+from ecohealth.vocabulary.terms import RELATIVE_GRADES
 
 LAND = patchy((90, 120), smooth=3)
 GREEN = np.tile(np.linspace(0.3, 0.8, 120), (90, 1))
