@@ -6,10 +6,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ecohealth.health.grading.change import compare_years
+from ecohealth.health.grading.change import compare_periods, graded_years
+from ecohealth.health.grading.change_tables import change_tables
+from ecohealth.health.grading.explanation import explanation_tables
 from ecohealth.health.grading.grades import fit_model, grade_units
-from ecohealth.health.grading.tables import grading_tables
 from ecohealth.model.land import coefficients_of, weighted_shares
+from ecohealth.model.period import rows_by_year
 from ecohealth.model.systems import EIGHT
 from ecohealth.vocabulary.terms import LAND_CLASSES
 
@@ -31,9 +33,20 @@ DIRECT = tuple(
 fit_eight = partial(fit_model, system=EIGHT)
 
 
+def declared_tables_of(table, model, *, seed=0, clusters_of=None):
+    """The tables that have rows, under their declarations."""
+    grades, periods = grade_units(table, model), rows_by_year(table)
+    units, graded = table.assign(**grades.frame), graded_years(table, periods, grades)
+    changes = compare_periods(table, periods, grades, model, {})
+    tables = [
+        *explanation_tables(table, grades, model, seed=seed),
+        *change_tables(units, periods, graded, changes, clusters_of=clusters_of),
+    ]
+    return {declared: rows for declared, rows in tables if len(rows)}
+
+
 def tables_of(table, model, **options):
-    grades = grade_units(table, model)
-    return grading_tables(table, grades, model, compare_years(table, grades, model, {}), **options)
+    return {one.name: rows for one, rows in declared_tables_of(table, model, **options).items()}
 
 
 def position_table(positions, **columns):

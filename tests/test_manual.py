@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from ecohealth import InputError
 from ecohealth.cli.main import cli
-from ecohealth.output.figures import require_fonts
+from ecohealth.output.figures.fonts import require_fonts
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}

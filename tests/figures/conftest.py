@@ -2,7 +2,7 @@ import matplotlib
 import pytest
 
 from ecohealth.errors import InputError
-from ecohealth.output.figures import require_fonts
+from ecohealth.output.figures.fonts import require_fonts
 
 
 @pytest.fixture

@@ -4,11 +4,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from simulated_indicators import THIRDS, indicator_table, mixed_positions, position_table, tables_of
+from simulated_indicators import (
+    THIRDS,
+    declared_tables_of,
+    indicator_table,
+    mixed_positions,
+    position_table,
+    tables_of,
+)
 
+from ecohealth.health.columns import HEALTH
 from ecohealth.health.grading.grades import grade_units
 from ecohealth.health.grading.trends import trends_table
-from ecohealth.vocabulary.columns import DECLARED
+from ecohealth.model.description import Description
 
 
 def uniform_units(levels, **columns):
@@ -157,7 +165,9 @@ def test_tables_appear_as_the_years_allow_with_declared_columns(jenks):
     assert set(tables_of(table[:120], jenks)) == always | change
     tables = tables_of(table, jenks)
     assert set(tables) == always | change | {"trends"}
-    assert {name for frame in tables.values() for name in frame} <= set(DECLARED["health"])
+    described = Description(kind=HEALTH)
+    for declared, rows in declared_tables_of(table, jenks).items():
+        assert all(described.column(name, declared).meaning.en for name in rows), declared.name
 
 
 def test_units_that_all_lack_a_grade_give_empty_shares(jenks):

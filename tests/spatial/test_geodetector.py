@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from ecohealth.spatial.geodetector import detect
-from ecohealth.vocabulary.effects import EFFECTS
+from ecohealth.study.relate import EFFECTS
 
 pytestmark = pytest.mark.filterwarnings("error")
 

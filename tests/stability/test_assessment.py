@@ -7,9 +7,11 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 from ecohealth.ann.measures import Errors
+from ecohealth.model.description import Description
+from ecohealth.stability.columns import STABILITY
 from ecohealth.stability.scoring.scores import fit_model, score_survey
 from ecohealth.stability.scoring.training import best_of
-from ecohealth.vocabulary.columns import DECLARED
+from ecohealth.stability.tables import survey_tables
 from ecohealth.vocabulary.text import note_column
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -151,8 +153,10 @@ def test_the_published_training_on_the_example(example, six, seed):
     assert trainings["published"].tolist() == scores.tables["groups"]["mean"].tolist()
     assert_allclose(trainings["published"], trainings["hybrid"], atol=0.02)
     assert fit.notices == scores.notices == ()
-    for table in (fit.tables | scores.tables).values():
-        assert set(table) <= {*DECLARED["stability"], *fit.model.names}
+    tables, column = survey_tables(fit.tables | scores.tables), Description(kind=STABILITY).column
+    assert len(tables) == len(fit.tables | scores.tables)
+    for table, rows in tables.items():
+        assert {name for name in rows if not column(name, table).meaning.en} <= {*fit.model.names}
 
 
 def test_the_best_epochs_win_on_most_measures():

@@ -26,7 +26,8 @@ from made_up_rasters import (
 )
 
 import ecohealth
-from ecohealth.output.report.health_findings import health_findings
+from ecohealth.health.findings import health_findings
+from ecohealth.vocabulary.text import paragraph
 
 LAND = patchy((90, 120), smooth=2)
 DRY = patchy((90, 120), codes=(CROPLAND, FOREST, GRASSLAND, TOWN))
@@ -41,7 +42,8 @@ def run(folder, years, ndvi, *, system="habitat", rest=""):
 
 
 def findings(result):
-    return {one.topic.en: one.text.en for one in health_findings(result._handover)}
+    found = health_findings(result._assessment)
+    return {topic.en: paragraph(sentences).en for topic, sentences in found}
 
 
 def assert_no_change(result):

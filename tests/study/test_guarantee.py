@@ -25,10 +25,11 @@ from made_up_rasters import (
 )
 
 import ecohealth
-from ecohealth.health.grading.change import compare_years
+from ecohealth.health.grading.change import compare_periods
 from ecohealth.health.grading.grades import fit_model, grade_units
 from ecohealth.health.grading.standard import derive_scale
 from ecohealth.model.measurement_settings import MeasurementSettings
+from ecohealth.model.period import rows_by_year
 from ecohealth.model.systems import HABITAT
 from ecohealth.raster.legends import load_legend
 
@@ -107,8 +108,9 @@ def test_random_damage_raises_nothing_and_its_reverse_lowers_nothing(
 
     values = table[list(HABITAT.names)].join(grades.frame[RANKED]).to_numpy(float, na_value=np.nan)
     assert not (values[16:32] > values[:16] + NOISE).any()
-    changes = compare_years(table, grades, model, {})
-    assert changes[2000, 2010].index_change.max() <= 0 <= changes[2010, 2020].index_change.min()
+    changes = compare_periods(table, rows_by_year(table), grades, model, {})
+    by_years = {pair.label: change.index_change for pair, change in changes.items()}
+    assert by_years["2000–2010"].max() <= 0 <= by_years["2010–2020"].min()
 
 
 def scales_of(table):
