@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ecohealth.api.destination import keep_other_site, site_id
-from ecohealth.api.kinds import KINDS
+from ecohealth.api.kinds import KINDS, schema_of
 from ecohealth.api.provenance import input_files, provenance
 from ecohealth.api.result import Result
-from ecohealth.api.site_file import SiteFile, read_site
 from ecohealth.errors import InputError, Problems
 from ecohealth.model.assessment import Assessment
 from ecohealth.output.staging import check_destination
@@ -19,6 +18,7 @@ from ecohealth.progress import stage, tell
 from ecohealth.raster.source import PathText
 from ecohealth.scenes.cache import remove_stale
 from ecohealth.study.inputs import Inputs
+from ecohealth.study.site_file import SiteFile, read_site
 from ecohealth.study.year_rasters import YearRasters, with_composites
 from ecohealth.tables.paths import as_path
 from ecohealth.views.maps import MOST_NAMED
@@ -174,7 +174,7 @@ def _open(
     site: PathText | Mapping[str, Any], *, sampler: Workers | None
 ) -> tuple[SiteFile, Inputs]:
     problems = Problems()
-    file = read_site(site, problems)
+    file = read_site(site, schema_of, problems)
     return file, KINDS[file.site.kind].open(file.site, problems, sampler)
 
 

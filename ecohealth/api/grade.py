@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from ecohealth.api.described import description_of
-from ecohealth.api.site_file import read_keys
 from ecohealth.errors import Problems
 from ecohealth.health.graded_units import grade_measures
 from ecohealth.health.inputs import open_health
@@ -18,6 +17,7 @@ from ecohealth.model.systems import EIGHT, SYSTEMS
 from ecohealth.progress import tell
 from ecohealth.raster.source import PathText
 from ecohealth.study.faults import headed_by, one_of
+from ecohealth.study.site_file import read_keys
 from ecohealth.tables.paths import as_path
 from ecohealth.vocabulary.terms import LAND_CLASSES, RELATIVE_GRADES
 from ecohealth.vocabulary.text import note_column

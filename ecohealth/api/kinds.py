@@ -39,7 +39,7 @@ KINDS: dict[str, Kind[Any, Any]] = {
 }
 
 
-def kind_of(document: Mapping[str, Any]) -> Kind[Any, Any]:
+def schema_of(document: Mapping[str, Any]) -> type[Site]:
     """A site with [quadrats] is read as a survey, so that it is told of a missing `kind`."""
     name = "stability" if "quadrats" in document else str(document.get("kind"))
-    return KINDS.get(name, KINDS["health"])
+    return KINDS.get(name, KINDS["health"]).schema

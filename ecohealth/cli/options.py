@@ -1,6 +1,6 @@
-"""The options that several commands share."""
+"""The kinds of option, and the options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,30 @@ def together(*options: Decorator) -> Decorator:
         return command
 
     return decorate
+
+
+def text(name: str, metavar: str, help: str, **more: Any) -> Decorator:
+    return click.option(name, metavar=metavar, help=help, **more)
+
+
+def number(name: str, help: str) -> Decorator:
+    return text(name, "X", help, type=float)
+
+
+def integer(name: str, help: str, default: int | None = None) -> Decorator:
+    return text(name, "N", help, type=int, default=default)
+
+
+def path(name: str, help: str, metavar: str = "FILE", multiple: bool = False) -> Decorator:
+    return text(name, metavar, help, type=PATH, multiple=multiple)
+
+
+def choice(name: str, among: Sequence[object], help: str, default: object = None) -> Decorator:
+    return click.option(name, type=click.Choice(among), help=help, default=default)
+
+
+def flag(name: str, help: str) -> Decorator:
+    return click.option(name, is_flag=True, help=help)
 
 
 def output(metavar: str, help: str, **options: Any) -> Decorator:
@@ -41,111 +65,77 @@ def _filters(context: click.Context, option: click.Parameter, given: tuple[str, 
     return {**kept, **{field: {"not": values} for field, values in dropped.items()}} or None
 
 
-language = click.option(
-    "--language", type=click.Choice(["en", "zh"]), default="en", help="Write maps in this language."
-)
+language = choice("--language", ["en", "zh"], "Write maps in this language.", default="en")
 seed = click.option("--seed", type=click.IntRange(0), default=0, help="Use this random seed.")
-sheet = click.option(
-    "--sheet", metavar="NAME", help="Read this sheet of the workbook. By default it is detected."
+sheet = text("--sheet", "NAME", "Read this sheet of the workbook. By default it is detected.")
+name = text("--name", "FIELD", "Take the names of the units from this field of the layer.")
+id = text(
+    "--id", "FIELD", "Identify the units by this field. It is needed if there are several units."
 )
-name = click.option(
-    "--name", metavar="FIELD", help="Take the names of the units from this field of the layer."
-)
-id = click.option(
-    "--id",
-    metavar="FIELD",
-    help="Identify the units by this field. It is needed if there are several units.",
-)
-system = click.option(
+system = choice(
     "--system",
-    type=click.Choice(["habitat", "eight"]),
-    help="Use the habitat indicators, or the paper's eight. The default is habitat, unless the "
+    ["habitat", "eight"],
+    "Use the habitat indicators, or the paper's eight. The default is habitat, unless the "
     "other inputs imply eight.",
 )
 table_output = output("OUT.csv", "Write the table to this CSV file.")
 
 
-def encoding(flag: str, of: str) -> Decorator:
+def encoding(name: str, of: str) -> Decorator:
     help = f"Read the {of} in this encoding, such as gb18030. By default it is detected."
-    return click.option(flag, metavar="NAME", help=help)
+    return text(name, "NAME", help)
 
 
-def crs(flag: str, of: str) -> Decorator:
-    return click.option(flag, metavar="CRS", help=f"Use this CRS, such as EPSG:32648, for {of}.")
+def crs(name: str, of: str) -> Decorator:
+    return text(name, "CRS", f"Use this CRS, such as EPSG:32648, for {of}.")
 
 
 layer_crs = crs("--crs", "a layer that declares none")
 layer_file = together(
-    click.option("--layer", metavar="NAME", help="Read this layer, if the file holds several."),
+    text("--layer", "NAME", "Read this layer, if the file holds several."),
     encoding("--encoding", "layer"),
-    click.option(
+    text(
         "--where",
+        "FIELD=VALUE",
+        "Keep only these rows of the layer. FIELD!=VALUE leaves them out instead. You can "
+        "repeat this option.",
         multiple=True,
         callback=_filters,
-        metavar="FIELD=VALUE",
-        help="Keep only these rows of the layer. FIELD!=VALUE leaves them out instead. You can "
-        "repeat this option.",
     ),
-    click.option("--dissolve", is_flag=True, help="Merge the rows that have the same id."),
+    flag("--dissolve", "Merge the rows that have the same id."),
 )
 ndvi_file = together(
-    click.option(
+    path(
         "--ndvi",
+        "Read NDVI from this raster or these scenes. Repeat this option for several tiles.",
         multiple=True,
-        type=PATH,
-        metavar="FILE",
-        help="Read NDVI from this raster or these scenes. Repeat this option for several tiles.",
     ),
-    click.option(
+    number(
         "--ndvi-scale",
-        type=float,
-        metavar="X",
-        help="Multiply the stored NDVI by this, such as 0.0001 for NDVI × 10,000. By default the "
+        "Multiply the stored NDVI by this, such as 0.0001 for NDVI × 10,000. By default the "
         "file's own scale is used.",
     ),
-    click.option(
-        "--ndvi-offset", type=float, metavar="X", help="Add this to the NDVI after the scale."
-    ),
-    click.option(
-        "--ndvi-nodata", type=float, metavar="X", help="Treat this stored NDVI value as no data."
-    ),
-    click.option(
-        "--ndvi-band", type=int, metavar="N", help="Read this band of the NDVI. The first is 1."
-    ),
-    click.option(
-        "--ndvi-variable", metavar="NAME", help="Read this variable of a NetCDF file of NDVI."
-    ),
+    number("--ndvi-offset", "Add this to the NDVI after the scale."),
+    number("--ndvi-nodata", "Treat this stored NDVI value as no data."),
+    integer("--ndvi-band", "Read this band of the NDVI. The first is 1."),
+    text("--ndvi-variable", "NAME", "Read this variable of a NetCDF file of NDVI."),
     crs("--ndvi-crs", "NDVI that declares none. The default is --crs"),
 )
 workers = together(
-    click.option(
-        "--threads",
-        type=int,
-        metavar="N",
-        help="Use this many threads. The default is one for each processor core, up to 8.",
+    integer(
+        "--threads", "Use this many threads. The default is one for each processor core, up to 8."
     ),
-    click.option(
-        "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead of on threads."
-    ),
+    text("--scheduler", "ADDRESS", "Run on this Dask cluster instead of on threads."),
 )
 land_use = together(
     click.argument("landuse", nargs=-1, required=True, type=PATH),
-    click.option(
-        "--units",
-        type=PATH,
-        metavar="FILE",
-        help="Measure inside these boundaries. By default the whole raster is one unit.",
-    ),
+    path("--units", "Measure inside these boundaries. By default the whole raster is one unit."),
     id,
     layer_file,
     crs("--crs", "any input that declares none"),
     crs("--units-crs", "units that declare none. The default is --crs"),
-    click.option(
-        "--band", type=int, metavar="N", help="Read this band of the land use. The first is 1."
-    ),
-    click.option(
-        "--variable", metavar="NAME", help="Read this variable of a NetCDF file of land use."
-    ),
+    integer("--band", "Read this band of the land use. The first is 1."),
+    text("--variable", "NAME", "Read this variable of a NetCDF file of land use."),
     click.option(
         "--nodata", type=float, metavar="CODE", help="Treat this land-use code as no data too."
     ),
@@ -155,10 +145,10 @@ land_use = together(
         metavar="N",
         help="Give the year of the rasters. If a file has a band for each year, this selects it.",
     ),
-    click.option(
+    choice(
         "--neighbours",
-        type=click.Choice([8, 4]),
+        [8, 4],
+        "Join cells into patches through this many neighbours. 4 leaves out the diagonals.",
         default=8,
-        help="Join cells into patches through this many neighbours. 4 leaves out the diagonals.",
     ),
 )

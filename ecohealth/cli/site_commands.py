@@ -14,16 +14,14 @@ from ecohealth.examples import EXAMPLES
 
 @click.command()
 @click.argument("folder", type=options.PATH)
-@click.option(
-    "--example",
-    type=click.Choice(EXAMPLES),
-    help="Copy this example with its data, instead of writing a template.",
+@options.choice(
+    "--example", EXAMPLES, "Copy this example with its data, instead of writing a template."
 )
-@click.option(
+@options.choice(
     "--kind",
-    type=click.Choice(["health", "stability"]),
+    ["health", "stability"],
+    "Write the template for this kind of assessment.",
     default="health",
-    help="Write the template for this kind of assessment.",
 )
 def init(folder: Path, **chosen: Any) -> None:
     """Write a site file into FOLDER: a template or an example."""
@@ -65,13 +63,7 @@ def run(site: Path, output: Path | None, **chosen: Any) -> None:
 
 @click.command()
 @options.output("DIR", "Write to this output folder.", default=Path("results/reproduction"))
-@click.option(
-    "--seeds",
-    type=int,
-    default=30,
-    metavar="N",
-    help="Train the networks with this many random seeds.",
-)
+@options.integer("--seeds", "Train the networks with this many random seeds.", default=30)
 @options.language
 def reproduce(output: Path, **chosen: Any) -> None:
     """Repeat the Yunnan paper's results, and compare ours with them."""

@@ -21,20 +21,17 @@ LAYER_OPTIONS = ("layer", "encoding", "where", "dissolve")
 
 @click.command()
 @options.land_use
-@click.option("--legend", required=True, metavar="NAME|FILE", help=LEGEND)
+@options.text("--legend", "NAME|FILE", LEGEND, required=True)
 @options.name
-@click.option(
+@options.number(
     "--grid-m",
-    type=float,
-    metavar="X",
-    help="Measure square cells with sides of this many metres, inside --units or else wherever "
+    "Measure square cells with sides of this many metres, inside --units or else wherever "
     "there is land use.",
 )
-@click.option(
+@options.path(
     "--cells",
-    type=options.PATH,
+    "With --grid-m, also write the cells with their shapes to this GeoPackage, for maps.",
     metavar="OUT.gpkg",
-    help="With --grid-m, also write the cells with their shapes to this GeoPackage, for maps.",
 )
 @options.ndvi_file
 @options.system
@@ -45,11 +42,11 @@ LAYER_OPTIONS = ("layer", "encoding", "where", "dissolve")
     help="Count this class as natural land. You can repeat this option. The default is forest, "
     "grassland and water.",
 )
-@click.option(
+@options.choice(
     "--resilience",
-    type=click.Choice(["default", "published"]),
+    ["default", "published"],
+    "Use the system's resilience coefficients, or those that the paper published.",
     default="default",
-    help="Use the system's resilience coefficients, or those that the paper published.",
 )
 @click.option(
     "--vital-class",
@@ -77,7 +74,7 @@ def indicators(output: Path, cells: Path | None, **chosen: Any) -> None:
 
 @click.command()
 @options.land_use
-@click.option("--legend", metavar="NAME|FILE", help=f"{LEGEND} Without one, each code is a class.")
+@options.text("--legend", "NAME|FILE", f"{LEGEND} Without one, each code is a class.")
 @click.option(
     "--metric",
     "metrics",
@@ -98,41 +95,21 @@ def metrics(output: Path, **chosen: Any) -> None:
 
 @click.command()
 @click.argument("scenes", nargs=-1, type=options.PATH)
-@click.option(
+@options.choice(
     "--method",
-    type=click.Choice(["maximum", "median", "mean"]),
+    ["maximum", "median", "mean"],
+    "Combine several scenes in this way.",
     default="maximum",
-    help="Combine several scenes in this way.",
 )
-@click.option("--months", metavar="6,7,8", help="Use only the scenes of these months.")
-@click.option(
-    "--red",
-    type=options.PATH,
-    metavar="FILE",
-    help="Read the red band from this raster, instead of from scenes.",
-)
-@click.option(
-    "--nir", type=options.PATH, metavar="FILE", help="Read the near-infrared band from this raster."
-)
-@click.option(
-    "--red-band", type=int, metavar="N", help="Take red from this band of the file. The first is 1."
-)
-@click.option(
-    "--nir-band", type=int, metavar="N", help="Take near infrared from this band of the file."
-)
+@options.text("--months", "6,7,8", "Use only the scenes of these months.")
+@options.path("--red", "Read the red band from this raster, instead of from scenes.")
+@options.path("--nir", "Read the near-infrared band from this raster.")
+@options.integer("--red-band", "Take red from this band of the file. The first is 1.")
+@options.integer("--nir-band", "Take near infrared from this band of the file.")
 @options.crs("--crs", "bands that declare none")
-@click.option(
-    "--nodata", type=float, metavar="X", help="Treat this stored value of the bands as no data too."
-)
-@click.option(
-    "--scale",
-    type=float,
-    metavar="X",
-    help="Multiply the stored numbers of the bands by this to get reflectance.",
-)
-@click.option(
-    "--offset", type=float, metavar="X", help="Add this to the reflectance after the scale."
-)
+@options.number("--nodata", "Treat this stored value of the bands as no data too.")
+@options.number("--scale", "Multiply the stored numbers of the bands by this to get reflectance.")
+@options.number("--offset", "Add this to the reflectance after the scale.")
 @options.workers
 @options.output("OUT.tif", "Write the NDVI to this cloud-optimised GeoTIFF.")
 def ndvi(scenes: tuple[Path, ...], months: str | None, **chosen: Any) -> None:
@@ -148,16 +125,14 @@ def ndvi(scenes: tuple[Path, ...], months: str | None, **chosen: Any) -> None:
 
 @click.command()
 @click.argument("table", type=options.PATH)
-@click.option("--id", default="id", metavar="FIELD", help="Identify the units by this column.")
-@click.option(
+@options.text("--id", "FIELD", "Identify the units by this column.", default="id")
+@options.text(
     "--standard",
+    "jenks|yunnan|MODEL.json",
+    "Grade by natural breaks in this table, by the paper's standard, or by a saved model.",
     default="jenks",
-    metavar="jenks|yunnan|MODEL.json",
-    help="Grade by natural breaks in this table, by the paper's standard, or by a saved model.",
 )
-@click.option(
-    "--scaled", is_flag=True, help="Take the values as already on the scale of the yunnan standard."
-)
+@options.flag("--scaled", "Take the values as already on the scale of the yunnan standard.")
 @click.option(
     "--vital-class",
     type=options.LAND_CLASS,
@@ -180,50 +155,32 @@ def grade(table: Path, output: Path, **chosen: Any) -> None:
 @click.command()
 @click.argument("units", metavar="LAYER", type=options.PATH)
 @options.id
-@click.option("--column", required=True, metavar="NAME", help="Test the values of this column.")
-@click.option(
-    "--table",
-    type=options.PATH,
-    metavar="FILE",
-    help="Take the column from this table, joined by id. By default it comes from the layer.",
+@options.text("--column", "NAME", "Test the values of this column.", required=True)
+@options.path(
+    "--table", "Take the column from this table, joined by id. By default it comes from the layer."
 )
 @options.sheet
 @options.encoding("--table-encoding", "table")
 @options.name
 @options.layer_file
 @options.layer_crs
-@click.option(
+@options.choice(
     "--neighbours",
-    type=click.Choice(["queen", "rook", "nearest", "distance"]),
-    default="queen",
-    help="Choose the neighbours of a unit: those that touch it (queen), share a border (rook), "
+    ["queen", "rook", "nearest", "distance"],
+    "Choose the neighbours of a unit: those that touch it (queen), share a border (rook), "
     "are nearest, or lie within a distance.",
+    default="queen",
 )
-@click.option(
-    "--k",
-    type=int,
-    default=4,
-    metavar="N",
-    help="With --neighbours nearest, use this many neighbours.",
+@options.integer("--k", "With --neighbours nearest, use this many neighbours.", default=4)
+@options.number(
+    "--distance-m", "With --neighbours distance, use the units within this many metres."
 )
-@click.option(
-    "--distance-m",
-    type=float,
-    metavar="X",
-    help="With --neighbours distance, use the units within this many metres.",
-)
-@click.option(
-    "--draws",
-    type=int,
-    default=9999,
-    metavar="N",
-    help="Use this many random permutations in each test.",
-)
-@click.option(
+@options.integer("--draws", "Use this many random permutations in each test.", default=9999)
+@options.choice(
     "--tails",
-    type=click.Choice([2, 1]),
+    [2, 1],
+    "Use a two-tailed or a one-tailed test. GeoDa reports the one-tailed p.",
     default=2,
-    help="Use a two-tailed or a one-tailed test. GeoDa reports the one-tailed p.",
 )
 @options.seed
 @options.language
@@ -242,23 +199,23 @@ def spatial(units: Path, output: Path, language: Any, crs: str | None, **chosen:
 
 @click.command("map")
 @click.argument("units", metavar="LAYER", type=options.PATH)
-@click.option("--column", required=True, metavar="NAME", help="Draw the values of this column.")
-@click.option("--labels", metavar="FIELD", help="Label the units with this field.")
+@options.text("--column", "NAME", "Draw the values of this column.", required=True)
+@options.text("--labels", "FIELD", "Label the units with this field.")
 @click.option("--title", help="Use this title. The default is the name of the column.")
-@click.option(
+@options.choice(
     "--kind",
-    type=click.Choice(["health", "stability"]),
-    help="Read the grades as this kind of result. Needed only if the layer does not say it.",
+    ["health", "stability"],
+    "Read the grades as this kind of result. Needed only if the layer does not say it.",
 )
 @click.option(
     "--source", default="", show_default=False, help="Print this credit line under the map."
 )
 @options.layer_file
 @options.layer_crs
-@click.option(
+@options.text(
     "--id",
-    metavar="FIELD",
-    help="With --dissolve, merge rows by this field. The default is --labels, or else --column.",
+    "FIELD",
+    "With --dissolve, merge rows by this field. The default is --labels, or else --column.",
 )
 @options.language
 @options.output("OUT.png", "Write the map to this .png, .pdf or .svg file.")

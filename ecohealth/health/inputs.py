@@ -34,9 +34,14 @@ from ecohealth.model.indicators import Indicator
 from ecohealth.model.measurement_settings import MeasurementSettings, check_comparable
 from ecohealth.model.period import unit_years
 from ecohealth.raster.landuse import open_landuse
-from ecohealth.spatial.neighbours import check_links
 from ecohealth.study.faults import attempt
-from ecohealth.study.inputs import Inputs, ListedInput, open_site_year, paths_among
+from ecohealth.study.inputs import (
+    Inputs,
+    ListedInput,
+    check_neighbours,
+    open_site_year,
+    paths_among,
+)
 from ecohealth.study.quantities import Sources
 from ecohealth.study.year_rasters import YearRasters
 from ecohealth.tables.years import years_in
@@ -88,8 +93,7 @@ def open_health(site: HealthSite, problems: Problems, sampler: Workers | None) -
     if units is None or len(tables) < len(site.table):
         raise InputError(*problems.found)
 
-    rule = site.spatial.neighbours or "queen"
-    attempt(problems, check_links, units.shapes, rule, site.spatial.k, site.spatial.distance_m)
+    attempt(problems, check_neighbours, site, units.shapes, default="queen")
     years: list[int | None] = [*sorted(site.years)]
     years = years or attempt(problems, years_in, tables[0].table) or [None]
     keys = unit_years(units.labels, years)

@@ -8,14 +8,19 @@ import pandas as pd
 from ecohealth.errors import InputError, Problems
 from ecohealth.model.measurement_settings import MeasurementSettings, check_comparable
 from ecohealth.model.systems import EIGHT
-from ecohealth.spatial.neighbours import check_links
 from ecohealth.stability.quadrats import Quadrats, read_quadrats
 from ecohealth.stability.scoring.checks import check_quadrats, check_survey
 from ecohealth.stability.scoring.indicators import SurveyIndicator, shannon_wiener
 from ecohealth.stability.scoring.model import StabilityModel
 from ecohealth.stability.site import IndicatorEntry, StabilitySite
 from ecohealth.study.faults import attempt, headed_by
-from ecohealth.study.inputs import Inputs, ListedInput, open_site_year, paths_among
+from ecohealth.study.inputs import (
+    Inputs,
+    ListedInput,
+    check_neighbours,
+    open_site_year,
+    paths_among,
+)
 from ecohealth.study.measurement_rules import MeasurementRules, choose_rules
 from ecohealth.study.quantities import Columns, Quantity, Sources
 from ecohealth.study.saved_models import (
@@ -108,8 +113,7 @@ def open_survey(site: StabilitySite, problems: Problems, sampler: Workers | None
     if quadrats is None:
         raise InputError(*problems.found)
 
-    rule = site.spatial.neighbours or "nearest"
-    attempt(problems, check_links, quadrats.shapes, rule, site.spatial.k, site.spatial.distance_m)
+    attempt(problems, check_neighbours, site, quadrats.shapes, default="nearest")
     columns = Columns([(quadrats.table, Match(np.arange(len(quadrats.table)), ()))])
     sources = Sources(
         columns=columns,
@@ -120,9 +124,9 @@ def open_survey(site: StabilitySite, problems: Problems, sampler: Workers | None
     )
     names = [indicator.name for indicator in indicators]
     added, notices = _added(site, names, quadrats, sources, problems)
-    scores, measurement_settings = site.quadrats.scores, None
+    scores, settings = site.quadrats.scores, None
     if year_rasters and any(name not in added or added[name].metric for name in names):
-        measurement_settings = attempt(
+        settings = attempt(
             problems, _recorded_settings, site, year_rasters[0].measurement_settings(rules), saved
         )
     inputs = SurveyInputs(
@@ -130,7 +134,7 @@ def open_survey(site: StabilitySite, problems: Problems, sampler: Workers | None
         quadrats=quadrats,
         year_rasters=year_rasters,
         rules=rules,
-        measurement_settings=measurement_settings or {},
+        measurement_settings=settings or {},
         saved=saved,
         indicators=indicators,
         added=added,

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from geopandas import GeoSeries
 
@@ -57,6 +57,17 @@ class Inputs(ABC):
 def paths_among(sources: Iterable[object]) -> list[Path]:
     """Return the sources that are files. In Python, the others can be frames or a model."""
     return [source for source in sources if isinstance(source, Path)]
+
+
+def check_neighbours(
+    site: Site, shapes: GeoSeries | None, *, default: Literal["queen", "nearest"]
+) -> None:
+    """Refuse a rule that would give too many pairs of neighbours."""
+    if shapes is not None:
+        from ecohealth.spatial.neighbours import check_links  # `grade` starts faster without it.
+
+        spatial = site.spatial
+        check_links(shapes, spatial.neighbours or default, spatial.k, spatial.distance_m)
 
 
 def open_site_year(

@@ -18,13 +18,14 @@ from made_up_rasters import CORNER, write
 
 import ecohealth
 from ecohealth import InputError, LayerFile
-from ecohealth.api.site_file import read_site
+from ecohealth.api.kinds import schema_of
 from ecohealth.cli.main import cli
 from ecohealth.errors import Problems
 from ecohealth.health import inputs as health_inputs
 from ecohealth.limits import Limit
 from ecohealth.spatial import neighbours
 from ecohealth.stability.quadrats import read_quadrats
+from ecohealth.study.site_file import read_site
 from ecohealth.vector.read import read_layer
 from ecohealth.vector.units import read_units
 
@@ -118,7 +119,9 @@ def test_quadrats_in_parts_and_their_shapes_among_others():
             f'kind = "stability"\n[quadrats]\nid = "code"\ngroup = "belt"\ndissolve = true\n{keys}'
         )
         Path("site.toml").write_text(text)
-        quadrats = read_quadrats(read_site(Path("site.toml"), Problems()).site.quadrats, [])
+        quadrats = read_quadrats(
+            read_site(Path("site.toml"), schema_of, Problems()).site.quadrats, []
+        )
         assert (quadrats.shapes.area / 1e6).tolist() == pytest.approx([0.18, 0.09, 0.09, 0.09])
 
 

@@ -2,20 +2,19 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from ecohealth.api.kinds import OwnSite, kind_of
 from ecohealth.errors import InputError, Problems, suggestion
 from ecohealth.raster.legends import UNKNOWN_LEGEND
 from ecohealth.raster.source import PathText
@@ -23,6 +22,7 @@ from ecohealth.study.site import Section, Site
 from ecohealth.tables.paths import as_path, legible
 from ecohealth.tables.toml_file import read_toml
 
+OwnSite = TypeVar("OwnSite", bound=Site)
 Place = Sequence[str | int]
 
 
@@ -48,7 +48,11 @@ class SiteFile:
         return self.site.name or legible(self.folder.absolute().name if stem == "site" else stem)
 
 
-def read_site(source: PathText | Mapping[str, Any], problems: Problems) -> SiteFile:
+def read_site(
+    source: PathText | Mapping[str, Any],
+    schema_of: Callable[[Mapping[str, Any]], type[Site]],
+    problems: Problems,
+) -> SiteFile:
     """Add the site's problems to `problems`. Raise them only if the rest cannot be checked."""
     if isinstance(source, Mapping):
         path, document = None, _as_in_toml(source)
@@ -57,7 +61,7 @@ def read_site(source: PathText | Mapping[str, Any], problems: Problems) -> SiteF
         if path.is_dir() and (path / "site.toml").exists():
             path = path / "site.toml"
         document = read_toml(path)
-    schema, context = kind_of(document).schema, {"folder": path.parent if path else Path()}
+    schema, context = schema_of(document), {"folder": path.parent if path else Path()}
     try:
         return SiteFile(path, schema.model_validate(document, context=context))
     except ValidationError as error:
