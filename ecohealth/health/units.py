@@ -97,6 +97,8 @@ def read_assessed_units(
 
 
 def units_of_table(table: Table, *, id: str, name: str | None) -> AssessedUnits:
+    if not len(table):
+        raise InputError(f"{table.source}: it has no rows. Give a row for each unit.")
     ids = table.ids(id)
     names = table.text(name or "name") if name or table.has("name") else ids
     labels = pd.DataFrame({"id": ids, "name": names.where(names != "", ids)})

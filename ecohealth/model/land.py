@@ -85,9 +85,8 @@ def coefficients_of(choice: Resilience, defaults: Mapping[str, float]) -> dict[s
     """
     if not isinstance(choice, Mapping):
         if str(choice) not in NAMED:
-            raise InputError(
-                f'There are no resilience coefficients "{choice}". {suggestion(str(choice), NAMED)}'
-            )
+            remedy = suggestion(choice, NAMED)
+            raise InputError(f'There are no resilience coefficients "{choice!s:.40}". {remedy}')
         return dict(PUBLISHED if choice == "published" else defaults)
     for name, value in choice.items():
         if not isinstance(value, int | float) or not 0 <= value <= 1:

@@ -148,7 +148,9 @@ def _without_repeats(faults: list[ErrorDetails], schema: type[Section]) -> list[
 def _describe(fault: ErrorDetails, schema: type[Section]) -> str:
     names = [str(key) for key in fault["loc"] if isinstance(key, str) and key != "[key]"]
     where, value = ".".join(names), fault["input"]
-    shown = f"a {type(value).__name__}" if isinstance(value, pd.DataFrame) else repr(value)
+    shown = (
+        f"a {type(value).__name__}" if isinstance(value, pd.DataFrame | pd.Series) else repr(value)
+    )
     if fault["type"] == "extra_forbidden":
         return f"{where} is not a known key. {_remedy_for_key(fault, schema)}"
     if fault["type"] == "missing" and isinstance(fault["loc"][-1], str):

@@ -85,6 +85,7 @@ def test_check_refuses_what_a_run_does(site_of, columns, rest, message):
     ("step", "message"),
     [
         (lambda: ecohealth.grade(TABLE.drop(columns="ndvi")), "no column ndvi; .*add an empty"),
+        (lambda: ecohealth.grade(TABLE[:0]), "it has no rows"),
         (lambda: ecohealth.grade(TABLE, vital_class="forrest"), 'Did you mean "forest"'),
         (lambda: ecohealth.plot(TABLE, "ndvi"), "has no shapes"),
         (lambda: ecohealth.clusters(TABLE, id="id", column="ndvi"), "has no shapes"),
