@@ -10,8 +10,8 @@ from pydantic import ValidationError
 
 from ecohealth.api.described import described, description_of
 from ecohealth.errors import InputError
-from ecohealth.model.description import Description, with_origin
-from ecohealth.model.period import rows_by_year, unit_years
+from ecohealth.model.assessment import Description, with_origin
+from ecohealth.model.period import rows_by_year, unit_years, with_shapes
 from ecohealth.model.shared_columns import MARKS
 from ecohealth.output.csv_file import write_csv
 from ecohealth.output.layers.files import write_layers
@@ -21,7 +21,6 @@ from ecohealth.raster.source import PathText
 from ecohealth.spatial.neighbours import Rule
 from ecohealth.study.faults import language_of
 from ecohealth.study.relate import MORAN, MORAN_SCATTER, relate
-from ecohealth.study.rows import with_shapes
 from ecohealth.study.site import Spatial
 from ecohealth.tables.join import Match, match_rows
 from ecohealth.tables.paths import as_path
@@ -101,35 +100,28 @@ class Clusters:
         from ecohealth.output.figures.drawing import write_figures
         from ecohealth.output.figures.fonts import drawn_language
 
-        language, periods = language_of(language), rows_by_year(self.units)
-        rows = {period.label: own for period, own in periods.items()}
-
         def views(language: Language) -> UnitViews:
-            credits = Credits(language=language, simulated=self._description.simulated)
-            return UnitViews(
-                self.units, self._description, credits, rows, usual_names(self.units, rows)
-            )
+            credits, names = Credits(language=language), usual_names(self.units)
+            return UnitViews(self.units, self._description, credits, names=names)
 
+        language, folder = language_of(language), as_path(folder)
+        layers = views(language).layers("clusters", rows_by_year(self.units), ["cluster"])
+        drawn = views(drawn_language(language))
+        figures = {
+            "value": drawn.map(self.column),
+            "cluster": drawn.map("cluster"),
+            "quadrant": drawn.map("quadrant"),
+            "moran_scatter": drawn.moran(self.scatter, self.moran, self.column),
+        }
         notices: list[Text] = []
         tables = {"results": self.units, "moran": self.moran, "moran_scatter": self.scatter}
         with staged_folder(
-            as_path(folder), command="spatial", inputs=self._inputs, notify=notices.append
+            folder, command="spatial", inputs=self._inputs, notify=notices.append
         ) as new:
             for name, table in tables.items():
                 write_csv(table, new / f"{name}.csv")
-            if layers := views(language).layers(
-                "clusters", periods, ["cluster"], first=[self.column]
-            ):
-                notices += write_layers(layers, new)
-            drawn, maps = (
-                views(drawn_language(language)),
-                {"value": self.column, "cluster": "cluster", "quadrant": "quadrant"},
-            )
-            scatter = "moran_scatter", drawn.moran(self.scatter, self.moran, self.column)
-            figures = drawn.figures_of(
-                [*((file, drawn.map(name)) for file, name in maps.items()), scatter]
-            )
-            notices += write_figures(figures, new / "maps")
+            notices += write_layers(layers, new) if layers else ()
+            notices += write_figures(drawn.figures_of(figures.items()), new / "maps")
         return [notice(language) for notice in notices]
 
 
@@ -239,8 +231,9 @@ def clusters(
     tell(notice.en for notice in (*shapes.notices, *match.notices, *related.notices))
     files = file.files
     files += [] if table is None or isinstance(table, pd.DataFrame) else [Path(table)]
+    rows = with_shapes(found.join(related.local), shapes.frame.geometry)
     return Clusters(
-        units=described(with_shapes(found.join(related.local), shapes.frame.geometry), about),
+        units=described(GeoDataFrame(rows), about),
         moran=with_origin(related.tables[MORAN], about.simulated),
         scatter=with_origin(related.tables[MORAN_SCATTER], about.simulated),
         column=shown,

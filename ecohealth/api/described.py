@@ -8,8 +8,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from ecohealth.errors import InputError, listing
 from ecohealth.health.columns import HEALTH
+from ecohealth.model.assessment import Description, Frame, Kind
 from ecohealth.model.column import Column
-from ecohealth.model.description import Description, Frame, Kind
 from ecohealth.model.indicators import BUILT_IN, built_in
 from ecohealth.model.shared_columns import KIND, ORIGIN, RELATIVE
 from ecohealth.stability.columns import STABILITY

@@ -3,12 +3,10 @@
 import re
 from dataclasses import replace
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from ecohealth.api.described import UNKNOWN, description_of
 from ecohealth.errors import InputError
-from ecohealth.model.period import rows_by_value
 from ecohealth.model.shared_columns import MARKS
 from ecohealth.output.figures.drawing import plot_figure, write_figure
 from ecohealth.output.figures.fonts import drawn_language
@@ -21,7 +19,7 @@ from ecohealth.vector.read import fields_of, read_layer
 from ecohealth.vector.source import LayerFile, LayerSource, as_layer_file
 from ecohealth.vector.units import dissolve_rows
 from ecohealth.views.documents import Credits, Figures
-from ecohealth.views.of_units import UnitViews, by_label
+from ecohealth.views.of_units import UnitViews
 from ecohealth.vocabulary.text import Language
 
 _MOST_PANELS = 64
@@ -174,32 +172,19 @@ def _map_of(
     column, labels = fields.find(column), labels and fields.find(labels)
     description = description_of(file.path, fields, kind)
     if file.dissolve:
-        frame = dissolve_rows(
-            frame, file, by=id or labels or column, keeping=[column, labels or column]
-        )
-    frame = frame.reset_index(drop=True).rename(columns=str)
-    years = (
-        rows_by_value(frame["year"])
-        if column != "year" and "year" in frame
-        else {None: np.arange(len(frame))}
-    )
-    if len(years) > _MOST_PANELS:
-        raise InputError(
-            f"The layer has {len(years):,} different years, and a map holds {_MOST_PANELS} side by "
-            'side. Keep fewer years, or rename the column "year".'
-        )
+        keeping = [column, labels or column]
+        frame = dissolve_rows(frame, file, by=id or labels or column, keeping=keeping)
     if description.kind is UNKNOWN and re.fullmatch(r"grade(_\d{4})?", column):
         tell([_NO_KIND.format(column=column)])
-    credits = replace(
-        credits, language=drawn_language(credits.language), simulated=description.simulated
-    )
-    views = UnitViews(
-        frame,
-        description,
-        credits,
-        by_label(years, credits.language),
-        frame[labels] if labels else None,
-    )
+    frame = frame.reset_index(drop=True).rename(columns=str)
+    credits = replace(credits, language=drawn_language(credits.language))
+    names = frame[labels] if labels else None
+    views = UnitViews(frame, description, credits, names=names, by_year=column != "year")
+    if len(views.periods) > _MOST_PANELS:
+        raise InputError(
+            f"The layer has {len(views.periods):,} different years, and a map holds {_MOST_PANELS} "
+            'side by side. Keep fewer years, or rename the column "year".'
+        )
     if views.geography is None:
         raise InputError("The layer has no shapes to draw. Name a layer that has some.")
     drawn = views.map(column)

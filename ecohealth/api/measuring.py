@@ -15,7 +15,7 @@ from ecohealth.health.scans import UnitScans
 from ecohealth.health.units import AssessedUnits, read_assessed_units
 from ecohealth.landscape.levels import Landscapes
 from ecohealth.landscape.metrics import find_metrics, metrics_table, products_needed
-from ecohealth.model.period import unit_years
+from ecohealth.model.period import unit_years, with_shapes
 from ecohealth.progress import tell
 from ecohealth.raster.grid import Grid
 from ecohealth.raster.landuse import open_landuse
@@ -32,7 +32,6 @@ from ecohealth.study.measurement_rules import (
     choose_rules,
     choose_system,
 )
-from ecohealth.study.rows import with_shapes
 from ecohealth.study.year_rasters import YearRasters, open_year, with_composites
 from ecohealth.vector.source import LayerSource, as_layer_file
 from ecohealth.vector.units import WHOLE

@@ -13,9 +13,9 @@ from ecohealth.health.views import HealthViews
 from ecohealth.model.assessment import Assessment
 from ecohealth.output.csv_file import write_csv
 from ecohealth.output.layers.files import write_layers
-from ecohealth.output.notebook import table_html
 from ecohealth.output.report.page import write_report
 from ecohealth.output.staging import staged_folder
+from ecohealth.output.templates import table_html
 from ecohealth.output.workbook.book import write_workbook
 from ecohealth.progress import stage
 from ecohealth.raster.source import PathText

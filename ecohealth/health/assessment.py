@@ -17,15 +17,13 @@ from ecohealth.health.grading.grades import Grades
 from ecohealth.health.grading.model import HealthModel
 from ecohealth.health.inputs import HealthInputs
 from ecohealth.health.measures import measure_units
-from ecohealth.model.assessment import Assessment
+from ecohealth.model.assessment import Assessment, Description
 from ecohealth.model.column import SHARE, Column, Table
-from ecohealth.model.description import Description
 from ecohealth.model.indicators import BUILT_IN, built_in
 from ecohealth.model.measurement_settings import MeasurementSettings
-from ecohealth.model.period import Comparison, Period
+from ecohealth.model.period import Comparison, Period, with_shapes
 from ecohealth.progress import stage
 from ecohealth.study.relate import Related, drivers_of, relate
-from ecohealth.study.rows import with_shapes
 from ecohealth.study.settings import SAVED, Settings, with_shared_settings
 from ecohealth.study.year_rasters import YearRasters
 from ecohealth.vocabulary.text import Text, note_column, some

@@ -5,7 +5,7 @@ import pandas as pd
 
 from ecohealth.health.assessment import HealthAssessment
 from ecohealth.health.grading.explanation import GRADE_SHARES, OBSTACLE
-from ecohealth.model.description import Description
+from ecohealth.model.assessment import Description
 from ecohealth.model.palette import SEQUENTIAL, WORST_TO_BEST
 from ecohealth.model.period import rows_by_year
 from ecohealth.spatial.moran import LEVEL
@@ -42,18 +42,18 @@ def grade_shares(
 ) -> StackedBars | None:
     """By area and by count. `shares` has the five grades for each year."""
     years, partial = rows_by_year(shares), shares["partial_count"].sum()
-    measures = [name for name in ("share_of_area", "share_of_units") if shares[name].notna().any()]
-    if not measures:
+    columns = [description.column(f"share_of_{of}", GRADE_SHARES) for of in ("area", "units")]
+    panels = {
+        column.label(language): np.nan_to_num(numbers(shares[column.name])).reshape(len(years), -1)
+        for column in columns
+        if shares[column.name].notna().any()
+    }
+    if not panels:
         return None
     return StackedBars(
         title=_SHARES(language),
         rows=[period.label for period in years],
-        shares={
-            description.column(name, GRADE_SHARES).label(language): np.nan_to_num(
-                numbers(shares[name])
-            ).reshape(len(years), -1)
-            for name in measures
-        },
+        shares=panels,
         key=fixed_key(description.column("grade"), language),
         notes=[_OF_GRADED, _PARTIAL.format(n=partial)] if partial else [_OF_GRADED],
     )
@@ -64,9 +64,7 @@ def obstacles(result: HealthAssessment, language: Language) -> ShareTable | None
     if (known := result.obstacles.dropna(axis="columns", how="all")).empty:
         return None
     means = [result.mean_obstacles(period) for period in result.periods]
-    table = pd.DataFrame(
-        means, index=[f"{_MEAN(language)} {p.label}".strip() for p in result.periods]
-    )
+    table = pd.DataFrame(means, [f"{_MEAN(language)} {p.label}".strip() for p in result.periods])
     last, notes = list(result.periods)[-1], []
     if 1 < len(units := result.units_in(last)) <= _MOST_LISTED:
         units = units.sort_values("index", kind="stable")
@@ -79,9 +77,7 @@ def obstacles(result: HealthAssessment, language: Language) -> ShareTable | None
     return ShareTable(
         title=_OBSTACLES(language),
         subtitle=OBSTACLE.meaning(language),
-        shares=table[known.columns].set_axis(
-            [_label(result, name, language) for name in known], axis="columns"
-        ),
+        shares=table[known.columns].rename(columns=lambda name: _label(result, name, language)),
         rule_after=len(result.periods),
         notes=notes,
     )
@@ -89,10 +85,8 @@ def obstacles(result: HealthAssessment, language: Language) -> ShareTable | None
 
 def mean_obstacles(result: HealthAssessment, language: Language) -> Bars | None:
     """Of the latest year, the largest first."""
-    means = (
-        result.mean_obstacles(result.latest).dropna().sort_values(ascending=False, kind="stable")
-    )
-    advisable = result.fitted.advisable
+    means, advisable = result.mean_obstacles(result.latest).dropna(), result.fitted.advisable
+    means = means.sort_values(ascending=False, kind="stable")
     if means.empty:
         return None
     bars = [

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ecohealth.model.assessment import Kind
 from ecohealth.model.column import SHARE, Column
-from ecohealth.model.description import Kind
 from ecohealth.model.indicators import Indicator, names_in_systems
 from ecohealth.model.palette import DIVERGING
 from ecohealth.model.shared_columns import YES_NO, grade_column

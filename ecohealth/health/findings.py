@@ -167,12 +167,12 @@ def _change(result: HealthAssessment) -> Iterator[Text]:
         ).format(n=len(gains) - len(steps))
     late = result.units_in(pair.after).set_index("id", drop=False)
     gains = gains[worth_naming(late.loc[gains.index])]
-    for sentence, unit, visible in (
-        (_LARGEST_GAIN, gains.idxmax(), gains.max() >= _VISIBLE),
-        (_LARGEST_LOSS, gains.idxmin(), gains.min() <= -_VISIBLE),
+    for sentence, end, visible in (
+        (_LARGEST_GAIN, gains.nlargest(1), gains.max() >= _VISIBLE),
+        (_LARGEST_LOSS, gains.nsmallest(1), gains.min() <= -_VISIBLE),
     ):
         if visible and len(gains) > 1:
-            yield sentence.format(name=names(late.loc[[unit]])[0], change=_signed(gains[unit]))
+            yield sentence.format(name=names(late.loc[end.index])[0], change=_signed(end.iloc[0]))
     yield from _trends(result)
 
 
@@ -272,13 +272,13 @@ def _drivers(result: HealthAssessment) -> Iterator[Text]:
     if len(significant):
         yield Text(
             "The index varies significantly with {factors}. q is the share of its "
-            "variance that a factor accounts for: an association, and no proof of a cause.",
+            "variance that a factor accounts for: it shows an association, not a cause.",
             "与健康指数显著相关的因子有{factors}。q 为因子对指数方差的解释比例，"
             "仅表明相关，不能证明因果。",
         ).format(
             factors=listed(
-                with_figure(result.label_of(row.factor), f"q = {row.q:.2f}, {p_value(row.p)}")
-                for row in significant.itertuples()
+                with_figure(result.label_of(factor), f"q = {q:.2f}, {p_value(p)}")
+                for factor, q, p in significant[["factor", "q", "p"]].to_numpy()
             )
         )
     elif len(tested):

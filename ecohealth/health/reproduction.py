@@ -12,14 +12,16 @@ from ecohealth.examples import example_path
 from ecohealth.health.grading.explanation import grade_shares_table
 from ecohealth.health.grading.trials import Trials, run_trials
 from ecohealth.health.reproduction_views import reproduction_figures
+from ecohealth.model.period import rows_by_year
 from ecohealth.output.csv_file import write_csv
 from ecohealth.output.staging import staged_folder
 from ecohealth.raster.source import PathText
-from ecohealth.spatial.moran import autocorrelation
-from ecohealth.spatial.neighbours import find_neighbours
 from ecohealth.study.faults import language_of
+from ecohealth.study.relate import relate
+from ecohealth.study.site import Spatial
 from ecohealth.tables.paths import as_path
 from ecohealth.vocabulary.text import Language, Text
+from ecohealth.workers import start_workers
 
 EQUAL_AREA = "EPSG:6933"
 
@@ -126,18 +128,11 @@ def _published_units(language: Language) -> geopandas.GeoDataFrame:
 
 
 def _province_tables(units: geopandas.GeoDataFrame) -> dict[str, pd.DataFrame]:
-    local, scatter, moran = [], [], []
-    for year, rows in units.groupby("year"):
-        result = autocorrelation(rows["grade"].to_numpy(float), find_neighbours(rows.geometry))
-        local.append(result.local.set_axis(rows.index))
-        scatter.append(result.scatter.set_axis(rows.index))
-        moran.append((year, result.n, result.moran_i, result.z, result.p))
-    return {
-        "units": units.join(pd.concat(local)),
-        "grade_shares": grade_shares_table(units),
-        "moran": pd.DataFrame(moran, columns=["year", "n", "moran_i", "z", "p"]),
-        "moran_scatter": units[["id", "year"]].join(pd.concat(scatter)),
-    }
+    shapes = units.drop_duplicates("id").geometry
+    with start_workers() as workers:
+        related = relate(units, rows_by_year(units), "grade", shapes, Spatial(), 0, workers)
+    tables = {"units": units.join(related.local), "grade_shares": grade_shares_table(units)}
+    return tables | {table.name: rows for table, rows in related.tables.items()}
 
 
 def _network_rows(trials: Trials) -> Iterator[Row]:
@@ -151,14 +146,14 @@ def _network_rows(trials: Trials) -> Iterator[Row]:
         )
     for network, label in OTHER_RMSE.items():
         yield Row(label, "", *over_seeds(network, "rmse"))
-    rmse = trials.comparison.set_index("measure").loc["rmse"]
+    rmse = trials.comparison.set_index("measure").to_dict("index")["rmse"]
     yield Row(GA_BETTER, "", rmse["ga_better"] / rmse["seeds"])
     yield Row(GA_P, "", rmse["p"])
 
 
 def _province_rows(shares: pd.DataFrame, moran: pd.DataFrame) -> Iterator[Row]:
-    for row in shares[shares["grade"] == 4].itertuples():
-        yield Row(SHARE.format(year=row.year), PAPER_SHARES[row.year], row.share_of_units)
-    for row in moran.itertuples():
-        yield Row(MORAN.format(year=row.year), PAPER_MORAN[row.year], row.moran_i)
-        yield Row(MORAN_P.format(year=row.year), PAPER_MORAN_P.get(row.year, ""), row.p)
+    for row in shares[shares["grade"] == 4].to_dict("records"):
+        yield Row(SHARE.format(year=row["year"]), PAPER_SHARES[row["year"]], row["share_of_units"])
+    for year, test in zip(moran["year"], moran.to_dict("records"), strict=True):
+        yield Row(MORAN.format(year=year), PAPER_MORAN[year], test["moran_i"])
+        yield Row(MORAN_P.format(year=year), PAPER_MORAN_P.get(year, ""), test["p"])

@@ -8,9 +8,8 @@ import pandas as pd
 from ecohealth.ann.measures import measure_errors
 from ecohealth.health.charts import grade_shares
 from ecohealth.health.columns import HEALTH
-from ecohealth.model.description import Description
+from ecohealth.model.assessment import Description
 from ecohealth.model.palette import CATEGORIES, INK, MUTED
-from ecohealth.model.period import rows_by_year
 from ecohealth.views.charts import Axis, Chart, Plot, Plots, Series
 from ecohealth.views.documents import Credits, Figures
 from ecohealth.views.maps import Map
@@ -74,8 +73,7 @@ def reproduction_figures(tables: Frames, language: Language) -> list[Figures]:
 def _province(tables: Frames, language: Language) -> Figures:
     units, description = tables["units"], Description(kind=HEALTH).with_clusters_of("grade")
     credits = Credits(language=language, name=_YUNNAN(language), source=_TABLE_4(language))
-    periods = {period.label: rows for period, rows in rows_by_year(units).items()}
-    views = UnitViews(units, description, credits, periods, units["name"])
+    views = UnitViews(units, description, credits, names=units["name"])
     figures: dict[str, Map | Chart | None] = {file: views.map(name) for name, file in _MAPS.items()}
     figures["figure6_shares"] = grade_shares(tables["grade_shares"], description, language)
     figures["figure7_moran"] = views.moran(tables["moran_scatter"], tables["moran"], "grade")
@@ -92,22 +90,14 @@ def _fit(fit: pd.DataFrame, language: Language) -> Plots:
         x=Axis(_SAMPLE(language)),
         y=Axis(_GRADE(language), ticks=grades),
     )
-    parts = []
+    parts, x = [], Axis(_TRUE(language), ends, grades)
     for part, label in _PARTS.items():
         true, output = fit.loc[fit["part"] == part, ["grade", "ga_bpann"]].to_numpy().T
-        errors, line = measure_errors(true, output), np.polyval(np.polyfit(true, output, 1), ends)
-        parts.append(
-            Plot(
-                title=label(language),
-                series=[
-                    Series(ends, line, MUTED, line="solid"),
-                    Series(true, output, _GA, marker=0, size=2.6),
-                ],
-                x=Axis(_TRUE(language), ends, grades),
-                y=Axis("" if parts else _OUTPUT(language), ends, grades),
-                text=f"R = {errors.r:.5f}\nRMSE = {errors.rmse:.2g}\nn = {len(true)}",
-            )
-        )
+        line = Series(ends, np.polyval(np.polyfit(true, output, 1), ends), MUTED, line="solid")
+        dots, errors = Series(true, output, _GA, marker=0, size=2.6), measure_errors(true, output)
+        text = f"R = {errors.r:.5f}\nRMSE = {errors.rmse:.2g}\nn = {len(true)}"
+        y = Axis(_OUTPUT(language) if part == "train" else "", ends, grades)
+        parts.append(Plot(title=label(language), series=[line, dots], x=x, y=y, text=text))
     subtitle = _TYPICAL.format(seed=fit["seed"].iloc[0])(language)
     return Plots(
         title=_FIT(language),
@@ -131,16 +121,15 @@ def _against_bp(tables: Frames, language: Language) -> Plots:
         x=Axis(_SAMPLE(language)),
         y=Axis(_ERROR(language)),
     )
-    rmse = tables["trainings"].pivot(index="seed", columns="network", values="rmse")[
-        list(_NETWORKS)
-    ]
-    ends = min(rmse.to_numpy().min() / 1.5, 0.001), rmse.to_numpy().max() * 1.5
+    rmse = tables["trainings"].pivot(index="seed", columns="network", values="rmse")
+    both = rmse[["bp", "ga_bpann"]].to_numpy()
+    ends = min(both.min() / 1.5, 0.001), both.max() * 1.5
     x, y = (Axis(_NETWORKS[name][0](language), ends, is_log=True) for name in ("bp", "ga_bpann"))
-    series = [
+    diagonal, dots = (
         Series(ends, ends, MUTED, line="solid"),
-        Series(rmse["bp"], rmse["ga_bpann"], INK, marker=0),
-    ]
-    every = Plot(title=_ALL_SEEDS.format(seeds=seeds)(language), series=series, x=x, y=y)
+        Series(both[:, 0], both[:, 1], INK, marker=0),
+    )
+    every = Plot(title=_ALL_SEEDS.format(seeds=seeds)(language), series=[diagonal, dots], x=x, y=y)
     note = _PAIRED.format(better=better, seeds=seeds, p=p_words(p))
     return Plots(title=_AGAINST(language), rows=[[one, every]], height_pt=170, notes=[note])
 

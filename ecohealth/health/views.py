@@ -16,13 +16,13 @@ from ecohealth.health.grading.explanation import FIRMNESS, OBSTACLE, POSITION
 from ecohealth.health.grading.standard import grade_at
 from ecohealth.model.column import Column
 from ecohealth.model.systems import SYSTEMS
-from ecohealth.views.charts import Chart
+from ecohealth.views.charts import Chart, StackedBars
 from ecohealth.views.colouring import colour_values
-from ecohealth.views.documents import Explanation, Layers, Meter, Reason, Sentence
+from ecohealth.views.documents import Explanation, Layers, Meter, Sentence
 from ecohealth.views.maps import Map
 from ecohealth.views.of_report import ReportViews
 from ecohealth.views.of_units import Values
-from ecohealth.views.tables import Shown, are_partial, show
+from ecohealth.views.tables import are_partial, show
 from ecohealth.vocabulary.text import Text, paragraph
 
 _MOST_UNITS_IN_SUMMARY = 30
@@ -83,6 +83,19 @@ _DRIVERS = Text(
     "相邻单元相似时会高估显著性。",
 )
 
+_RANK = Text("Rank: {rank} of {count}", "排名：第 {rank} 位（共 {count} 个）")
+_KEPT = Text(
+    "With the weights changed at random, it kept this grade in {kept} of trials.",
+    "随机改变权重后，在 {kept} 的试验中保持该等级。",
+)
+_RANK_MOVED = Text("Its rank ranged from {low} to {high}.", "排名介于第 {low} 至第 {high} 位。")
+_RANK_HELD = Text("Its rank never changed.", "排名始终不变。")
+_BORDERLINE = Text(
+    "Its index is close to the border between two grades.", "其指数接近两个等级的分界。"
+)
+_LED_BY = Text("{change}, led by {label} ({part})", "{change}，主因：{label}（{part}）")
+_CHANGE_MAPS = {"change": INDEX_CHANGE, "grade_change": GRADE_CHANGE, "trend": TREND}
+
 
 class HealthViews(ReportViews[HealthAssessment]):
     words = {  # noqa: RUF012
@@ -126,9 +139,7 @@ class HealthViews(ReportViews[HealthAssessment]):
         if whole := self.result.whole_period:
             changes = _columns_of(self.result.changes[whole])
             columns = replace(INDEX_CHANGE, meaning=_FIRST_TO_LAST), *SHARE_CHANGES.values()
-            overall = [
-                (column, changes[column.name]) for column in columns if column.name in changes
-            ]
+            overall = [(one, changes[one.name]) for one in columns if one.name in changes]
         layers = super().gis_layers()
         first = ["score", *(group.name for group in self.result.groups)]
         return layers and replace(layers, first=[*layers.first, *first], overall=overall)
@@ -160,33 +171,23 @@ class HealthViews(ReportViews[HealthAssessment]):
         return [INDEX_CHANGE.name, GRADE_CHANGE.name, "grade_from", "grade_to", *shares]
 
     def own_figures(self) -> Iterator[tuple[str, Map | Chart | None]]:
-        result, language = self.result, self.language
-        maps = {
-            "change": INDEX_CHANGE,
-            "grade_change": GRADE_CHANGE,
-            "share_change": SHARE_CHANGES[result.vital_class],
-            "trend": TREND,
-        }
-        if self.geography:
-            known = self.column_names()
-            yield from (
-                (file, self.map(one.name)) for file, one in maps.items() if one.name in known
-            )
-        else:
-            yield "ranking", self.chart("grade")
-        yield (
-            "grade_shares",
-            charts.grade_shares(result.frames["grade_shares"], self.description, language),
-        )
-        yield "obstacles", charts.obstacles(result, language)
-        yield "drivers", charts.drivers(result, language)
+        known, share = self.column_names(), SHARE_CHANGES[self.result.vital_class]
+        for file, column in (*_CHANGE_MAPS.items(), ("share_change", share)):
+            if self.geography and column.name in known:
+                yield file, self.map(column.name)
+        yield "ranking", None if self.geography else self.chart("grade")
+        yield "grade_shares", self._grade_shares()
+        yield "obstacles", charts.obstacles(self.result, self.language)
+        yield "drivers", charts.drivers(self.result, self.language)
 
     def report_charts(self) -> Iterator[tuple[str, Chart | None]]:
-        shares = charts.grade_shares(
-            self.result.frames["grade_shares"], self.description, self.language
-        )
+        shares = self._grade_shares()
         yield "shares", shares and replace(shares, subtitle=list(shares.shares)[-1])
         yield "obstacles", charts.mean_obstacles(self.result, self.language)
+
+    def _grade_shares(self) -> StackedBars | None:
+        shares = self.result.frames["grade_shares"]
+        return charts.grade_shares(shares, self.description, self.language)
 
     def explanation(self) -> Explanation:
         result, language, advisable = self.result, self.language, self.result.fitted.advisable
@@ -194,19 +195,16 @@ class HealthViews(ReportViews[HealthAssessment]):
         for one in self.description.indicators:
             positions = result.positions[one.name]
             grades = colour_values(pd.Series(grade_at(positions.to_numpy())), GRADE, language)
-            cells: list[Shown | Meter] = [
-                self.shown[one.name],
-                Meter(show(positions, POSITION, language), 5, grades),
-                replace(show(result.obstacles[one.name], OBSTACLE, language), decimals=0),
-            ]
-            mark = "" if one.name in advisable else "†"
-            reasons.append(Reason(one.label(language), one.unit(language), cells, mark))
+            meter = Meter(show(positions, POSITION, language), 5, grades)
+            obstacle = replace(show(result.obstacles[one.name], OBSTACLE, language), decimals=0)
+            reasons.append(
+                self.reason(one, meter, obstacle, mark="" if one.name in advisable else "†")
+            )
         rank, firmness = self._firmness()
-        headings = Text("Position of 5", "位置（满分 5）"), Text("Obstacle", "障碍度")
         return self.explained(
             facts=[*self.pairs("index"), *rank, *self.pairs("cluster")],
             advice=Text("Its main obstacle is {label}.", "其主要障碍是{label}。"),
-            headings=headings,
+            headings=[Text("Position of 5", "位置（满分 5）"), Text("Obstacle", "障碍度")],
             reasons=reasons,
             footnote=charts.NO_GUIDE(language) if any(one.mark for one in reasons) else "",
             firmness=firmness,
@@ -224,64 +222,33 @@ class HealthViews(ReportViews[HealthAssessment]):
             for name in ("rank", "count", "rank_low", "rank_high")
         )
         kept = show(rows["grade_kept"], column("grade_kept", FIRMNESS), self.language)
-        place = Text("Rank: {rank} of {count}", "排名：第 {rank} 位（共 {count} 个）")
-        return [self.say(place, rank=rank, count=count)], [
-            self.say(
-                Text(
-                    "With the weights changed at random, it kept this grade in {kept} of trials.",
-                    "随机改变权重后，在 {kept} 的试验中保持该等级。",
-                ),
-                kept=kept,
-            ),
-            self.say(
-                Text("Its rank ranged from {low} to {high}.", "排名介于第 {low} 至第 {high} 位。"),
-                (low.values < high.values).to_numpy(),
-                low=low,
-                high=high,
-            ),
-            self.say(
-                Text("Its rank never changed.", "排名始终不变。"),
-                (low.values == high.values).to_numpy(),
-            ),
-            self.say(
-                Text(
-                    "Its index is close to the border between two grades.",
-                    "其指数接近两个等级的分界。",
-                ),
-                are_partial(self.units, "borderline"),
-            ),
+        return [self.say(_RANK, rank=rank, count=count)], [
+            self.say(_KEPT, kept=kept),
+            self.say(_RANK_MOVED, low.values < high.values, low=low, high=high),
+            self.say(_RANK_HELD, low.values == high.values),
+            self.say(_BORDERLINE, are_partial(self.units, "borderline")),
         ]
 
     def _change_sentences(self) -> list[Sentence]:
         """Each row's change of index, and the indicator that did most to move it that way."""
-        result, language = self.result, self.language
-        (total, part), leader = (
-            np.full((2, len(self.units)), np.nan),
-            np.full(len(self.units), None),
+        found = pd.DataFrame(np.nan, self.units.index, ["change", "part", "place"])
+        for pair, one in self.result.steps.items():
+            rows = self.result.periods[pair.after]
+            rows = rows[pd.Index(self.units["id"].iloc[rows]).get_indexer(one.units.index)]
+            total, parts = one.index_change.to_numpy(), one.parts.to_numpy()
+            place = np.nanargmax(parts * np.sign(total[:, None]), axis=1)
+            found.iloc[rows] = np.column_stack([total, parts[np.arange(len(rows)), place], place])
+        change, part = (
+            replace(show(found[name], PART, self.language), style="signed")
+            for name in ("change", "part")
         )
-        for pair, change in result.steps.items():
-            rows = result.periods[pair.after]
-            rows = rows[pd.Index(self.units["id"].iloc[rows]).get_indexer(change.units.index)]
-            total[rows], parts = change.index_change, change.parts.to_numpy()
-            along = np.nan_to_num(parts * np.sign(total[rows, None]), nan=-np.inf).argmax(axis=1)
-            part[rows], leader[rows] = (
-                parts[np.arange(len(rows)), along],
-                change.parts.columns[along],
-            )
-        moved, led = (values.round(PART.decimals) != 0 for values in (total, part))
-        values = {
-            "change": replace(show(pd.Series(total), INDEX_CHANGE, language), style="signed"),
-            "part": replace(show(pd.Series(part), PART, language), style="signed"),
-            "label": show(pd.Series(leader), self.description.column("indicator"), language),
-        }
+        names = found["place"].map(dict(enumerate(self.result.fitted.names)))
+        label = show(names, self.description.column("indicator"), self.language)
+        moved, led = (one.values.round(one.decimals) != 0 for one in (change, part))
         return [
             self.say(Text("no change", "无变化"), ~moved),
-            self.say(Text("{change}", "{change}"), moved & ~led, change=values["change"]),
-            self.say(
-                Text("{change}, led by {label} ({part})", "{change}，主因：{label}（{part}）"),
-                moved & led,
-                **values,
-            ),
+            self.say(Text("{change}", "{change}"), moved & ~led, change=change),
+            self.say(_LED_BY, moved & led, change=change, label=label, part=part),
         ]
 
     def summary(self) -> tuple[str, pd.DataFrame]:
@@ -289,9 +256,7 @@ class HealthViews(ReportViews[HealthAssessment]):
         words = {grade: f"{grade} {label.en.lower()}" for grade, label in GRADE.words.items()}
         if self.units["id"].nunique() > _MOST_UNITS_IN_SUMMARY:
             counts = self.result.frames["grade_shares"]["count"].to_numpy().reshape(-1, len(words))
-            by_year = {
-                label or "units": own for label, own in zip(self.periods, counts, strict=True)
-            }
+            by_year = dict(zip([label or "units" for label in self.periods], counts, strict=True))
             return ": units by grade", pd.DataFrame({"grade": words.values(), **by_year})
         columns, periods = {}, list(self.result.periods)[-4:]
         for period in periods:

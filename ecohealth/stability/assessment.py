@@ -9,11 +9,10 @@ import pandas as pd
 import shapely
 from geopandas import GeoSeries
 
-from ecohealth.model.assessment import Assessment
-from ecohealth.model.description import Description
+from ecohealth.model.assessment import Assessment, Description
 from ecohealth.model.indicators import BUILT_IN, built_in
 from ecohealth.model.palette import HARMFUL, SEQUENTIAL
-from ecohealth.model.period import Period, rows_by_year
+from ecohealth.model.period import Period, rows_by_year, with_shapes
 from ecohealth.progress import stage
 from ecohealth.stability.columns import STABILITY
 from ecohealth.stability.inputs import SurveyInputs
@@ -22,7 +21,6 @@ from ecohealth.stability.scoring.model import StabilityModel
 from ecohealth.stability.scoring.scores import score_survey
 from ecohealth.stability.tables import TRAININGS, survey_tables
 from ecohealth.study.relate import Related, relate
-from ecohealth.study.rows import with_shapes
 from ecohealth.study.settings import SAVED, Settings, with_shared_settings
 from ecohealth.study.year_rasters import YearRasters
 from ecohealth.vocabulary.text import Text, note_column, verbatim
@@ -77,7 +75,9 @@ def assess_stability(
         model=fit.model.to_document(),
         run=run,
     )
-    return _with_previews(result, year_rasters[0], shapes, workers) if year_rasters else result
+    if shapes is None or not year_rasters:
+        return result
+    return _with_previews(result, year_rasters[0], shapes, workers)
 
 
 def _description(model: StabilityModel, vital_class: str) -> Description:

@@ -1,7 +1,7 @@
 """What a stability assessment is, and the columns of its results."""
 
+from ecohealth.model.assessment import Kind
 from ecohealth.model.column import Column
-from ecohealth.model.description import Kind
 from ecohealth.model.palette import HARMFUL
 from ecohealth.model.shared_columns import grade_column
 from ecohealth.vocabulary.text import Text

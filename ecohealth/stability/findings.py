@@ -121,9 +121,9 @@ def _differences(result: StabilityAssessment) -> Iterator[Text]:
             "{verdict} (Kruskal–Wallis, {p}).", "{verdict}（Kruskal–Wallis 检验，{p}）。"
         ).format(verdict=verdict, p=p_value(p))
     p_holm = {
-        other: row.p_holm
-        for row in tests[~overall].itertuples()
-        for one, other in ((row.group_a, row.group_b), (row.group_b, row.group_a))
+        other: p
+        for a, b, p in tests.loc[~overall, ["group_a", "group_b", "p_holm"]].to_numpy()
+        for one, other in ((a, b), (b, a))
         if one == result.fitted.reference
     }
     means = result.group_means.dropna()
@@ -152,8 +152,8 @@ def _shortfalls(result: StabilityAssessment, others: pd.Series) -> Iterator[Text
         ).format(
             group=_quoted(group),
             largest=listed(
-                with_figure(result.label_of(row.indicator), percent(row.shortfall))
-                for row in rows.itertuples()
+                with_figure(result.label_of(name), percent(share))
+                for name, share in rows[["indicator", "shortfall"]].to_numpy()
             ),
         )
     if groups:

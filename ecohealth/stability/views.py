@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ecohealth.model.column import Column, Table
 from ecohealth.model.palette import CATEGORIES, INK
 from ecohealth.stability.assessment import StabilityAssessment
 from ecohealth.stability.findings import SHORTFALL_SCALE, stability_findings
@@ -20,7 +21,7 @@ from ecohealth.stability.tables import (
 )
 from ecohealth.views.charts import Axis, Chart, Dots, Plot, Plots, Series, ShareTable
 from ecohealth.views.colouring import numbers
-from ecohealth.views.documents import Explanation, Meter, Reason, Sentence
+from ecohealth.views.documents import Explanation, Meter, Sentence
 from ecohealth.views.of_report import ReportViews
 from ecohealth.views.of_units import GROUP_NOTE
 from ecohealth.views.tables import number, p_words, show
@@ -81,6 +82,17 @@ _TESTS = Text(
     "组间比较采用 Kruskal–Wallis 检验，仅使用实测样方的评分；两两比较经 Holm 法校正，"
     "显著性水平为 5%。检验假定各样方相互独立。",
 )
+_ON_BORDER = Text(
+    "Its score is almost on the border between two grades.", "其评分几乎正处于两个等级的分界。"
+)
+_MARGIN = Text(
+    "Its score is {margin} from the nearest border between grades.",
+    "其评分距最近的等级分界 {margin}。",
+)
+_NETWORKS = Text(
+    "The trained networks score it from {low} to {high}.",
+    "所训练的各网络对它的评分为 {low} 至 {high}。",
+)
 
 
 class StabilityViews(ReportViews[StabilityAssessment]):
@@ -131,17 +143,11 @@ class StabilityViews(ReportViews[StabilityAssessment]):
         yield "shortfalls", self._shortfalls()
 
     def explanation(self) -> Explanation:
-        language = self.language
-        table = self.result.frames["shortfalls"].pivot(
-            index="id", columns="indicator", values="shortfall"
-        )
-        reasons = []
+        table, reasons = self.result.frames["shortfalls"].set_index("id"), []
         for one in self.description.indicators:
-            shortfalls = replace(
-                show(self.units["id"].map(table[one.name]), SHORTFALL, language), decimals=0
-            )
-            cells = [self.shown[one.name], Meter(shortfalls, 1)]
-            reasons.append(Reason(one.label(language), one.unit(language), cells))
+            shortfalls = self.units["id"].map(table["shortfall"][table["indicator"] == one.name])
+            meter = Meter(replace(show(shortfalls, SHORTFALL, self.language), decimals=0), 1)
+            reasons.append(self.reason(one, meter))
         return self.explained(
             facts=self.pairs("score", "group", "cluster"),
             advice=Text("Its largest shortfall is in {label}.", "差距最大的指标是{label}。"),
@@ -154,36 +160,13 @@ class StabilityViews(ReportViews[StabilityAssessment]):
         score, language = self.description.column("score"), self.language
         margins = np.abs(numbers(self.units["score"])[:, None] - [1.5, 2.5, 3.5, 4.5]).min(axis=1)
         margin, near = show(pd.Series(margins), score, language), margins.round(2) == 0
-        yield self.say(
-            Text(
-                "Its score is almost on the border between two grades.",
-                "其评分几乎正处于两个等级的分界。",
-            ),
-            near,
-        )
-        yield self.say(
-            Text(
-                "Its score is {margin} from the nearest border between grades.",
-                "其评分距最近的等级分界 {margin}。",
-            ),
-            ~near,
-            margin=margin,
-        )
+        yield self.say(_ON_BORDER, near)
+        yield self.say(_MARGIN, ~near, margin=margin)
         if (scores := self.result.frames.get("scores")) is not None:
-            by_id = scores.groupby("id")["score"]
-            low, high = (
-                show(self.units["id"].map(end), score, language)
-                for end in (by_id.min(), by_id.max())
-            )
-            differ = (low.values.round(2) != high.values.round(2)).to_numpy()
+            ends = scores.groupby("id")["score"].agg(["min", "max"]).reindex(self.units["id"])
+            low, high = (show(ends[end], score, language) for end in ("min", "max"))
             yield self.say(
-                Text(
-                    "The trained networks score it from {low} to {high}.",
-                    "所训练的各网络对它的评分为 {low} 至 {high}。",
-                ),
-                differ,
-                low=low,
-                high=high,
+                _NETWORKS, low.values.round(2) != high.values.round(2), low=low, high=high
             )
 
     @cached_property
@@ -201,16 +184,11 @@ class StabilityViews(ReportViews[StabilityAssessment]):
         if self.units["score"].isna().all():
             return None
         frames, members = self.result.frames, self.units.groupby("group", observed=True).indices
-        letters = (
-            frames["groups"].set_index("group")["letters"].reindex(list(self._groups)).fillna("")
-        )
+        letters = frames["groups"].set_index("group")["letters"].fillna("")
         notes = [GROUP_NOTE, _LETTERS] if letters.any() else [GROUP_NOTE]
-        overall = frames["tests"][frames["tests"]["group_a"].fillna("") == ""].dropna(
-            subset=["h", "p"]
-        )
-        notes += [
-            _OVERALL.format(h=number(h, 2), p=p_words(p)) for h, p in overall[["h", "p"]].to_numpy()
-        ]
+        tests = frames["tests"].dropna(subset=["h", "p"])
+        for h, p in tests.loc[tests["group_a"].fillna("") == "", ["h", "p"]].to_numpy():
+            notes.append(_OVERALL.format(h=number(h, 2), p=p_words(p)))
         return Dots(
             title=_SCORES(self.language),
             rows=list(self._groups.values()),
@@ -218,16 +196,14 @@ class StabilityViews(ReportViews[StabilityAssessment]):
             values=numbers(self.units["score"]),
             colouring=self.coloured("grade")[1],
             axis=self._score_axis,
-            marks=letters.tolist(),
+            marks=[letters.get(group, "") for group in self._groups],
             notes=notes,
         )
 
     def _shortfalls(self) -> ShareTable:
         labels = {one.name: one.label(self.language) for one in self.description.indicators}
-        table = self.result.frames["group_shortfalls"].pivot(
-            index="group", columns="indicator", values="shortfall"
-        )
-        table = table.reindex(index=list(self._groups), columns=list(labels))
+        table = self.result.frames["group_shortfalls"].set_index(["group", "indicator"])
+        table = table["shortfall"].unstack().reindex(index=list(self._groups), columns=list(labels))
         return ShareTable(
             title=_SHORTFALLS(self.language),
             subtitle=_GROUP_MEANS(self.language),
@@ -237,86 +213,50 @@ class StabilityViews(ReportViews[StabilityAssessment]):
 
     def _draws(self, draws: pd.DataFrame) -> Plots:
         """A row for each indicator, and a column for each distribution."""
-        language, indicators, rows = self.language, self.description.indicators, []
-        for indicator in indicators:
-            heading = indicator.heading(language)
-            sample = self.description.column("sample", DRAWS).label(language)
-            rows.append(
-                [
-                    Plot(
-                        title=f"{heading} · {DISTRIBUTIONS[str(name)](language)}",
-                        series=[
-                            Series(
-                                own["sample"],
-                                own[indicator.name],
-                                CATEGORIES[place % len(CATEGORIES)],
-                                label,
-                                marker=place,
-                                size=2.2,
-                            )
-                            for place, (group, label) in enumerate(self._groups.items())
-                            if len(own := drawn[drawn["group"] == group])
-                        ],
-                        x=Axis(sample if indicator is indicators[-1] else ""),
-                    )
-                    for name, drawn in draws.groupby("distribution", sort=False)
-                ]
-            )
-        legend = self.description.column("group").label(language)
+        language, indicators = self.language, self.description.indicators
+
+        def plot(indicator: Column, distribution: str) -> Plot:
+            drawn, series = draws[draws["distribution"] == distribution], []
+            for place, (group, label) in enumerate(self._groups.items()):
+                x, y = drawn.loc[drawn["group"] == group, ["sample", indicator.name]].to_numpy().T
+                colour = CATEGORIES[place % len(CATEGORIES)]
+                series.append(Series(x, y, colour, label, marker=place, size=2.2))
+            title = f"{indicator.heading(language)} · {DISTRIBUTIONS[distribution](language)}"
+            sample = self._label("sample", DRAWS) if indicator is indicators[-1] else ""
+            return Plot(title=title, series=series, x=Axis(sample))
+
         return Plots(
             title=_DRAWS(language),
-            rows=rows,
+            rows=[[plot(one, name) for name in DISTRIBUTIONS] for one in indicators],
             height_pt=66,
             shares_y=True,
-            legend_title=legend,
+            legend_title=self._label("group", DRAWS),
             notes=[_NOT_OBSERVED],
         )
 
     def _errors(self, errors: pd.DataFrame) -> Plots:
-        def label(name: str) -> str:
-            return self.description.column(name, ERRORS).label(self.language)
-
         errors = errors.astype({"epochs": float}).sort_values("epochs", kind="stable")
+        epochs = Axis(self._label("epochs", ERRORS), ticks=errors["epochs"].unique().tolist())
         chosen, plots = errors[errors["chosen"].isin([True])], []
         for measure in "nsce", "mape", "rmse", "mae":
-            series = [
-                Series(
-                    own["epochs"],
-                    own[measure],
-                    CATEGORIES[place],
-                    DISTRIBUTIONS[str(name)](self.language),
-                    "solid",
-                    place,
-                )
-                for place, (name, own) in enumerate(errors.groupby("distribution", sort=False))
-            ]
-            ring = Series(
-                chosen["epochs"],
-                chosen[measure],
-                INK,
-                label("chosen"),
-                marker=0,
-                size=9,
-                is_ring=True,
-            )
-            epochs = Axis(label("epochs"), ticks=errors["epochs"].unique().tolist())
-            plots.append(Plot(title=label(measure), series=[*series, ring], x=epochs))
-        subtitle = self.description.column("published", BOTH_TRAININGS).label(self.language)
-        return Plots(
-            title=_ERRORS(self.language),
-            subtitle=subtitle,
-            rows=[plots[:2], plots[2:]],
-            height_pt=100,
-        )
+            series = []
+            for place, (name, label) in enumerate(DISTRIBUTIONS.items()):
+                x, y = errors.loc[errors["distribution"] == name, ["epochs", measure]].to_numpy().T
+                series.append(Series(x, y, CATEGORIES[place], label(self.language), "solid", place))
+            ring = Series(chosen["epochs"], chosen[measure], INK, self._label("chosen", ERRORS))
+            series.append(replace(ring, marker=0, size=9, is_ring=True))
+            plots.append(Plot(title=self._label(measure, ERRORS), series=series, x=epochs))
+        title, subtitle = _ERRORS(self.language), self._label("published", BOTH_TRAININGS)
+        return Plots(title=title, subtitle=subtitle, rows=[plots[:2], plots[2:]], height_pt=100)
 
     def _trainings(self, trainings: pd.DataFrame) -> Plots:
         means, series = trainings.set_index("group").reindex(list(self._groups)), []
         for place, name in enumerate(TRAININGS):
-            scores, rows = numbers(means[name]), np.arange(len(means)) + 0.36 * place - 0.18
-            label = self.description.column(name, BOTH_TRAININGS).label(self.language)
-            texts = [number(score, 2) for score in scores]
-            series.append(
-                Series(scores, rows, CATEGORIES[place], label, marker=place, size=5, texts=texts)
-            )
+            x, y = numbers(means[name]), np.arange(len(means)) + 0.36 * place - 0.18
+            label, texts = self._label(name, BOTH_TRAININGS), [number(score, 2) for score in x]
+            series.append(Series(x, y, CATEGORIES[place], label, marker=place, size=5, texts=texts))
         plot = Plot(series=series, rows=list(self._groups.values()), x=self._score_axis)
         return Plots(title=_TRAININGS(self.language), rows=[[plot]], height_pt=28 * len(means))
+
+    def _label(self, column: str, table: Table) -> str:
+        return self.description.column(column, table).label(self.language)

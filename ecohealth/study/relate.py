@@ -9,12 +9,11 @@ from geopandas import GeoSeries
 
 from ecohealth.arrays import Floats
 from ecohealth.model.column import Column, Table, Tables
-from ecohealth.model.period import Period, Rows
+from ecohealth.model.period import Period, Rows, keys_of
 from ecohealth.progress import stage
 from ecohealth.spatial.geodetector import detect
 from ecohealth.spatial.moran import Autocorrelation, autocorrelation
 from ecohealth.spatial.neighbours import Rule, find_neighbours
-from ecohealth.study.rows import keys_of
 from ecohealth.study.site import Spatial
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import Workers

@@ -236,3 +236,11 @@ def _geocentric(crs: pyproj.CRS, lons: Floats, lats: Floats) -> Floats:
     normal = ellipsoid.a / np.sqrt(1 - ellipsoid.es * np.sin(lat) ** 2)
     ring, height = normal * np.cos(lat), normal * (1 - ellipsoid.es) * np.sin(lat)
     return np.stack([ring * np.cos(lon), ring * np.sin(lon), height], axis=-1)
+
+
+def north_at(crs: pyproj.CRS, x: float, y: float) -> float:
+    """Return the direction of true north at a place, in radians anticlockwise from straight up."""
+    to_map = pyproj.Transformer.from_crs(4326, crs, always_xy=True)
+    lon, lat = to_map.transform(x, y, direction="INVERSE")
+    xs, ys = to_map.transform([lon, lon], [lat - 1e-4, lat])
+    return float(np.nan_to_num(np.arctan2(xs[0] - xs[1], ys[1] - ys[0])))

@@ -102,13 +102,6 @@ class ShareTable(Chart):
         return np.where(np.isnan(values), "#ffffff", colours)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Histogram(Chart):
-    values: Floats
-    axis: Axis
-    count_label: str
-
-
 @dataclass(frozen=True)
 class Series:
     x: Any

@@ -11,7 +11,7 @@ from geopandas import GeoDataFrame, GeoSeries
 from ecohealth.arrays import Bools, Ints
 from ecohealth.model.column import Column
 from ecohealth.raster.preview import Preview
-from ecohealth.views.colouring import MISSING, Colouring, Key, fixed_key, in_steps
+from ecohealth.views.colouring import MISSING, Key, fixed_key, in_steps
 from ecohealth.vocabulary.text import Language, Text
 
 MOST_NAMED = 400
@@ -42,7 +42,7 @@ class Panel:
     """Whose shapes are drawn."""
     classes: Ints
     """A class for each row of the period, or for each cell of `raster`."""
-    partial: Bools | None = None
+    partial: Bools
     """The rows whose value lacks an indicator."""
     raster: Preview | None = None
 
@@ -61,32 +61,6 @@ class Map:
         return replace(self, key=key, panels=[panel])
 
 
-def column_map(
-    column: Column,
-    colouring: Colouring,
-    panels: Sequence[tuple[str, str, Ints]],
-    language: Language,
-    partial: Bools | None = None,
-) -> Map:
-    """Each of `panels` has its title, its period, and its rows among the coloured values."""
-    marks = partial if partial is not None and column.can_be_partial else None
-    key = colouring.key
-    notes = [*column.notes]
-    if column.gap_note and key.has_missing:
-        notes.append(column.gap_note)
-    return Map(
-        title=(column.title or column.label)(language),
-        # The meaning speaks of the stored values, which a legend in percent does not show.
-        subtitle=column.meaning(language) if key.is_stepped and not column.percent_steps else "",
-        key=key,
-        panels=[
-            Panel(title, period, colouring.classes[rows], None if marks is None else marks[rows])
-            for title, period, rows in panels
-        ],
-        notes=notes,
-    )
-
-
 def raster_map(
     column: Column, panels: Sequence[tuple[str, str, Preview]], language: Language
 ) -> Map:
@@ -102,23 +76,22 @@ def raster_map(
         key, classes = colouring.key, colouring.classes
     parts = np.split(classes.astype(np.int8), np.cumsum([one.values.size for *_, one in panels]))
     drawn = [
-        Panel(title, period, own.reshape(raster.values.shape), raster=raster)
+        Panel(title, period, own.reshape(raster.values.shape), np.zeros(0, bool), raster)
         for (title, period, raster), own in zip(panels, parts, strict=False)
     ]
     return Map(title=(column.title or column.label)(language), key=key, panels=drawn)
 
 
-def usual_names(units: GeoDataFrame, periods: Mapping[str, Ints]) -> pd.Series | None:
+def usual_names(units: pd.DataFrame) -> pd.Series | None:
     """The units' names, if they are few enough, and are not the cells of a grid."""
-    column = next((name for name in ("name", "id") if name in units), None)
-    rows = max(periods.values(), key=np.size, default=np.arange(0))
-    if column is None or len(rows) > MOST_NAMED:
+    column, rows = "name" if "name" in units else "id", np.flatnonzero(~units["id"].duplicated())
+    if len(rows) > MOST_NAMED or shapes_of(units) is None:
         return None
-    has_names = column == "name" and ("id" not in units or not units["name"].equals(units["id"]))
+    has_names = column == "name" and not units["name"].equals(units["id"])
     # A few square districts are not a grid.
     if has_names and len(rows) <= MOST_NAMED_IN_FULL:
         return units[column]
-    return None if are_cells(units.geometry.to_numpy()[rows]) else units[column]
+    return None if are_cells(units["geometry"].to_numpy()[rows]) else units[column]
 
 
 def are_cells(shapes: np.ndarray) -> bool:

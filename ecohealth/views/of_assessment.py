@@ -13,9 +13,8 @@ import numpy as np
 import pandas as pd
 
 from ecohealth.errors import InputError, listing
-from ecohealth.model.assessment import Assessment
+from ecohealth.model.assessment import Assessment, with_origin
 from ecohealth.model.column import Column, Table
-from ecohealth.model.description import with_origin
 from ecohealth.model.palette import LAND_COLOURS, VEGETATION
 from ecohealth.model.shared_columns import MARKS, RESULTS
 from ecohealth.views.charts import Chart
@@ -28,7 +27,7 @@ from ecohealth.views.documents import (
     Section,
     Sheets,
 )
-from ecohealth.views.maps import Map, raster_map, shapes_of, usual_names
+from ecohealth.views.maps import Map, raster_map, usual_names
 from ecohealth.views.of_units import UnitViews, Values
 from ecohealth.views.tables import (
     TableView,
@@ -65,18 +64,13 @@ class AssessmentViews(UnitViews, ABC, Generic[Finished]):
     """Of its own figures, with spaces between. No indicator's map takes one of them."""
 
     def __init__(self, result: Finished, language: Language | None = None) -> None:
-        self.result, units, description = result, result.units, result.description
         credits = Credits(
-            language=language or result.language,
-            name=result.name,
-            source=result.source,
-            simulated=description.simulated,
+            language=language or result.language, name=result.name, source=result.source
         )
-        periods = {period.label: rows for period, rows in result.periods.items()}
-        is_named = shapes_of(units) is not None and not description.kind.groups
-        super().__init__(
-            units, description, credits, periods, usual_names(units, periods) if is_named else None
-        )
+        names = None if result.description.kind.groups else usual_names(result.units)
+        super().__init__(result.units, result.description, credits, names=names, by_year=False)
+        self.periods = {period.label: rows for period, rows in result.periods.items()}
+        self.result = result
 
     # What each assessment provides.
 
@@ -140,7 +134,7 @@ class AssessmentViews(UnitViews, ABC, Generic[Finished]):
     # Figures.
 
     def column_names(self) -> list[str]:
-        of_tables = (name for table in self._unit_tables.values() for name in table)
+        of_tables = (name for table in self._unit_tables.values() for name in table.columns)
         return list(dict.fromkeys([*super().column_names(), *of_tables]))
 
     def values_of(self, name: str) -> Values:

@@ -6,8 +6,10 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from ecohealth.arrays import Bools
+from ecohealth.model.column import Column
 from ecohealth.model.shared_columns import RESULTS
 from ecohealth.views.charts import Chart
 from ecohealth.views.colouring import MISSING, Colouring
@@ -16,6 +18,8 @@ from ecohealth.views.documents import (
     Explanation,
     Explorer,
     MapChoice,
+    Meter,
+    Reason,
     Report,
     Section,
     Sentence,
@@ -139,14 +143,19 @@ class ReportViews(AssessmentViews[Finished]):
             rows = rows[[name for name in rows if name in needed]]
         return {one.column.name: one for one in self.table(RESULTS, rows).shown()}
 
-    def say(self, text: Text, when: Bools | None = None, **values: Shown) -> Sentence:
-        return Sentence(text(self.language), values, when)
+    def say(self, text: Text, when: Bools | pd.Series | None = None, **values: Shown) -> Sentence:
+        return Sentence(text(self.language), values, None if when is None else np.asarray(when))
 
     def pairs(self, *names: str) -> list[Sentence]:
         """Each column's heading and value."""
         columns = [self.shown[name] for name in names if name in self.shown]
         pair = Text("{label}: {{value}}", "{label}：{{value}}")
         return [self.say(pair.format(label=one.heading), value=one) for one in columns]
+
+    def reason(self, indicator: Column, *cells: Shown | Meter, mark: str = "") -> Reason:
+        """An indicator's line in the explanation: its value, and then the given cells."""
+        label, unit = indicator.label(self.language), indicator.unit(self.language)
+        return Reason(label, unit, [self.shown[indicator.name], *cells], mark)
 
     def explained(self, *, advice: Text, headings: Sequence[Text], **parts: Any) -> Explanation:
         """With the parts that every assessment has. `headings` follow the indicator's value."""

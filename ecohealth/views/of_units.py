@@ -1,7 +1,7 @@
 """The maps, charts and GIS layers of any rows of units, from what their description says."""
 
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,14 +11,13 @@ import pandas as pd
 
 from ecohealth.arrays import Bools, Ints
 from ecohealth.errors import InputError, suggestion
+from ecohealth.model.assessment import Description
 from ecohealth.model.column import Column
-from ecohealth.model.description import Description
 from ecohealth.model.palette import NO_DATA_COLOUR
-from ecohealth.model.period import Rows
+from ecohealth.model.period import Rows, rows_by_value
 from ecohealth.model.shared_columns import QUADRANT
-from ecohealth.views.charts import Axis, Bar, Bars, Chart, Cloud, Dots, Histogram, Quadrants
+from ecohealth.views.charts import Axis, Bar, Bars, Chart, Cloud, Dots, Quadrants
 from ecohealth.views.colouring import (
-    MISSING,
     Colouring,
     colour_column,
     colour_values,
@@ -26,10 +25,10 @@ from ecohealth.views.colouring import (
     numbers,
 )
 from ecohealth.views.documents import Credits, Figures, Layers
-from ecohealth.views.maps import MOST_NAMED_IN_FULL, Geography, Map, column_map, shapes_of
+from ecohealth.views.maps import MOST_NAMED_IN_FULL, Geography, Map, Panel, shapes_of
 from ecohealth.views.tables import are_partial, number, p_words, unit_names, without_geometry
 from ecohealth.vocabulary.terms import NO_DATA, PARTIAL
-from ecohealth.vocabulary.text import Language, Text, printable, verbatim
+from ecohealth.vocabulary.text import Text, printable, verbatim
 
 GROUP_NOTE = Text(
     "Each dot is a quadrat. The bar is the group's mean ± 1 SD.",
@@ -55,24 +54,24 @@ class Values:
     partial: Bools
 
 
-def by_label(rows: Mapping[Hashable, Ints], language: Language) -> dict[str, Ints]:
-    """The rows of a layer's years, each under the title of its panel."""
-    no_year = _NO_YEAR(language) if len(rows) > 1 else ""
-    return {no_year if year is None else printable(year): own for year, own in rows.items()}
-
-
 class UnitViews:
     def __init__(
         self,
         units: pd.DataFrame,
         description: Description,
         credits: Credits,
-        periods: Mapping[str, Ints],
+        *,
         names: pd.Series | None = None,
+        by_year: bool = True,
     ) -> None:
-        """`periods` holds the rows of each period, by its label. `names` are written on maps."""
-        self.units, self.description, self.credits = units, description, credits
-        self.periods, self.names, self.language = periods, names, credits.language
+        """`names` are written on the maps."""
+        self.names = names
+        self.units, self.description, self.language = units, description, credits.language
+        self.credits = replace(credits, simulated=description.simulated)
+        years = rows_by_value(units if by_year else units[[]], "year")
+        no_year = _NO_YEAR(self.language) if len(years) > 1 else ""
+        self.periods = {no_year if y is None else printable(y): rows for y, rows in years.items()}
+        """The rows of each period, by its label."""
         self._colourings: dict[str, tuple[Values, Colouring]] = {}
 
     @cached_property
@@ -94,11 +93,8 @@ class UnitViews:
 
     def values_of(self, name: str) -> Values:
         column, dated = self.description.column(name), re.fullmatch(r"(.+)_(\d{4})", name)
-        if (
-            column.meaning.en
-            or not dated
-            or not (yearly := self.description.column(dated[1])).meaning.en
-        ):
+        yearly = self.description.column(dated[1]) if dated else column
+        if not dated or column.meaning.en or not yearly.meaning.en:
             return self.by_period(column, self.units)
         # The layer of all years has grade_2010, and partial_2010 beside it.
         title = verbatim("{title} {year}").format(title=yearly.title or yearly.label, year=dated[2])
@@ -116,66 +112,70 @@ class UnitViews:
             if name not in self.units and name not in (known := self.column_names()):
                 raise InputError(f'There is no column "{name}" to draw. {suggestion(name, known)}')
             values = self.values_of(name)
-            self._colourings[name] = (
-                values,
-                colour_column(values.rows, values.column, self.language),
-            )
+            colouring = colour_column(values.rows, values.column, self.language)
+            self._colourings[name] = values, colouring
         return self._colourings[name]
 
     def map(self, name: str) -> Map:
         values, colouring = self.coloured(name)
-        return column_map(values.column, colouring, values.panels, self.language, values.partial)
+        column, key, classes = values.column, colouring.key, colouring.classes
+        partial = values.partial & column.can_be_partial
+        panels = [Panel(t, period, classes[own], partial[own]) for t, period, own in values.panels]
+        # The meaning speaks of the stored values, which a legend in percent does not show.
+        has_meaning = key.is_stepped and not column.percent_steps
+        return Map(
+            title=(column.title or column.label)(self.language),
+            subtitle=column.meaning(self.language) if has_meaning else "",
+            key=key,
+            panels=panels,
+            notes=[
+                *column.notes,
+                *([column.gap_note] if column.gap_note and key.has_missing else []),
+            ],
+        )
 
     def figures_of(self, views: Iterable[tuple[str, Map | Chart | None]]) -> Figures:
         """Each view has its file's name. None stands for a figure that has no data."""
         figures = [(name, view) for name, view in views if view]
         return Figures(credits=self.credits, figures=figures, geography=self.geography)
 
-    def chart(self, name: str, panel: int = -1) -> Chart:
+    def chart(self, name: str, place: int = -1) -> Chart:
         """For units without shapes: dots by group, a ranking of a few units, or else counts."""
-        values, of_all = self.coloured(name)
-        kind, column, (subtitle, _, own) = (
-            self.description.kind,
-            values.column,
-            values.panels[panel],
-        )
-        rows, classes = values.rows.iloc[own], of_all.classes[own]
-        colouring = Colouring(replace(of_all.key, has_missing=MISSING in classes), classes)
-        about: dict[str, Any] = {
-            "title": (column.title or column.label)(self.language),
-            "subtitle": subtitle,
-        }
+        whole, (values, _), kind = self.map(name), self.coloured(name), self.description.kind
+        panel, rows = whole.panels[place], values.rows.iloc[values.panels[place][2]]
+        colouring = Colouring(whole.only(panel).key, panel.classes)
         # A grade is drawn on the number that it comes from.
-        drawn = self.description.column(kind.measure) if name == "grade" else column
-        axis = Axis(colouring.key.title if drawn is column else drawn.heading(self.language))
-        is_number = pd.api.types.is_any_real_numeric_dtype(rows[drawn.name])
-        if is_number and not drawn.words:
-            about |= {"values": numbers(rows[drawn.name]), "axis": axis}
-            if kind.groups:
-                members = rows.groupby(kind.groups, sort=False, observed=True).indices
-                groups: dict[str, Any] = {
-                    "rows": [*map(str, members)],
-                    "members": [*members.values()],
-                }
-                return Dots(**about, **groups, colouring=colouring, notes=[GROUP_NOTE])
-            if len(rows) <= _MOST_RANKED:
-                return _ranking(rows, values.partial[own] & drawn.can_be_partial, colouring, about)
-        count_label = self.description.column("count").label(self.language)
-        if colouring.key.is_stepped:
-            return Histogram(**about, count_label=count_label)
-        return self._counts(colouring, about["title"], subtitle, Axis(count_label))
-
-    def _counts(self, colouring: Colouring, title: str, subtitle: str, axis: Axis) -> Bars:
-        key = colouring.key
-        classes = [*zip(range(len(key.colours)), key.labels, key.colours, strict=True)]
-        if key.has_missing:
-            classes.append((MISSING, NO_DATA(self.language), NO_DATA_COLOUR))
-        counts = [int(np.sum(colouring.classes == place)) for place, *_ in classes]
-        bars = [Bar(n, f"{n:,}", colour) for n, (*_, colour) in zip(counts, classes, strict=True)]
-        rows = [label for _, label, _ in classes]
-        return Bars(
-            title=title, subtitle=subtitle, rows=rows, panels={"": bars}, axis=axis, key=key
+        drawn = self.description.column(kind.measure) if name == "grade" else values.column
+        is_number = pd.api.types.is_any_real_numeric_dtype(rows[drawn.name]) and not drawn.words
+        if not is_number or (len(rows) > _MOST_RANKED and not kind.groups):
+            return self._counts(colouring, whole.title, panel.title)
+        members = rows.groupby(kind.groups, sort=False).indices if kind.groups else {}
+        dots = Dots(
+            title=whole.title,
+            subtitle=panel.title,
+            rows=list(map(str, members)),
+            members=list(map(np.asarray, members.values())),
+            values=numbers(rows[drawn.name]),
+            colouring=colouring,
+            axis=Axis(drawn.heading(self.language)),
+            notes=[GROUP_NOTE],
         )
+        if kind.groups:
+            return dots
+        order, partial = np.argsort(-dots.values, kind="stable"), panel.partial
+        names = np.where(partial, "* ", "").astype(object) + unit_names(rows)
+        notes = [verbatim("* {note}").format(note=PARTIAL)] if partial.any() else []
+        return replace(
+            dots, rows=[*names[order]], members=[*order[:, None]], with_means=False, notes=notes
+        )
+
+    def _counts(self, colouring: Colouring, title: str, subtitle: str) -> Bars:
+        key, colours = colouring.key, [*colouring.key.colours, NO_DATA_COLOUR]
+        rows = [*key.class_labels, NO_DATA(self.language)][: len(key.colours) + key.has_missing]
+        counts = np.bincount(colouring.classes % len(colours), minlength=len(rows))
+        bars = {"": [Bar(n, f"{n:,}", colour) for n, colour in zip(counts, colours, strict=False)]}
+        axis = Axis(self.description.column("count").label(self.language))
+        return Bars(title=title, subtitle=subtitle, rows=rows, panels=bars, axis=axis, key=key)
 
     def moran(self, scatter: pd.DataFrame, tests: pd.DataFrame, of: str) -> Quadrants | None:
         """The Moran scatterplot. `scatter` goes row for row with the units."""
@@ -197,15 +197,7 @@ class UnitViews:
             notes=[_SLOPE],
         )
 
-    def layers(
-        self,
-        name: str,
-        periods: Rows,
-        styled: Sequence[str],
-        *,
-        first: Sequence[str] = (),
-        overall: Sequence[tuple[Column, pd.Series]] = (),
-    ) -> Layers | None:
+    def layers(self, name: str, periods: Rows, styled: Sequence[str]) -> Layers | None:
         """Each `styled` column also gets its label and colour as fields, which ArcGIS can use."""
         if self.geography is None:
             return None
@@ -225,18 +217,9 @@ class UnitViews:
             rows=rows,
             shapes=self.geography.shapes,
             periods=periods,
-            columns={one: self.description.column(one) for one in rows},
+            columns={one: self.description.column(one) for one in rows.columns},
             styles=styles,
-            first=[
-                main,
-                measure,
-                *styled[1:],
-                "partial",
-                f"{main}_label",
-                f"{main}_colour",
-                *first,
-            ],
-            overall=overall,
+            first=[main, measure, *styled[1:], "partial", f"{main}_label", f"{main}_colour"],
         )
 
     def _style(self, name: str) -> dict[Any, tuple[str, str]]:
@@ -247,20 +230,6 @@ class UnitViews:
             for value, words in column.words.items()
             if value != "no data"
         }
-
-
-def _ranking(
-    rows: pd.DataFrame, partial: Bools, colouring: Colouring, about: dict[str, Any]
-) -> Dots:
-    order, names = np.argsort(-about["values"], kind="stable"), unit_names(rows)
-    return Dots(
-        **about,
-        rows=[f"* {names[row]}" if partial[row] else names[row] for row in order],
-        members=list(order[:, None]),
-        colouring=colouring,
-        with_means=False,
-        notes=[verbatim("* {note}").format(note=PARTIAL)] if partial.any() else [],
-    )
 
 
 def _cloud(

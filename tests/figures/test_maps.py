@@ -13,8 +13,7 @@ from pyproj import Geod, Transformer
 from ecohealth.errors import InputError
 from ecohealth.model.palette import NO_DATA_COLOUR, grade_colours
 from ecohealth.output.figures import plot_layer, write_layer_map
-from ecohealth.output.figures.atlas import Atlas
-from ecohealth.output.figures.maps import panel_size
+from ecohealth.output.figures.maps import Atlas, panel_size
 from ecohealth.output.figures.style import house_style
 
 GRADES = grade_colours("health")

@@ -6,14 +6,14 @@ import pandas as pd
 import pytest
 from affine import Affine
 from drawn_figures import blank_axes, colours_at, legend_of, names_on, svg_words, words
+from ecohealth.output.figures.run_figures import indicator_stems, run_figures
 from made_up_results import changes_of, grid, health, stability
 from PIL import Image
 
 from ecohealth.errors import InputError
 from ecohealth.model import palette
 from ecohealth.output.figures import plot_result, write_figures, write_spatial_figures
-from ecohealth.output.figures.atlas import Atlas
-from ecohealth.output.figures.run_figures import indicator_stems, run_figures
+from ecohealth.output.figures.maps import Atlas
 from ecohealth.output.figures.style import house_style
 from ecohealth.raster.preview import Preview
 

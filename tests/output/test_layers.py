@@ -9,17 +9,16 @@ import pandas as pd
 import pyogrio
 import pytest
 import shapely
+from ecohealth.output.differences import whole_change
+from ecohealth.vocabulary.columns import describe
 from hypothesis import given
 from hypothesis import strategies as st
 from made_up_results import AWKWARD, changes_of, grid, health, prefectures, stability
 
 from ecohealth.model.palette import CLUSTER_COLOURS, NO_DATA_COLOUR, grade_colours
 from ecohealth.model.systems import EIGHT
-from ecohealth.output.differences import whole_change
-from ecohealth.output.layers.fields import name_fields
 from ecohealth.output.layers.files import write_layers
-from ecohealth.output.layers.layout import Theme
-from ecohealth.vocabulary.columns import describe
+from ecohealth.output.layers.layout import Theme, name_fields
 
 UNITS = health(prefectures(awkward=True)).units
 LAYERS = ["health_2000", "health_2010", "health_2020", "health_all_years"]

@@ -2,7 +2,7 @@ from xml.etree import ElementTree
 
 from made_up_results import AWKWARD, health, prefectures, stability
 
-from ecohealth.output.notebook import result_html
+from ecohealth.output.templates import result_html
 
 
 def table_of(html):

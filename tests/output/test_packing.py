@@ -5,7 +5,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ecohealth.output.report.packing import pack_numbers
+from ecohealth.output.report.payload import pack_numbers
 
 
 def unpacked(packed):

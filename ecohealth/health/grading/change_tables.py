@@ -7,13 +7,19 @@ import pandas as pd
 
 from ecohealth.arrays import Floats
 from ecohealth.health.columns import GRADES, PER_YEAR
-from ecohealth.health.grading.change import Change, Changes, is_real, year_to_year
+from ecohealth.health.grading.change import (
+    LEAST_YEARS,
+    Change,
+    Changes,
+    comparable_indices,
+    is_real,
+    trends_table,
+    year_to_year,
+)
 from ecohealth.health.grading.model import HealthModel
-from ecohealth.health.grading.trends import LEAST_YEARS, comparable_indices, trends_table
 from ecohealth.model.column import Column, Table
 from ecohealth.model.palette import DIVERGING
-from ecohealth.model.period import Comparison, Rows
-from ecohealth.study.rows import keys_of
+from ecohealth.model.period import Comparison, Rows, keys_of
 from ecohealth.vocabulary.terms import CLUSTERS, LAND_CLASSES, NO_DATA
 from ecohealth.vocabulary.text import Remarks, Text
 

@@ -16,8 +16,8 @@ from ecohealth.health.grading.standard import grade_at, index_of, positions_of
 from ecohealth.model.column import SHARE, Column, Table
 from ecohealth.model.indicators import built_in
 from ecohealth.model.palette import HARMFUL
+from ecohealth.model.period import keys_of
 from ecohealth.model.systems import EIGHT
-from ecohealth.study.rows import keys_of
 from ecohealth.vocabulary.terms import GROUP_LABELS, GROUPS
 from ecohealth.vocabulary.text import Text
 

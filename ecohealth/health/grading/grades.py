@@ -50,8 +50,8 @@ from ecohealth.health.grading.standard import (
 from ecohealth.model.indicators import Indicator, built_in
 from ecohealth.model.land import PUBLISHED
 from ecohealth.model.measurement_settings import MeasurementSettings, check_comparable
+from ecohealth.model.period import keys_of
 from ecohealth.model.systems import EIGHT, SYSTEMS, System
-from ecohealth.study.rows import keys_of
 from ecohealth.vocabulary.terms import GROUPS, LAND_CLASSES
 from ecohealth.vocabulary.text import Remarks, Text
 

@@ -1,4 +1,4 @@
-"""Draws the charts that have named rows: bars, dots and tables of shares. And histograms."""
+"""Draws the charts that have named rows: bars, dots and tables of shares."""
 
 from collections.abc import Sequence
 
@@ -8,11 +8,11 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
 
-from ecohealth.model.palette import INK, MUTED, SEQUENTIAL, ink_on
+from ecohealth.model.palette import INK, MUTED, ink_on
 from ecohealth.output.figures.maps import panel_columns
 from ecohealth.output.figures.page import MARGIN_PT, PAGE_PT, Flow, Page, make_room, under_own_axes
 from ecohealth.output.figures.style import Look, own_font, shortened, strong, text_width, wrapped
-from ecohealth.views.charts import Axis, Bar, Bars, Chart, Dots, Histogram, ShareTable, StackedBars
+from ecohealth.views.charts import Axis, Bar, Bars, Chart, Dots, ShareTable, StackedBars
 from ecohealth.views.documents import Credits
 from ecohealth.views.tables import percent
 from ecohealth.vocabulary.terms import NO_DATA
@@ -28,27 +28,28 @@ def chart_figure(chart: Chart, credits: Credits, figure: Figure | None = None) -
         return _stacked_bars(chart, credits)
     if isinstance(chart, ShareTable):
         return _share_table(chart, credits)
-    if isinstance(chart, Bars) and len(chart.panels) > 1:
-        return _bars_side_by_side(chart, credits)
-    page = Page(chart.title, [chart.subtitle], credits, figure=figure)
-    margins: Look = {"height": 150, "left": 44, "right": 16}
-    if isinstance(chart, Bars | Dots):
-        count, row_pt = len(chart.rows), 20
-        if isinstance(chart, Dots):
-            row_pt = (34 if count < 10 else 22) if chart.with_means else 12
-            widest = max((text_width(mark, 9, strong()) for mark in chart.marks), default=0)
-            margins["right"] += widest
-        margins |= {"height": max(count * row_pt, 40), "left": row_names(chart.rows)[1]}
-    (ax,) = page.panels(below=36, **margins)
-    _draw(chart, ax, page)
+    assert isinstance(chart, Bars | Dots)
+    count, row_pt, right = 1, 20, 16.0
+    if isinstance(chart, Bars):
+        count = len(chart.panels)
+    else:
+        row_pt = (34 if len(chart.rows) < 10 else 22) if chart.with_means else 12
+        right += max((text_width(mark, 9, strong()) for mark in chart.marks), default=0)
+    left, columns = row_names(chart.rows)[1], panel_columns(count)
+    width = max(PAGE_PT, 2 * MARGIN_PT + left + 170 * columns)
+    page = Page(chart.title, [chart.subtitle], credits, width=width, figure=figure)
+    margins: Look = {"left": left, "right": right, "gap": 20, "above": 14 if count > 1 else 0}
+    height = max(len(chart.rows) * row_pt, 40)
+    _draw(chart, page.panels(count, height=height, columns=columns, below=36, **margins), page)
     return page.finish(chart.notes)
 
 
 def chart_on_axes(chart: Chart, credits: Credits, ax: Axes) -> None:
+    assert isinstance(chart, Bars | Dots)
     make_room(ax)
     title = " · ".join(filter(None, [chart.title, chart.subtitle]))
     flow = under_own_axes(ax, title, credits, below=38)
-    _draw(chart, ax, flow)
+    _draw(chart, [ax], flow)
     flow.footer(chart.notes)
 
 
@@ -80,21 +81,19 @@ def set_axis(ax: Axes, which: str, axis: Axis) -> None:
         ax.set(**{f"{which}lim": axis.limits})
 
 
-def _draw(chart: Chart, ax: Axes, flow: Flow) -> None:
-    if isinstance(chart, Histogram):
-        known = chart.values[np.isfinite(chart.values)]
-        ax.hist(known, 30, color=SEQUENTIAL[3], edgecolor="white", lw=0.4)
-        set_axis(ax, "x", chart.axis)
-        set_axis(ax, "y", Axis(chart.count_label))
+def _draw(chart: Bars | Dots, axes: Sequence[Axes], flow: Flow) -> None:
+    for place, ax in enumerate(axes):
+        name_rows(ax, row_names(chart.rows)[0], shown=place % panel_columns(len(axes)) == 0)
+    if isinstance(chart, Dots):
+        _draw_dots(axes[0], chart, NO_DATA(flow.credits.language))
+        flow.key(chart.colouring.key)
         return
-    assert isinstance(chart, Bars | Dots)
-    name_rows(ax, row_names(chart.rows)[0])
-    if isinstance(chart, Bars):
-        _draw_bars(ax, next(iter(chart.panels.values())), chart.axis)
-    else:
-        _draw_dots(ax, chart, NO_DATA(flow.credits.language))
-    if key := chart.key if isinstance(chart, Bars) else chart.colouring.key:
-        flow.key(key)
+    for ax, (title, bars) in zip(axes, chart.panels.items(), strict=True):
+        _draw_bars(ax, bars, chart.axis)
+        if len(axes) > 1:
+            ax.set_title(title)
+    if chart.key:
+        flow.key(chart.key)
 
 
 def _draw_bars(ax: Axes, bars: Sequence[Bar], axis: Axis) -> None:
@@ -109,22 +108,6 @@ def _draw_bars(ax: Axes, bars: Sequence[Bar], axis: Axis) -> None:
     ax.set_xlim(0, end)
     ax.locator_params(axis="x", integer=not axis.limits)
     set_axis(ax, "x", axis)
-
-
-def _bars_side_by_side(chart: Bars, credits: Credits) -> Figure:
-    (names, left), count = row_names(chart.rows), len(chart.panels)
-    columns = panel_columns(count)
-    width = max(PAGE_PT, 2 * MARGIN_PT + left + 170 * columns)
-    page = Page(chart.title, [chart.subtitle], credits, width=width)
-    margins: Look = {"left": left, "right": 8, "gap": 20, "above": 14}
-    axes = page.panels(count, height=20 * len(names), columns=columns, **margins)
-    for place, (ax, (title, bars)) in enumerate(zip(axes, chart.panels.items(), strict=True)):
-        name_rows(ax, names, shown=place % columns == 0)
-        _draw_bars(ax, bars, chart.axis)
-        ax.set_title(title)
-    if chart.key:
-        page.key(chart.key)
-    return page.finish(chart.notes)
 
 
 def _draw_dots(ax: Axes, chart: Dots, no_data: str) -> None:
@@ -189,7 +172,7 @@ def _share_table(chart: ShareTable, credits: Credits) -> Figure:
     ax.pcolormesh(*edges, fills, edgecolors="white", linewidth=0.8)
     for (row, column), value in np.ndenumerate(shares.to_numpy(dtype=float)):
         label = "–" if np.isnan(value) else percent(value)
-        ax.text(column, row, label, color=ink_on(colours[row, column]), **_CENTRED)
+        ax.text(column, row, label, color=ink_on(str(colours[row, column])), **_CENTRED)
     if 0 < chart.rule_after < rows:
         ax.axhline(chart.rule_after - 0.5, color=MUTED, linewidth=0.8)
     name_rows(ax, names)

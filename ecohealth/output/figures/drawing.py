@@ -1,32 +1,42 @@
-"""Draws a set of figures: into files, into a notebook, or on the user's own axes."""
+"""Draws a set of figures: into files, into a notebook, or on the user's own axes.
+
+The same figure always gives the same bytes.
+"""
 
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 from matplotlib.figure import Figure
+from PIL import Image
 
-from ecohealth.output.figures.atlas import Atlas
+from ecohealth.errors import InputError
 from ecohealth.output.figures.charts import chart_figure, chart_on_axes
-from ecohealth.output.figures.maps import map_figure, map_on_axes
+from ecohealth.output.figures.maps import Atlas, map_figure, map_on_axes
 from ecohealth.output.figures.page import notebook_figure
 from ecohealth.output.figures.plots import plots_figure, quadrants_figure
-from ecohealth.output.figures.saving import check_formats, format_of, save_figures
-from ecohealth.output.figures.style import house_style
+from ecohealth.output.figures.style import DPI, drop_undrawable, house_style
 from ecohealth.progress import track
 from ecohealth.views.charts import Chart, Plots, Quadrants
 from ecohealth.views.documents import Credits, Figures
 from ecohealth.views.maps import MOST_NAMED, Map
 from ecohealth.vocabulary.text import Language, Text
 
+FORMATS = ("png", "pdf", "svg")
+_UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+
 
 def write_figures(
     figures: Figures, folder: Path, formats: Sequence[str] = ("png",)
 ) -> tuple[Text, ...]:
     """Write each figure under its name, in each format. Returns what the maps could not show."""
-    check_formats(formats)
+    _check_formats(formats)
     files = [
         [folder / f"{name}.{one}" for one in dict.fromkeys(formats)] for name, _ in figures.figures
     ]
@@ -35,7 +45,7 @@ def write_figures(
 
 def write_figure(figures: Figures, path: Path) -> tuple[Text, ...]:
     """Write the only figure, in the format that the path's ending names."""
-    check_formats([format_of(path)])
+    _check_formats([_format_of(path)])
     return _write(figures, [[path]])
 
 
@@ -72,9 +82,8 @@ def _write(figures: Figures, files: Sequence[Sequence[Path]]) -> tuple[Text, ...
     atlas = Atlas(figures.geography) if figures.geography else None
     views = track([view for _, view in figures.figures], "Drawing maps", len(files))
     with house_style(_texts(figures), figures.credits.language):
-        save_figures(
-            zip((draw(view, atlas, figures.credits) for view in views), files, strict=True)
-        )
+        drawn = (draw(view, atlas, figures.credits) for view in views)
+        _save(zip(drawn, files, strict=True))
         return atlas.notices() if atlas else ()
 
 
@@ -100,3 +109,37 @@ def _words_of(view: object, language: Language) -> Iterator[str]:
             yield from _words_of(part, language)
     elif dataclasses.is_dataclass(view):
         yield from _words_of([*vars(view).values()], language)
+
+
+def _check_formats(formats: Iterable[str]) -> None:
+    for name in formats:
+        if name not in FORMATS:
+            raise InputError(f'Maps cannot be written as "{name}". Choose png, pdf or svg.')
+
+
+def _format_of(path: Path) -> str:
+    return path.suffix.lstrip(".").lower()
+
+
+def _save(figures: Iterable[tuple[Figure, Sequence[Path]]]) -> None:
+    """Write each figure to its paths. A PNG is compressed while the next figure is drawn."""
+    # Figures of one size share a renderer, with its buffer and its measurements of text.
+    renderer_for = lru_cache(maxsize=2)(RendererAgg)
+    with ThreadPoolExecutor(1) as pool:
+        encoding: Future[None] = pool.submit(lambda: None)
+        for figure, path in ((figure, path) for figure, paths in figures for path in paths):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            drop_undrawable(figure)
+            if (name := _format_of(path)) != "png":
+                figure.savefig(path, format=name, dpi=DPI, metadata=_UNDATED[name])
+                continue
+            figure.set_dpi(DPI)
+            renderer = renderer_for(round(figure.bbox.width), round(figure.bbox.height), DPI)
+            renderer.clear()
+            FigureCanvasAgg(figure)
+            figure.draw(renderer)
+            # Without an alpha channel, which some journals refuse.
+            pixels = Image.fromarray(np.asarray(renderer.buffer_rgba())).convert("RGB")
+            encoding.result()
+            encoding = pool.submit(pixels.save, path, "png", dpi=(DPI, DPI), compress_level=2)
+        encoding.result()

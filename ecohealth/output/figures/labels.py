@@ -1,4 +1,4 @@
-"""Places the names of units so that none touches another. Everything here is in points."""
+"""Places and draws the names of units, so that none touches another. Lengths are in points."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,16 +8,19 @@ from itertools import combinations, pairwise
 
 import numpy as np
 import shapely
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.textpath import TextPath
+from matplotlib.transforms import Affine2D, Transform
 
 from ecohealth.arrays import Bools, Floats
+from ecohealth.model.palette import INK, NO_DATA_COLOUR, ink_on
 from ecohealth.output.figures.frame import Box, Shapes
-from ecohealth.output.figures.style import shortened, text_width
+from ecohealth.output.figures.paths import add_paths
+from ecohealth.output.figures.style import Look, points_from, shortened, text_width
 from ecohealth.views.maps import MOST_NAMED_IN_FULL
-
-"""Up to this many units, a name that does not fit its unit stands outside, with a leader."""
 
 _LEADING = 1.18
 _CLEARANCE = 0.8
@@ -81,11 +84,8 @@ def place_labels(
     smaller = (2, 2.5) if is_crowded else (0, 1)
     sizes = list(dict.fromkeys(max(full - less, _LEAST_SIZE) for less in smaller))
     areas = shapely.area(shapes)
-    named = [
-        unit
-        for unit in np.argsort(areas, kind="stable").tolist()
-        if names[unit] and areas[unit] > 0
-    ]
+    smallest_first = np.argsort(areas, kind="stable").tolist()
+    named = [unit for unit in smallest_first if names[unit] and areas[unit] > 0]
     shapely.prepare(shapes)
     board = _Board(shapes, room, taken)
     settings = {unit: list(_settings(names[unit], sizes)) for unit in named}
@@ -153,23 +153,19 @@ class _Board:
         outward = (rays / np.abs(rays).max(axis=2, keepdims=True)).reshape(-1, 2)
         ends, lengths = heart + rays.reshape(-1, 2), np.hypot(*rays.reshape(-1, 2).T)
         leaders = np.stack([np.broadcast_to(heart, ends.shape), ends], axis=1)
-        earlier = shapely.linestrings(np.reshape(self.leaders, (-1, 2, 2)))
-        crossing = _meets(
-            shapely.linestrings(leaders), shapely.STRtree([*shapely.box(*self.taken.T), *earlier])
-        )
+        earlier = np.asarray(shapely.linestrings(np.reshape(self.leaders, (-1, 2, 2))))
+        obstacles = shapely.STRtree([*shapely.box(*self.taken.T), *earlier])
+        crossing = _meets(np.asarray(shapely.linestrings(leaders)), obstacles)
         best: tuple[float, Label] | None = None
         for setting in settings:
             spots = ends + outward * (setting.half + 0.5)
             boxes = shapely.box(*(spots - setting.half).T, *(spots + setting.half).T)
             covering = _meets(boxes, self.tree)
             cutting = crossing | _meets(boxes, shapely.STRtree(earlier))
-            cost = (
-                lengths + (40 + setting.half[0]) * covering + 60 * cutting + np.abs(outward[:, 1])
-            )
-            cost += 2 * len(setting.lines) - 6 * setting.size
-            allowed = np.flatnonzero(
-                self._free(spots, setting) & ~(only_near & (covering | cutting))
-            )
+            cost = lengths + (40 + setting.half[0]) * covering + 60 * cutting
+            cost += np.abs(outward[:, 1]) + 2 * len(setting.lines) - 6 * setting.size
+            is_refused = only_near & (covering | cutting)
+            allowed = np.flatnonzero(self._free(spots, setting) & ~is_refused)
             if allowed.size and (best is None or cost[allowed].min() < best[0]):
                 spot = allowed[cost[allowed].argmin()]
                 is_beside = lengths[spot] < start + 1 and self.are_alone([unit])
@@ -194,9 +190,8 @@ class _Board:
     def _free(self, spots: Floats, setting: Setting) -> Bools:
         low, high = spots - setting.half - _CLEARANCE, spots + setting.half + _CLEARANCE
         touching = (low[:, None] < self.taken[:, 2:]) & (high[:, None] > self.taken[:, :2])
-        return ((low > 1) & (high < self.room - 1)).all(axis=1) & ~np.any(
-            np.all(touching, axis=2), axis=1
-        )
+        in_frame = ((low > 1) & (high < self.room - 1)).all(axis=1)
+        return in_frame & ~np.any(np.all(touching, axis=2), axis=1)
 
     def _put(self, label: Label) -> None:
         half = label.setting.half
@@ -208,3 +203,38 @@ class _Board:
 
 def _meets(shapes: Shapes, others: shapely.STRtree) -> Bools:
     return np.isin(np.arange(len(shapes)), others.query(shapes, "intersects")[0])
+
+
+def draw_labels(
+    ax: Axes, labels: Sequence[Label], paper: Transform, fills: Sequence[str] | None = None
+) -> None:
+    """A halo in the unit's own fill shows only where its name crosses a border.
+
+    The halo is an artist of its own, since a path effect would turn the text into outlines.
+    """
+    if not labels:
+        return
+    grounds = [fills[one.unit] if fills and one.share_inside else "#ffffff" for one in labels]
+    grounds = ["#ffffff" if ground == NO_DATA_COLOUR else ground for ground in grounds]
+    leaders = [Path(label.leader) for label in labels if label.leader is not None]
+    add_paths(ax, leaders, paper, ec="white", lw=1.0, alpha=0.6, zorder=3.5)
+    add_paths(ax, leaders, paper, ec=INK, lw=0.35, zorder=3.5)
+    halos = PathCollection(
+        [label.setting.outline for label in labels],
+        sizes=[1],
+        offsets=[label.middle for label in labels],
+        offset_transform=paper,
+        transform=Affine2D(),
+        facecolors=grounds,
+        edgecolors=grounds,
+        linewidths=1.6,
+        joinstyle="round",
+        zorder=5,
+    )
+    ax.add_collection(halos, autolim=False)
+    for label, ground in zip(labels, grounds, strict=True):
+        setting, (x, y) = label.setting, label.middle
+        place = points_from(ax, x, y, paper)
+        look: Look = {"size": setting.size, "color": ink_on(ground), "zorder": 5.5, "label": "name"}
+        for start, line in zip(setting.starts, setting.lines, strict=True):
+            ax.text(*start, line, transform=place, **look)

@@ -1,17 +1,23 @@
-"""Lays out maps: panels side by side on one scale, over one legend."""
+"""Lays out maps: the shapes of each period side by side on one scale, above one legend."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+import numpy as np
+import pandas as pd
+import shapely
+from geopandas import GeoSeries
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from ecohealth.arrays import Ints
+from ecohealth.errors import InputError
 from ecohealth.model.palette import INK
-from ecohealth.output.figures.atlas import Atlas, Size
+from ecohealth.output.figures.frame import Frame, Furniture, Shapes, fit_frame
 from ecohealth.output.figures.legends import PARTIAL_DOTS
-from ecohealth.output.figures.map_layer import MapLayer
+from ecohealth.output.figures.map_layer import MARKERS, MapLayer
 from ecohealth.output.figures.page import (
     MARGIN_PT,
     PAGE_PT,
@@ -21,20 +27,37 @@ from ecohealth.output.figures.page import (
     size_of,
     under_own_axes,
 )
-from ecohealth.output.figures.raster_maps import raster_pixels
-from ecohealth.output.figures.style import Look
-from ecohealth.output.figures.symbols import MARKERS
-from ecohealth.vector.crs import WORLD
+from ecohealth.output.figures.picture import raster_pixels
+from ecohealth.output.figures.style import Look, whole_names
+from ecohealth.vector.crs import WORLD, map_crs
 from ecohealth.views.colouring import MISSING, Key
 from ecohealth.views.documents import Credits
-from ecohealth.views.maps import Map, Panel
+from ecohealth.views.maps import MOST_NAMED, Geography, Map, Panel, are_drawable
 from ecohealth.vocabulary.terms import PARTIAL
-from ecohealth.vocabulary.text import Text
+from ecohealth.vocabulary.text import Text, printable
 
+Size = tuple[float, float | None]
+"""A frame's width, and its height if that is fixed, in points."""
+
+_NO_CRS = Text(
+    "The layer has no coordinate system, so its maps have no scale bar, north arrow or graticule.",
+    "图层没有坐标系，因此地图上没有比例尺、指北针和经纬网。",
+)
+_NO_SHAPE = Text(
+    "Units that have no shape are missing from the maps: {n:,}.",
+    "有 {n:,} 个单元没有几何图形，未在地图上显示。",
+)
+_TOO_MANY = Text(
+    "Names are left out of a map of more than {most} units.",
+    "单元超过 {most} 个时，地图不标注名称。",
+)
+_UNNAMED = Text(
+    "The most crowded map has room for {shown:,} of the {n:,} names.",
+    "最拥挤的地图只能容纳 {n:,} 个名称中的 {shown:,} 个。",
+)
 _TICKS_PT = 11.0
 _GAP_PT = 7.0
 _SMALL_PANEL_PT = 232.0
-
 _PROJECTION = Text("Projection: {name}.", "投影：{name}。")
 _LOCAL = Text("Lambert azimuthal equal-area", "兰伯特等积方位投影")
 _ENLARGED = Text("Symbols are not to scale.", "符号不按比例绘制。")
@@ -42,6 +65,91 @@ _MOVED = Text(
     "Symbols that would overlap are moved apart, and tied to their true places.",
     "相互重叠的符号已移开，并以引线连至实际位置。",
 )
+
+
+@dataclass(frozen=True, eq=False)
+class _Units:
+    shapes: Shapes
+    names: list[str] | None
+    markers: Ints
+
+
+class Atlas:
+    def __init__(self, geography: Geography) -> None:
+        self.geography, self.rows = geography, geography.rows
+        self._is_drawn = are_drawable(geography.shapes)
+        geometry = geography.shapes.where(self._is_drawn, None)
+        _check_degrees(geometry)
+        self.crs = map_crs(geometry.take(np.flatnonzero(self._is_drawn)))
+        groups = np.zeros(len(geometry)) if geography.groups is None else geography.groups
+        markers, groups_found = pd.factorize(groups)
+        self.groups = list(groups_found) if 1 < len(groups_found) <= len(MARKERS) else []
+        markers = np.maximum(markers, 0) * bool(self.groups)
+
+        self._units: dict[str, _Units] = {}
+        last: tuple[Shapes, _Units] | None = None
+        for period, rows in self.rows.items():
+            shapes, names = geometry.take(rows), None
+            if geography.names is not None and len(rows) <= MOST_NAMED:
+                names = ["" if pd.isna(n) else printable(n) for n in geography.names.iloc[rows]]
+            if last is None or last[1].names != names or not _same(last[0], shapes.to_numpy()):
+                projected = shapes if self.crs is None else shapes.to_crs(self.crs)
+                last = shapes.to_numpy(), _Units(projected.to_numpy(), names, markers[rows])
+            self._units[period] = last[1]
+        self._furniture: dict[Size, Furniture] = {}
+        self._layers: dict[tuple[_Units, Size], MapLayer] = {}
+
+    def furniture(self, size: Size) -> Furniture:
+        if size not in self._furniture:
+            shapes = np.concatenate([units.shapes for units in dict.fromkeys(self._units.values())])
+            self._furniture[size] = Furniture(fit_frame(shapes, self.crs, *size))
+        return self._furniture[size]
+
+    def frame(self, size: Size) -> Frame:
+        return self.furniture(size).frame
+
+    def layer(self, period: str, size: Size) -> MapLayer:
+        units = self._units[period]
+        if (units, size) not in self._layers:
+            names = units.names and whole_names(units.names)
+            layer = MapLayer(units.shapes, self.frame(size), names, units.markers)
+            self._layers[units, size] = layer
+        return self._layers[units, size]
+
+    def notices(self) -> tuple[Text, ...]:
+        """What the maps drawn so far could not show."""
+        notices = [_NO_CRS] if self.crs is None else []
+        if undrawn := max(int((~self._is_drawn[rows]).sum()) for rows in self.rows.values()):
+            notices.append(_NO_SHAPE.format(n=undrawn))
+        if self.geography.names is not None and any(
+            one.names is None for one in self._units.values()
+        ):
+            notices.append(_TOO_MANY.format(most=MOST_NAMED))
+        counts = [
+            (len(layer.labels), sum(map(bool, layer.names)))
+            for layer in self._layers.values()
+            if layer.names is not None
+        ]
+        shown, named = max(counts, key=lambda count: count[1] - count[0], default=(0, 0))
+        if shown < named - undrawn:
+            notices.append(_UNNAMED.format(shown=shown, n=named))
+        return tuple(notices)
+
+
+def _same(one: Shapes, other: Shapes) -> bool:
+    if len(one) != len(other):
+        return False
+    both_missing = shapely.is_missing(one) & shapely.is_missing(other)
+    return bool((shapely.equals_exact(one, other, 0) | both_missing).all())
+
+
+def _check_degrees(layer: GeoSeries) -> None:
+    _, south, _, north = layer.total_bounds
+    if layer.crs is not None and layer.crs.is_geographic and max(-south, north) > 90.001:
+        raise InputError(
+            f"The layer is declared to be in degrees, but its y runs from {south:,.1f} to "
+            f"{north:,.1f}. Declare its true coordinate system, or check that x is the longitude."
+        )
 
 
 def panel_columns(count: int) -> int:
@@ -100,7 +208,9 @@ def _paint(ax: Axes, layer: MapLayer, panel: Panel, key: Key) -> bool:
     if panel.raster is None:
         layer.draw(ax, panel.classes, key.colours, panel.partial)
         return key.has_missing
-    pixels = raster_pixels(layer, panel.classes, panel.raster)
+    # Districts show what is inside them, and scattered plots what is around them too.
+    inside = None if layer.frame.is_sparse else layer.owners >= 0
+    pixels = raster_pixels(panel.classes, panel.raster, layer.frame, inside)
     layer.draw_over(ax, pixels, key.colours)
     return bool((pixels == MISSING).any())
 
@@ -108,20 +218,14 @@ def _paint(ax: Axes, layer: MapLayer, panel: Panel, key: Key) -> bool:
 def _explain(flow: Flow, atlas: Atlas, content: Map, layers: list[MapLayer]) -> list[Text]:
     """Draw the legends, and return the notes that go under them."""
     flow.key(content.key)
-    if any(panel.partial is not None and panel.partial.any() for panel in content.panels):
+    if any(panel.partial.any() for panel in content.panels):
         dots: Look = PARTIAL_DOTS | {"edgecolor": INK, "lw": 0.3}
         flow.legend("", [(Patch(**dots), PARTIAL(flow.credits.language))])
     notes = list(content.notes)
     if any(layer.symbols.units.size for layer in layers):
         notes.append(_ENLARGED)
         if atlas.groups:
-            look: Look = {
-                "linestyle": "",
-                "mfc": "white",
-                "mec": INK,
-                "mew": 0.6,
-                "markersize": 5.5,
-            }
+            look: Look = {"ls": "", "mfc": "white", "mec": INK, "mew": 0.6, "markersize": 5.5}
             markers = [Line2D([], [], marker=marker, **look) for marker in MARKERS]
             title = atlas.geography.groups_title
             flow.legend(title, list(zip(markers, map(str, atlas.groups), strict=False)))

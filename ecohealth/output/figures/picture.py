@@ -1,21 +1,27 @@
-"""A picture of coloured classes on a map."""
+"""A map as a picture of coloured classes, and a raster's classes laid on its pixels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from affine import Affine
 from matplotlib.artist import Artist
 from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import to_rgba_array
 from matplotlib.transforms import Bbox
+from rasterio.warp import Resampling, reproject
+from scipy.ndimage import binary_erosion
 
-from ecohealth.arrays import Ints
+from ecohealth.arrays import Bools, Floats, Ints
 from ecohealth.model.palette import NO_DATA_COLOUR
-from ecohealth.output.figures.frame import Box
+from ecohealth.output.figures.frame import Box, Frame
+from ecohealth.raster.preview import Preview
 from ecohealth.views.colouring import MISSING
 
 BLANK = -2
 """The class of a pixel that shows nothing."""
 _STRIPE_PT = 4.0
+_UNSURE_PIXELS = 2  # Borders are simplified for drawing.
 
 
 class Picture(Artist):
@@ -54,3 +60,45 @@ class Picture(Artist):
             context = renderer.new_gc()
             renderer.draw_image(context, left / zoom, bottom / zoom, rgba)
             context.restore()
+
+
+def raster_pixels(classes: Ints, raster: Preview, frame: Frame, inside: Bools | None) -> Ints:
+    """The class of each pixel. With `inside`, only those pixels are shown."""
+    shape, transform = frame.pixels
+    paper = Preview(np.full(shape, np.nan), transform, frame.crs or raster.crs)
+    values = _resampled(
+        replace(raster, values=np.where(classes == MISSING, np.nan, classes)), paper
+    )
+    shown = np.isfinite(values)
+    if inside is not None:
+        shown = inside & (shown | _counted(inside, raster, paper))
+    return np.where(shown, np.nan_to_num(values, nan=MISSING), BLANK).astype(np.int8)
+
+
+def _counted(inside: Bools, preview: Preview, paper: Preview) -> Bools:
+    """The pixels whose cell has its centre in a unit. Other cells were not read, not missing."""
+    surely = binary_erosion(inside, iterations=_UNSURE_PIXELS)
+    cells = Preview(
+        np.zeros(np.add(preview.values.shape, 2)),
+        preview.transform @ Affine.translation(-1, -1),
+        preview.crs,
+    )
+    centres = _resampled(replace(paper, values=surely.astype(float)), cells) == 1
+    return surely & (_resampled(replace(cells, values=centres.astype(float)), paper) != 0)
+
+
+def _resampled(source: Preview, onto: Preview) -> Floats:
+    """The value under the centre of each cell, or NaN."""
+    values = np.full(onto.values.shape, np.nan)
+    reproject(
+        np.asarray(source.values, float),
+        values,
+        src_transform=source.transform,
+        src_crs=source.crs,
+        src_nodata=np.nan,
+        dst_transform=onto.transform,
+        dst_crs=onto.crs,
+        dst_nodata=np.nan,
+        resampling=Resampling.nearest,
+    )
+    return values

@@ -9,12 +9,11 @@ from matplotlib.transforms import Affine2D
 
 from ecohealth.model.palette import INK, MUTED
 from ecohealth.output.figures.charts import name_rows, row_names, set_axis
-from ecohealth.output.figures.labels import place_labels
-from ecohealth.output.figures.lettering import draw_labels
+from ecohealth.output.figures.labels import draw_labels, place_labels
+from ecohealth.output.figures.map_layer import MARKERS
 from ecohealth.output.figures.maps import panel_columns
 from ecohealth.output.figures.page import MARGIN_PT, Page
 from ecohealth.output.figures.style import Look, shortened, whole_names
-from ecohealth.output.figures.symbols import MARKERS
 from ecohealth.views.charts import Cloud, Plot, Plots, Quadrants, Series
 from ecohealth.views.documents import Credits
 from ecohealth.vocabulary.text import printable
@@ -23,7 +22,7 @@ _MOST_OUTLINED = 1000
 
 
 def plots_figure(chart: Plots, credits: Credits) -> Figure:
-    page, entries = Page(chart.title, [chart.subtitle], credits), {}
+    page = Page(chart.title, [chart.subtitle], credits)
     for row in chart.rows:
         first = row[0]
         layout: Look = {
@@ -41,12 +40,10 @@ def plots_figure(chart: Plots, credits: Credits) -> Figure:
             _draw_plot(ax, plot)
             size = 9 if chart.height_pt > 80 else 7.5
             ax.set_title(shortened(plot.title, page.width / len(row) - 40, size), size=size)
-            entries |= {one.label: one for one in plot.series if one.label}
-    samples = [
-        Line2D([], [], **_look(one) | {"markersize": max(one.size, 5)}) for one in entries.values()
-    ]
-    if samples:
-        page.legend(chart.legend_title, list(zip(samples, entries, strict=True)))
+    entries = {s.label: s for row in chart.rows for plot in row for s in plot.series if s.label}
+    if entries:
+        samples = [(Line2D([], [], **_look(one, least=5)), label) for label, one in entries.items()]
+        page.legend(chart.legend_title, samples)
     return page.finish(chart.notes)
 
 
@@ -67,14 +64,14 @@ def _draw_plot(ax: Axes, plot: Plot) -> None:
         ax.grid(axis="x")
 
 
-def _look(series: Series) -> Look:
+def _look(series: Series, least: float = 0) -> Look:
     look: Look = {
         "color": series.colour,
         "linewidth": 0.9,
         "linestyle": "" if series.line == "none" else "-",
         "drawstyle": "steps-mid" if series.line == "steps" else "default",
         "marker": "" if series.marker is None else MARKERS[series.marker % len(MARKERS)],
-        "markersize": series.size,
+        "markersize": max(series.size, least),
         "markeredgewidth": 0.7 if series.is_ring else 0,
     }
     return look | {"markerfacecolor": "none"} if series.is_ring else look

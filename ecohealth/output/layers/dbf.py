@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ecohealth.model.shared_columns import MARKS
-from ecohealth.output.layers.fields import Field
-from ecohealth.output.layers.layout import MOST_FIELDS, Layer
+from ecohealth.output.layers.layout import MOST_FIELDS, Field, Layer
 
 RECORD_BYTES = 4000
 _TEXT_BYTES, _USUAL_TEXT_BYTES = 254, 80

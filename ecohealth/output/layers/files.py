@@ -19,8 +19,7 @@ from ecohealth.errors import listing
 from ecohealth.model.palette import NO_DATA_COLOUR
 from ecohealth.output.csv_file import write_csv
 from ecohealth.output.layers.dbf import DbfColumn, fit_table
-from ecohealth.output.layers.fields import Field, field_dictionary
-from ecohealth.output.layers.layout import Layer, lay_out
+from ecohealth.output.layers.layout import Field, Layer, field_dictionary, lay_out
 from ecohealth.output.templates import TEMPLATES
 from ecohealth.views.documents import Layers
 from ecohealth.vocabulary.terms import NO_DATA
@@ -113,7 +112,7 @@ def _write_shapefile(layer: Layer, columns: dict[str, DbfColumn], path: Path, vi
         field_mask=[column.missing for column in columns.values()],
         geometry_type=f"{kind} Z" if layer.shapes.has_z.any() else kind,
         promote_to_multi=kind.startswith("Multi"),
-        crs=layer.shapes.crs and layer.shapes.crs.to_string(),
+        crs=layer.shapes.crs.to_string() if layer.shapes.crs else None,
         encoding="UTF-8",
     )
     style = _qml(layer, layer.styled[0], view, short_names=True)

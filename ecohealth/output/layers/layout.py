@@ -1,16 +1,89 @@
-"""Lays out the rows of a result as layers: one for each year, and a wide one of all years."""
+"""Lays out a result as GIS layers, with field names that each format accepts."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 
 import numpy as np
 import pandas as pd
 import shapely
 from geopandas import GeoSeries
 
-from ecohealth.output.layers.fields import Field, name_fields
+from ecohealth.model.column import Column
 from ecohealth.views.documents import Layers
+from ecohealth.vocabulary.text import Language, Text
 
+_SHAPEFILE_CHARACTERS = 10
+# Names that GeoPackage, GDAL or ArcGIS keep for themselves.
+_RESERVED = ("fid", "geom", "geometry", "shape", "objectid", "oid")
 MOST_FIELDS = 255  # In a shapefile that ArcGIS can open.
+
+
+@dataclass(frozen=True)
+class Field:
+    column: Column
+    year: int | None
+    """Set in the layer of all years."""
+    name: str
+    short_name: str
+
+    @property
+    def alias(self) -> Text:
+        title = self.column.heading
+        return (
+            title if self.year is None else Text("{a} {b}", "{a} {b}").format(a=title, b=self.year)
+        )
+
+
+def name_fields(columns: Sequence[tuple[Column, int | None]]) -> list[Field]:
+    """Name each column, or each column's year, so that no two names differ in case alone.
+
+    >>> columns = [Column(name, Text("", "")) for name in ("cohesion", "COHESION", "降水", "FID")]
+    >>> [f.short_name for f in name_fields([(column, None) for column in columns])]
+    ['cohesion', 'COHESION2', 'var', 'FID2']
+    >>> [f.short_name for f in name_fields([(column, 2010) for column in columns[:2]])]
+    ['cohes_2010', 'COHE2_2010']
+    """
+    names, short_names = set(_RESERVED), set(_RESERVED)
+    fields = []
+    for column, year in columns:
+        suffix = "" if year is None else f"_{year}"
+        name = _unused(column.name, suffix, names, most=len(column.name) + len(suffix) + 9)
+        short = _unused(_ascii(column, year), suffix, short_names, most=_SHAPEFILE_CHARACTERS)
+        fields.append(Field(column, year, name, short))
+    return fields
+
+
+def field_dictionary(fields: Sequence[Field], language: Language) -> pd.DataFrame:
+    rows = [
+        (
+            f.short_name,
+            f.name,
+            f.column.label(language),
+            f.year,
+            f.column.unit(language),
+            f.column.meaning(language),
+        )
+        for f in fields
+    ]
+    columns = ["shapefile_field", "field", "label", "year", "unit", "meaning"]
+    return pd.DataFrame(rows, columns=columns).astype({"year": "Int32"}).drop_duplicates()
+
+
+def _ascii(column: Column, year: int | None) -> str:
+    if year is not None and column.year_field:
+        return column.year_field
+    letters = re.sub(r"[^A-Za-z0-9]+", "_", column.field or column.name).strip("_")
+    return letters if letters[:1].isalpha() else f"var{letters}"
+
+
+def _unused(stem: str, suffix: str, taken: set[str], *, most: int) -> str:
+    tails = (f"{number}{suffix}" for number in chain([""], count(2)))
+    names = (stem[: most - len(tail)] + tail for tail in tails)
+    name = next(name for name in names if name.casefold() not in taken)
+    taken.add(name.casefold())
+    return name
 
 
 @dataclass(frozen=True)
@@ -26,16 +99,16 @@ class Layer:
 
 def lay_out(view: Layers) -> list[Layer]:
     rows = view.rows.reset_index(drop=True)
-    shapes = _one_type(view.shapes.reset_index(drop=True))
+    shapes = _one_type(view.shapes)
 
     def layer(suffix: str, fields: list[Field], table: pd.DataFrame) -> Layer:
         last = {field.column.name: field for field in fields}
         table = table.set_axis([field.name for field in fields], axis="columns")
         name = "_".join(filter(None, [view.name, suffix]))
         styled = [last[one] for one in view.styles if one in last]
-        return Layer(name, fields, table, shapes[table.index], styled)
+        return Layer(name, fields, table, shapes.take(table.index.to_numpy()), styled)
 
-    fields = name_fields([(view.columns[name], None) for name in rows])
+    fields = name_fields([(view.columns[name], None) for name in rows.columns])
     layers = [layer(period.label, fields, rows.iloc[own]) for period, own in view.periods.items()]
     if len(layers) > 1:
         fields = _fields_of_all_years(view)
@@ -46,7 +119,7 @@ def lay_out(view: Layers) -> list[Layer]:
 
 def _fields_of_all_years(view: Layers) -> list[Field]:
     """As many of the yearly columns as fit."""
-    columns, first = [view.columns[name] for name in view.rows], list(view.first)
+    columns, first = [view.columns[name] for name in view.rows.columns], list(view.first)
     once = [(column, None) for column in columns if column.all_years == "once"]
     overall = [(column, None) for column, _ in view.overall]
     yearly = [column for column in columns if column.all_years == "yearly"]
@@ -75,4 +148,4 @@ def _one_type(shapes: GeoSeries) -> GeoSeries:
         result[row] = shapely.union_all(parts[shapely.get_dimensions(parts) == 2])
     dimensions = shapely.get_dimensions(result)
     result[shapely.is_empty(result) | (dimensions < dimensions.max(initial=0))] = None
-    return GeoSeries(result, index=shapes.index, crs=shapes.crs)
+    return GeoSeries(result, crs=shapes.crs)

@@ -1,21 +1,34 @@
-"""Everything that the page's script reads. Each row's class is in it: the script decides none."""
+"""The data that the page's script reads, packed small enough for 100,000 cells.
 
+Each row's class is in it, so the script decides none. assets/data.js unpacks it.
+"""
+
+import base64
+import zlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import shapely
+from geopandas import GeoSeries
 
-from ecohealth.arrays import Bools
-from ecohealth.model.palette import NO_DATA_COLOUR
-from ecohealth.output.report.packing import Packed, pack_column, pack_numbers, swatch
-from ecohealth.output.report.shapes import pack_shapes
+from ecohealth.arrays import Bools, Floats
+from ecohealth.model.palette import NO_DATA_COLOUR, ink_on
+from ecohealth.vector.crs import map_crs, metres_per_unit, north_at
 from ecohealth.views.colouring import MISSING, Colouring, numbers
 from ecohealth.views.documents import Explanation, Explorer, Meter, Sentence
+from ecohealth.views.maps import MOST_NAMED, are_drawable
 from ecohealth.views.tables import Shown, TableView
 from ecohealth.vocabulary.terms import NO_DATA
 from ecohealth.vocabulary.text import Language
 
 _MOST_RANKED = 5
+Packed = dict[str, Any]
+_EXACT_DIGITS = 15  # Of a whole number in JavaScript.
+STEPS = 2**18
+"""Along the longer side of the map."""
+_TOLERANCE_STEPS = 24
 
 
 def payload(explorer: Explorer, tables: Sequence[TableView], language: Language) -> dict[str, Any]:
@@ -99,3 +112,99 @@ def _classes(colouring: Colouring) -> dict[str, Any]:
 
 def _flags(rows: Bools | None) -> Packed | None:
     return pack_numbers(rows * 1.0) if rows is not None and rows.any() else None
+
+
+def pack_numbers(values: Floats, *, decimals: int = 0) -> Packed:
+    """Round to whole steps above the lowest value, and deflate them. Step 0 is a missing value.
+
+    All first bytes come before all second bytes, and so on, which deflates far better.
+
+    >>> packed = pack_numbers(np.array([2.5, np.nan, 28.1]), decimals=1)
+    >>> packed["zero"], list(zlib.decompress(base64.b64decode(packed["bytes"])))
+    (24, [1, 0, 1, 0, 0, 1])
+    """
+    known = np.isfinite(values)
+    largest = np.abs(values[known]).max(initial=1)
+    decimals = min(decimals, _EXACT_DIGITS - int(np.log10(largest)) - 1)
+    whole = np.rint(values[known] * 10.0**decimals).astype(np.int64)
+    zero = int(whole.min()) - 1 if len(whole) else 0
+    steps = np.zeros(len(values), "<u8")
+    steps[known] = whole - zero
+    width = (int(steps.max(initial=1)).bit_length() + 7) // 8
+    planes = steps.view(np.uint8).reshape(-1, 8)[:, :width].T
+    deflated = base64.b64encode(zlib.compress(planes.tobytes(), 3)).decode()
+    return {"count": len(values), "zero": zero, "decimals": decimals, "bytes": deflated}
+
+
+def pack_column(shown: Shown) -> Packed:
+    """A column with its heading. Text travels as its distinct words and a code for each row."""
+    words: list[str] = []
+    if shown.style == "text":
+        codes, distinct = pd.factorize(shown.values)
+        numbers, words = np.where(codes < 0, np.nan, codes), distinct.tolist()
+    else:
+        numbers = shown.values.to_numpy(dtype=float)
+    return {
+        "name": shown.column.name,
+        "heading": shown.heading,
+        "style": shown.style,
+        "decimals": shown.decimals,
+        "words": words,
+        "swatches": {grade: swatch(*one) for grade, one in shown.classes.items()},
+        "values": pack_numbers(numbers, decimals=shown.decimals + 2 * (shown.style == "percent")),
+    }
+
+
+def swatch(label: str, colour: str) -> Packed:
+    return {"label": label, "colour": colour, "ink": ink_on(colour)}
+
+
+def pack_shapes(shapes: GeoSeries) -> Packed:
+    """A ring is a run of vertices, each given from the one before. A point is a ring of one."""
+    crs = map_crs(shapes.take(np.flatnonzero(are_drawable(shapes))))  # That of the printed maps.
+    shapes = shapes if crs is None else shapes.to_crs(crs)
+    west, south, east, north = shapes.total_bounds
+    step = (max(east - west, north - south) or 1) / STEPS
+    outlines = shapes.to_numpy().copy()
+    detailed = shapely.get_num_coordinates(outlines) > 20
+    outlines[detailed] = shapely.simplify(outlines[detailed], _TOLERANCE_STEPS * step)
+
+    def on_grid(places: Floats) -> Floats:
+        return np.rint((places - [west, north]) / [step, -step])
+
+    rings, owners = _rings(outlines)
+    vertices = on_grid(shapely.get_coordinates(rings))
+    moves = np.diff(vertices, axis=0, prepend=[[0, 0]])
+    anchors = on_grid(_anchors(outlines)) if len(outlines) <= MOST_NAMED else np.empty((0, 2))
+    middle = (west + east) / 2, (south + north) / 2
+    return {
+        "width": float((east - west) / step),
+        "height": float((north - south) / step),
+        "stepMetres": step * metres_per_unit(crs) if crs else None,
+        "north": -np.degrees(north_at(crs, *middle)) if crs else None,
+        "rings": pack_numbers(np.bincount(owners, minlength=len(outlines)).astype(float)),
+        "vertices": pack_numbers(shapely.get_num_coordinates(rings).astype(float)),
+        "x": pack_numbers(moves[:, 0]),
+        "y": pack_numbers(moves[:, 1]),
+        "anchors": pack_numbers(anchors.ravel()),
+    }
+
+
+def _rings(outlines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every ring with the number of its unit. Only a unit without an area keeps its points."""
+    parts, owners = shapely.get_parts(outlines, return_index=True)
+    parts, wholes = shapely.get_parts(parts, return_index=True)  # A collection can nest.
+    owners = owners[wholes]
+    rings, of_part = shapely.get_rings(parts, return_index=True)
+    points = (shapely.get_dimensions(outlines)[owners] == 0) & ~shapely.is_empty(parts)
+    owners = np.concatenate([owners[of_part], owners[points]])
+    order = owners.argsort(kind="stable")
+    return np.concatenate([rings, parts[points]])[order], owners[order]
+
+
+def _anchors(outlines: np.ndarray) -> Floats:
+    """Where each label goes: the centroid, unless it lies outside or near an edge."""
+    centres, inside = shapely.centroid(outlines), shapely.point_on_surface(outlines)
+    edges = shapely.boundary(outlines)
+    room = shapely.distance(centres, edges) * shapely.intersects(centres, outlines)
+    return shapely.bounds(np.where(room > shapely.distance(inside, edges), centres, inside))[:, :2]
