@@ -7,12 +7,12 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-
-from ecohealth.health.grading.change import Change
-from ecohealth.model.systems import EIGHT
 from ecohealth.output.handover import Handover, InputFile
 from ecohealth.vocabulary.column import Column
 from ecohealth.vocabulary.effects import EFFECTS
+
+from ecohealth.health.grading.change import Change
+from ecohealth.model.systems import EIGHT
 from ecohealth.vocabulary.terms import LAND_CLASSES, QUADRANTS
 from ecohealth.vocabulary.text import Text, verbatim
 

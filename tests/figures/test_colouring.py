@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from ecohealth.output.figures.colouring import MISSING, Subject, colour_column, colour_numbers
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ecohealth.model import palette
-from ecohealth.output.figures.colouring import MISSING, Subject, colour_column, colour_numbers
 
 
 def colours_of(values, name="v", subject=None, **others):

@@ -14,9 +14,9 @@ from simulated_indicators import (
 )
 
 from ecohealth.health.columns import HEALTH
+from ecohealth.health.grading.change import trends_table
 from ecohealth.health.grading.grades import grade_units
-from ecohealth.health.grading.trends import trends_table
-from ecohealth.model.description import Description
+from ecohealth.model.assessment import Description
 
 
 def uniform_units(levels, **columns):

@@ -7,14 +7,14 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
+from ecohealth.output.handover import Handover
+from ecohealth.output.report.health_findings import health_findings
+from ecohealth.output.report.stability_findings import stability_findings
 from made_up_results import changes_of, grid, health, stability
 from shapely import box
 
 from ecohealth.model.systems import EIGHT
-from ecohealth.output.handover import Handover
-from ecohealth.output.report.health_findings import health_findings
 from ecohealth.output.report.page import write_report
-from ecohealth.output.report.stability_findings import stability_findings
 
 UNITS = pd.DataFrame(
     {

@@ -5,13 +5,13 @@ from dataclasses import replace
 import pandas as pd
 import pyogrio
 import pytest
+from ecohealth.output.folder import write_results
+from ecohealth.vocabulary.sheets import SHEETS
 from made_up_results import grid, health, prefectures, stability
 
 from ecohealth import progress
 from ecohealth.errors import InputError
 from ecohealth.output import folder
-from ecohealth.output.folder import write_results
-from ecohealth.vocabulary.sheets import SHEETS
 
 # python-calamine announces a change to merged cells, of which the workbook has none.
 pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells")

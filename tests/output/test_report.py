@@ -7,10 +7,10 @@ import geopandas as gpd
 import pandas as pd
 import pytest
 import shapely
+from ecohealth.output.folder import write_results
 from made_up_results import AWKWARD, grid, health, prefectures, stability
 
 from ecohealth.model.palette import CLUSTER_COLOURS, NO_DATA_COLOUR, grade_colours
-from ecohealth.output.folder import write_results
 from ecohealth.output.report.page import write_report
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")

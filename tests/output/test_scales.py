@@ -1,12 +1,12 @@
 from dataclasses import replace
 
 import pytest
-from made_up_results import grid, health, stability
-
 from ecohealth.output.display import show_column
 from ecohealth.output.figures.colouring import Subject, colour_column
-from ecohealth.output.report.payload import payload
 from ecohealth.output.scales import harmful_columns
+from made_up_results import grid, health, stability
+
+from ecohealth.output.report.payload import payload
 
 
 @pytest.mark.parametrize("run", [health(grid(3)), stability()], ids=["health", "stability"])

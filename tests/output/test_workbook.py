@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from ecohealth.vocabulary.sheets import SHEETS
 from hypothesis import example, given
 from hypothesis import strategies as st
 from made_up_results import AWKWARD, grid, health, prefectures, stability
@@ -14,7 +15,6 @@ from python_calamine import CalamineWorkbook
 from ecohealth.model.palette import grade_colours
 from ecohealth.output.workbook import book, rows
 from ecohealth.output.workbook.book import write_workbook
-from ecohealth.vocabulary.sheets import SHEETS
 
 # python-calamine announces a change to merged cells, of which the workbook has none.
 pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells")

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 from ecohealth.ann.measures import Errors
-from ecohealth.model.description import Description
+from ecohealth.model.assessment import Description
 from ecohealth.stability.columns import STABILITY
 from ecohealth.stability.scoring.scores import fit_model, score_survey
 from ecohealth.stability.scoring.training import best_of
