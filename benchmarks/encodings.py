@@ -1,7 +1,7 @@
 """Compares ways to detect a text's encoding, on simulated tables and lists of names.
 
-Run it with `python -m benchmarks.encodings`. It needs charset-normalizer. Each cell of its tables
-counts the files that are read right / garbled / refused.
+Run it with `python -m benchmarks.encodings`. It needs the `benchmarks` extra. Each cell of its
+tables counts the files that are read right / garbled / refused.
 """
 
 import json
@@ -130,6 +130,20 @@ def shortest_texts() -> dict[str, list[str]]:
     }
 
 
+def faulty_tables(count: int = FILES_OF_EACH_KIND) -> Iterator[tuple[str, str, bytes]]:
+    """Chinese tables that no encoding reads right: the fault, the text and its bytes."""
+    rng, chinese = random.Random(0), languages()["Chinese"]
+    for _ in range(count):
+        for first, second in ("utf-8", "gbk"), ("gbk", "utf-8"):
+            for rows in 5, 40:
+                text = _table(rng, chinese.headings, rng.choices(chinese.names, k=rows))
+                data = text.encode(first)
+                lost = rng.choice([at for at, byte in enumerate(data) if byte > 127])
+                yield "one byte lost", text, data[:lost] + data[lost + 1 :]
+                cut = text.index("\n", rng.randrange(text.rindex("\n", 0, -1)))
+                yield "two encodings", text, text[:cut].encode(first) + text[cut:].encode(second)
+
+
 def outcome(reader: Callable[[bytes], str], text: str, data: bytes) -> str:
     try:
         return "right" if reader(data) == text else "garbled"
@@ -171,6 +185,11 @@ def report(name: str, reader: Callable[[bytes], str]) -> None:
     for kind, tables in shortest_texts().items():
         outcomes = Counter(outcome(reader, text, text.encode("gbk")) for text in tables)
         print(f"GBK with only {kind}: {dict(outcomes)}")
+    faults: dict[str, Counter[str]] = {}
+    for fault, text, data in faulty_tables():
+        faults.setdefault(fault, Counter())[outcome(reader, text, data)] += 1
+    for fault, outcomes in faults.items():
+        print(f"Chinese with {fault}: {dict(outcomes)}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Times the reader of workbooks against openpyxl, which also reports number formats.
 
-Run it with `python -m benchmarks.table_readers`. It needs openpyxl.
+Run it with `python -m benchmarks.table_readers`. It needs the `benchmarks` extra.
 """
 
 import random

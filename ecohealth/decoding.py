@@ -22,6 +22,8 @@ _CHARACTER = rb"[\x80-\xff](?:\d[\x81-\xfe]\d|[\x40-\xff])?"
 _NOT_ASCII = re.compile(rb"(%b(?:%b)*)(?=([A-Za-z]*[\s -~]?))" % (_CHARACTER, _CHARACTER))
 _LAST_LETTERS = re.compile(rb"[A-Za-z]*\Z")
 _SAMPLED_WORDS = 10_000
+# Damaged Chinese text is often valid in another encoding, but chardet's confidence is then lower.
+_LEAST_CONFIDENCE = 0.005
 
 
 def decode(
@@ -46,8 +48,12 @@ def decode(
     return text
 
 
-def detect(data: bytes, candidates: Sequence[str] = ENCODINGS) -> str | None:
-    """The most likely encoding, or None if the data are not text.
+def detect(
+    data: bytes, candidates: Sequence[str] = ENCODINGS, *, least: float = _LEAST_CONFIDENCE
+) -> str | None:
+    """The most likely encoding, or None if chardet's confidence in it is below `least`.
+
+    GBK and Windows-1252 need none: it is also low for one rare character or one sign, as in °C.
 
     >>> detect("id,name\\n1,昆明市".encode("gbk")), detect("id,name\\n1,Тверь".encode("cp1251"))
     ('gb18030', 'cp1251')
@@ -57,13 +63,15 @@ def detect(data: bytes, candidates: Sequence[str] = ENCODINGS) -> str | None:
     import chardet  # Imported here because most files are plain ASCII.
 
     words = _words(data)
-    return chardet.detect(
+    found = chardet.detect(
         words,
         max_bytes=len(words),
         include_encodings=candidates,
         compat_names=False,
         no_match_encoding=candidates[-1],
-    )["encoding"]
+    )
+    is_sure = found["confidence"] >= least or found["encoding"] in ("gb18030", "cp1252")
+    return found["encoding"] if is_sure else None
 
 
 def _words(data: bytes) -> bytes:

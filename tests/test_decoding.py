@@ -29,6 +29,20 @@ def test_the_user_is_told_of_a_guess_that_is_not_utf_or_gbk(names, encoding, cap
     assert ("--encoding" in caplog.text) == (encoding[:3] not in ("utf", "gbk"))
 
 
+@pytest.mark.parametrize(
+    "data",
+    [
+        "名称,面积\n昆明市,1\n曲靖市,2\n".encode("gbk").replace(b"\xc0\xa5", b"\xc0"),
+        "名称,面积\n玉溪市,1\n".encode() + "曲靖市,2\n".encode("gbk"),
+    ],
+    ids=["a byte is lost", "two encodings"],
+)
+def test_damaged_chinese_is_refused_though_it_is_valid_as_cyrillic(data):
+    data.decode("cp1251")
+    with pytest.raises(InputError, match=r"a\.csv: it is not text in .*--encoding"):
+        decode(data, "a.csv", option="--encoding")
+
+
 def test_a_given_encoding_is_used_without_a_guess(caplog):
     assert decode("元谋".encode("gbk"), "a.csv", "GB2312") == "元谋"  # Valid as UTF-8 too.
     assert decode("\ufeffid".encode(), "a.csv", "utf8") == "id"
