@@ -46,7 +46,7 @@ def province(folder: Path) -> None:
     for count in 16, 1400:
         landscape.districts(PROVINCE, count).to_file(folder / f"units{count}.gpkg")
     units = landscape.districts(PROVINCE, 16)
-    cells = make_grid(units.geometry, CELL_M, crs=units.crs).cells.rename(columns={"id": "code"})
+    cells = make_grid(units.geometry, CELL_M, crs=units.crs)[0].rename(columns={"id": "code"})
     cells.to_file(folder / "cells.gpkg")
     _list_blocks(folder / "blocks.json", PROVINCE)
     years = YEAR.format(2000) + YEAR.format(2020)

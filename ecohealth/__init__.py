@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ecohealth.errors import InputError
     from ecohealth.health.reproduction import reproduce
     from ecohealth.raster.source import RasterFile
-    from ecohealth.vector.source import LayerFile
+    from ecohealth.vector.read import LayerFile
 
 __version__ = "2.0.0"
 __all__ = [
@@ -50,7 +50,7 @@ _HOMES = {
     "api.grade": ["grade"],
     "api.measuring": ["indicators", "metrics"],
     "api.ndvi": ["ndvi"],
-    "vector.source": ["LayerFile"],
+    "vector.read": ["LayerFile"],
 }
 
 if not TYPE_CHECKING:

@@ -12,8 +12,7 @@ from ecohealth.api.provenance import input_files, provenance
 from ecohealth.api.result import Result
 from ecohealth.errors import InputError, Problems
 from ecohealth.model.assessment import Assessment
-from ecohealth.output.staging import check_destination
-from ecohealth.output.swap import held
+from ecohealth.output.staging import check_destination, held
 from ecohealth.progress import stage, tell
 from ecohealth.raster.source import PathText
 from ecohealth.scenes.cache import remove_stale

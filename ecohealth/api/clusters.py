@@ -22,14 +22,12 @@ from ecohealth.spatial.neighbours import Rule
 from ecohealth.study.faults import language_of
 from ecohealth.study.relate import MORAN, MORAN_SCATTER, relate
 from ecohealth.study.site import Spatial
-from ecohealth.tables.join import Match, match_rows
+from ecohealth.tables.join import PLACEHOLDER, Match, match_rows, stack_years, year_column, years_in
 from ecohealth.tables.paths import as_path
 from ecohealth.tables.read import read_table
 from ecohealth.tables.table import Table
-from ecohealth.tables.years import PLACEHOLDER, stack_years, year_column, years_in
-from ecohealth.vector.read import fields_of, read_layer
-from ecohealth.vector.source import LayerFile, LayerSource, as_layer_file
-from ecohealth.vector.units import Units, dissolve_rows, ids_in, require_unique, units_of
+from ecohealth.vector.read import LayerFile, LayerSource, as_layer_file, fields_of, read_layer
+from ecohealth.vector.units import DISSOLVE_HINT, Units, dissolve_rows, ids_in, read_units
 from ecohealth.views.documents import Credits
 from ecohealth.views.maps import usual_names
 from ecohealth.views.of_units import UnitViews
@@ -263,6 +261,7 @@ def _read_layer(
     if name is None and rows.has("name"):
         name = "name"
     if id is not None and (year := year_column(rows)) and len(years_in(rows)) > 1:
-        require_unique(rows, id, year)
+        rows.require_unique(id, year, hint=DISSOLVE_HINT)
         stored = stored[np.asarray(~ids_in(rows, id).duplicated())]
-    return units_of(stored, replace(file, dissolve=False), id=id, name=name, points=True), rows
+    file = replace(file, dissolve=False)
+    return read_units(file, id=id, name=name, points=True, stored=stored), rows

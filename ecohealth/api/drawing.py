@@ -15,8 +15,7 @@ from ecohealth.progress import tell
 from ecohealth.raster.source import PathText
 from ecohealth.study.faults import language_of
 from ecohealth.tables.paths import as_path
-from ecohealth.vector.read import fields_of, read_layer
-from ecohealth.vector.source import LayerFile, LayerSource, as_layer_file
+from ecohealth.vector.read import LayerFile, LayerSource, as_layer_file, fields_of, read_layer
 from ecohealth.vector.units import dissolve_rows
 from ecohealth.views.documents import Credits, Figures
 from ecohealth.views.of_units import UnitViews

@@ -33,7 +33,7 @@ from ecohealth.study.measurement_rules import (
     choose_system,
 )
 from ecohealth.study.year_rasters import YearRasters, open_year, with_composites
-from ecohealth.vector.source import LayerSource, as_layer_file
+from ecohealth.vector.read import LayerSource, as_layer_file
 from ecohealth.vector.units import WHOLE
 from ecohealth.vocabulary.terms import LAND_CLASSES, SIMULATED
 from ecohealth.vocabulary.text import note_column

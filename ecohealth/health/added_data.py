@@ -23,10 +23,9 @@ from ecohealth.model.indicators import ROUNDING, Indicator, names_in_systems
 from ecohealth.model.systems import EIGHT
 from ecohealth.study.faults import attempt, headed_by
 from ecohealth.study.quantities import Columns, Quantity, Sources
-from ecohealth.tables.join import Match, match_rows
+from ecohealth.tables.join import Match, match_rows, stack_years
 from ecohealth.tables.read import read_table
 from ecohealth.tables.table import Table
-from ecohealth.tables.years import stack_years
 from ecohealth.vocabulary.text import Text
 
 AS_COVERAGE = Text(

@@ -44,7 +44,7 @@ from ecohealth.study.inputs import (
 )
 from ecohealth.study.quantities import Sources
 from ecohealth.study.year_rasters import YearRasters
-from ecohealth.tables.years import years_in
+from ecohealth.tables.join import years_in
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import Workers
 

@@ -18,7 +18,7 @@ from ecohealth.study.measurement_rules import MeasurementRules
 from ecohealth.tables.table import Table
 from ecohealth.vector.crs import area_scale, local_equal_area, map_crs, metres_per_unit
 from ecohealth.vector.grid import make_grid
-from ecohealth.vector.source import LayerFile
+from ecohealth.vector.read import LayerFile
 from ecohealth.vector.units import WHOLE, read_units
 from ecohealth.vocabulary.text import Remarks, Text
 
@@ -118,8 +118,8 @@ def _grid_cells(boundary: GeoDataFrame, size_m: float, grid: Grid | None) -> Ass
         crs = pyproj.CRS.from_user_input(grid.crs)
     else:
         crs = local_equal_area(boundary.geometry)
-    cells = make_grid(boundary.geometry, size_m, crs=crs)
-    return replace(_units_of(cells.cells), outlines=cells.outlines, grid_m=size_m)
+    cells, outlines = make_grid(boundary.geometry, size_m, crs=crs)
+    return replace(_units_of(cells), outlines=outlines, grid_m=size_m)
 
 
 def _check_grid_size(size_m: float, raster: Grid, boundary: GeoSeries) -> None:

@@ -12,7 +12,7 @@ from ecohealth.scratch import file_sha256
 
 LEDGER = ".ecohealth-files.json"
 
-# The parts of one dataset, the indexes and journals that a GIS adds among them. Beside a newer
+# The files of one dataset, including the indexes and journals that a GIS adds. Beside a newer
 # dataset an old index hides features, and an old journal corrupts it.
 _SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg", ".qml", ".qix", ".sbn", ".sbx")
 _GEOPACKAGE_PARTS = (".gpkg", ".gpkg-wal", ".gpkg-shm", ".gpkg-journal")
@@ -29,15 +29,15 @@ class Ledger:
 
 
 def route(folder: Path, file: Path) -> str:
-    """A hash of the way from a folder to a file. It stays the same when both move together."""
+    """A hash of the path from a folder to a file. It stays the same when both move together."""
     way = file.resolve()
-    with suppress(ValueError):  # On Windows, no way leads to another drive.
+    with suppress(ValueError):  # On Windows, there is no relative path to another drive.
         way = Path(os.path.relpath(way, folder.resolve()))
     return hashlib.sha256(os.fsencode(way.as_posix())).hexdigest()[:16]
 
 
 def fingerprint(path: Path) -> str:
-    # Merely opening a GeoPackage in a GIS moves the counters in its header. An edit changes pages.
+    # A GIS changes the header of a GeoPackage when it only opens it. An edit changes the rest.
     return file_sha256(path, skip_bytes=_SQLITE_HEADER_BYTES if path.suffix == ".gpkg" else 0)
 
 
@@ -47,7 +47,7 @@ def fingerprints(folder: Path) -> dict[str, str]:
 
 
 def read_ledger(folder: Path) -> Ledger:
-    """What was written here. Without proof, no file is ours."""
+    """The files that ecohealth wrote here. If the ledger is missing or damaged, there are none."""
     with suppress(FileNotFoundError, NotADirectoryError, ValueError, TypeError, LookupError):
         stored = dict(json.loads((folder / LEDGER).read_text(encoding="utf-8")))
         if "files" not in stored:
@@ -79,7 +79,7 @@ def dataset_parts(path: Path) -> list[Path]:
 
 
 class Inputs:
-    """A run's inputs, known by identity, so that a link or another spelling hides none.
+    """A run's inputs, recognised even through a link or another spelling of the path.
 
     `path in inputs` is true for an existing file or folder among them.
     """

@@ -1,9 +1,18 @@
-"""Results are written aside and then moved into place: all of them, or none."""
+"""Writes results to a work folder, and then moves them into place: all of them, or none.
 
+Only one writer at a time holds a folder. The work folder has `new/`, `old/` and, while files are
+moving, the list of moves. If a killed process leaves that list, the next writer undoes the moves.
+"""
+
+import errno
+import json
 import os
+import shutil
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from ecohealth.errors import InputError, listing
@@ -16,20 +25,29 @@ from ecohealth.output.ledger import (
     fingerprints,
     read_ledger,
     route,
+    stays_inside,
     write_ledger,
 )
-from ecohealth.output.swap import (
-    NEW,
-    OLD,
-    Move,
-    held,
-    move_all,
-    unused_folder,
-    work_folder,
+from ecohealth.progress import tell
+from ecohealth.scratch import (
+    folder_made,
+    locked,
+    reading_outside,
+    remove_abandoned,
+    remove_empty,
+    scratch_folder,
+    writing,
 )
-from ecohealth.scratch import reading_outside, scratch_folder, writing
 from ecohealth.stopping import announce, signals_as_ctrl_c
 from ecohealth.vocabulary.text import Text
+
+WORK = ".ecohealth-writing"
+NEW, OLD = f"{WORK}/new", f"{WORK}/old"
+_MOVES = f"{WORK}/moves.json"
+_LOCK = ".ecohealth.lock"
+
+Move = tuple[Path, Path]
+
 
 _EDITS_KEPT = Text(
     "These files had been changed since the last run, so they are kept in {folder}: {names}.",
@@ -48,23 +66,24 @@ def staged_folder(
 ) -> Iterator[Path]:
     """Yield an empty folder, whose files replace the command's earlier ones if the block succeeds.
 
-    An earlier result that the user has changed is set aside in `edited/`, and `notify` hears of
-    it. Inputs, the user's own files and another command's results are never touched.
+    An earlier result that the user has changed is moved to `edited/`, and `notify` gets a
+    notice. Inputs, the user's own files and another command's results are never touched.
     """
-    with (
-        signals_as_ctrl_c(),
-        held(destination),
-        writing(destination),
-        work_folder(destination) as new,
-    ):
-        ours = _earlier_files(destination, command)
-        announce(destination, marker=destination / LEDGER)
-        with reading_outside(new.parent):
-            yield new
-        aside = unused_folder(destination / "edited")
-        moves, files = _plan(destination, ours, Inputs(inputs), aside=aside)
-        write_ledger(Ledger(command, files, route(destination, site) if site else None), new)
-        move_all(moves, destination)
+    new = destination / NEW
+    with signals_as_ctrl_c(), held(destination), writing(destination):
+        try:
+            new.mkdir(parents=True)
+            ours = _earlier_files(destination, command)
+            announce(destination, marker=destination / LEDGER)
+            with reading_outside(new.parent):
+                yield new
+            aside = _unused_folder(destination / "edited")
+            moves, files = _plan(destination, ours, Inputs(inputs), aside=aside)
+            write_ledger(Ledger(command, files, route(destination, site) if site else None), new)
+            _move_all(moves, destination)
+        finally:
+            if not (destination / _MOVES).exists():
+                shutil.rmtree(new.parent, ignore_errors=True)
     if kept := [source.name for source, target in moves if target.is_relative_to(aside)]:
         notify(_EDITS_KEPT.format(folder=aside, names=listing(kept)))
 
@@ -141,7 +160,7 @@ def _refuse_recorded(path: Path) -> None:
 
 
 def _forget_deleted(path: Path) -> None:
-    """A file that takes a deleted result's name is no result of that folder's command."""
+    """A file that takes a deleted result's name is not a result of that folder's command."""
     for folder, _, name in list(_records_of(path)):
         if not (folder / name).exists():
             with held(folder), scratch_folder(folder) as work:
@@ -213,3 +232,102 @@ def _refuse_clashes(
             )
     if problems:
         raise InputError(*problems)
+
+
+@contextmanager
+def held(folder: Path) -> Iterator[None]:
+    """Keep other writers out of a folder, and first repair what a killed one left there."""
+    with ExitStack() as stack:
+        with writing(folder):
+            if folder.is_file():
+                raise InputError(f"{folder} is a file, not a folder. Choose another place with -o.")
+            stack.enter_context(folder_made(folder))
+            try:
+                lock = stack.enter_context(locked(folder / _LOCK))
+            except TimeoutError:
+                raise InputError(
+                    f"Another ecohealth command is writing to {folder}. Wait until it ends, or "
+                    "write to another folder with -o."
+                ) from None
+            if lock.lock_counter == 1:
+                _repair(folder)
+                remove_abandoned(folder)
+        yield
+
+
+def _move_all(moves: list[Move], folder: Path) -> None:
+    names = [[path.relative_to(folder).as_posix() for path in move] for move in moves]
+    journal = folder / _MOVES
+    try:
+        journal.write_text(json.dumps(names), encoding="utf-8")
+        for source, target in moves:
+            if os.path.lexists(target):  # Someone has just written it, and rename would replace it.
+                raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(target))
+            target.parent.mkdir(parents=True, exist_ok=True)
+            source.rename(target)
+        journal.unlink()
+    except BaseException:
+        rescued = None
+        while journal.exists():
+            with suppress(KeyboardInterrupt):  # A second Ctrl-C must not stop the repair.
+                rescued = _undo(moves, folder)
+                journal.unlink()
+        if rescued:
+            raise InputError(f"Writing failed. {rescued}") from None
+        raise
+    remove_empty({source.parent for source, _ in moves} - {folder})
+
+
+def _undo(moves: list[Move], folder: Path) -> str | None:
+    """Safe to repeat. Returns a message if some earlier results could not be put back."""
+    stuck = []
+    for source, target in reversed(moves):
+        try:
+            if target.exists() and not source.exists():
+                source.parent.mkdir(parents=True, exist_ok=True)
+                target.replace(source)
+        except OSError:
+            stuck.append(source.name)
+    made = {parent for _, target in moves for parent in target.relative_to(folder).parents[:-1]}
+    remove_empty(folder / parent for parent in made)
+    advice = f"Close the program that holds {listing(stuck)}, and run again." if stuck else ""
+    if not any(path.is_file() for path in (folder / OLD).rglob("*")):
+        return advice or None
+    saved = _unused_folder(folder / "rescued")
+    saved.parent.mkdir(exist_ok=True)
+    (folder / OLD).rename(saved)
+    return f"Some earlier results could not be put back. They are in {saved}. {advice}".strip()
+
+
+def _repair(folder: Path) -> None:
+    if moves := _unfinished_moves(folder):
+        rescued = _undo(moves, folder)
+        _keep_edits(folder)
+        tell([f"The last command was killed while it wrote {folder}. Its changes were undone."])
+        tell([rescued] if rescued else [])
+    (folder / _MOVES).unlink(missing_ok=True)
+    shutil.rmtree(folder / WORK, ignore_errors=True)
+
+
+def _unfinished_moves(folder: Path) -> list[Move]:
+    # A list that is cut short was still being written, so nothing had moved.
+    with suppress(FileNotFoundError, ValueError, TypeError):
+        names = json.loads((folder / _MOVES).read_bytes())
+        if all(stays_inside(name) for move in names for name in move):
+            return [(folder / source, folder / target) for source, target in names]
+    return []
+
+
+def _keep_edits(folder: Path) -> None:
+    """The user may have changed some of the new files since the kill."""
+    aside = _unused_folder(folder / "edited")
+    for name, digest in read_ledger(folder / NEW).files.items():
+        if (file := folder / NEW / name).is_file() and fingerprint(file) != digest:
+            (aside / name).parent.mkdir(parents=True, exist_ok=True)
+            file.rename(aside / name)
+            tell([f"{name} had been changed, so it is kept in {aside}."])
+
+
+def _unused_folder(parent: Path) -> Path:
+    today = time.strftime("%Y-%m-%d")
+    return next(path for n in count(1) if not (path := parent / f"{today}-{n}").exists())

@@ -190,12 +190,12 @@ def _added(
             if name == SHANNON and site.species and not entry.source:
                 counted, options = True, site.species.model_dump(exclude={"path"})
                 options["ignore"] += quadrats.table.columns
-                abundances = read_abundances(
+                abundances, told = read_abundances(
                     site.species.path, quadrats.labels["id"].tolist(), **options
                 )
-                diversity = shannon_wiener(abundances.frame).reset_index(drop=True)
+                diversity = shannon_wiener(abundances).reset_index(drop=True)
                 added[name] = Quantity(name=name, column=diversity)
-                notices += abundances.notices
+                notices += told
             elif entry.source or not _is_measured(name, site):
                 added[name] = sources.open(name, entry)
     if site.species and names and not counted:

@@ -16,7 +16,7 @@ from ecohealth.tables.join import match_rows
 from ecohealth.tables.read import read_table
 from ecohealth.tables.table import Table
 from ecohealth.vector.quadrats import points_from, squares
-from ecohealth.vector.source import as_layer_file
+from ecohealth.vector.read import as_layer_file
 from ecohealth.vector.units import read_units
 from ecohealth.vocabulary.text import Text
 

@@ -23,7 +23,7 @@ from ecohealth.model.land import Resilience, by_class, coefficients_of
 from ecohealth.raster.legends import Legend, load_legend
 from ecohealth.raster.source import HeldFixed, RasterFile
 from ecohealth.tables.table import conditions
-from ecohealth.vector.source import LayerFile
+from ecohealth.vector.read import LayerFile
 from ecohealth.vocabulary.text import Text, verbatim
 
 Item = TypeVar("Item")

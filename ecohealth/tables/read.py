@@ -20,11 +20,11 @@ from ecohealth.decoding import decode
 from ecohealth.errors import InputError
 from ecohealth.limits import TABLE_BYTES, TABLE_CELLS
 from ecohealth.tables.cells import HEAD_ROWS, RawTable, Row, as_text, most_names_found
+from ecohealth.tables.join import PLACEHOLDER
 from ecohealth.tables.layout import decimal_marks_in, table_in
 from ecohealth.tables.paths import as_path, local_path, reading_of
 from ecohealth.tables.table import Table
 from ecohealth.tables.workbook import XLS, XLSX, read_workbook
-from ecohealth.tables.years import PLACEHOLDER
 
 # If two fit equally well, the earlier is chosen, because numbers and names can hold commas.
 DELIMITERS = "\t;|,，"

@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from ecohealth.errors import InputError, listing
-from ecohealth.tables.cells import as_id, bare, folded, loose_id
+from ecohealth.tables.cells import as_id, bare, folded, is_number, loose_id
 from ecohealth.tables.join import respell, unmatched
 from ecohealth.tables.layout import SUMMARIES, is_summary
-from ecohealth.tables.number_parser import is_number
 from ecohealth.tables.read import read_table
 from ecohealth.tables.table import YEAR_NAMES, Table
 from ecohealth.vocabulary.text import Text, some
@@ -40,16 +39,9 @@ NOT_COUNTED = Text(
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Abundances:
-    frame: pd.DataFrame
-    """A row for each quadrat and a column for each species: 0 if absent, NaN if not surveyed."""
-    notices: tuple[Text, ...]
-
-
 def read_abundances(
     source: Path | str | pd.DataFrame,
-    quadrats: Sequence[str],
+    quadrats: list[str],
     *,
     id: str | None = None,
     species: str | None = None,
@@ -57,30 +49,30 @@ def read_abundances(
     sheet: str | None = None,
     encoding: str | None = None,
     ignore: Sequence[str] = (),
-) -> Abundances:
-    """The place of the quadrats' ids shows the layout. `ignore` lists names to skip."""
-    quadrats = list(quadrats)
+) -> tuple[pd.DataFrame, list[Text]]:
+    """A row for each quadrat and a column for each species, and the notices.
+
+    A cell is 0 if the species is absent, and NaN if the quadrat was not surveyed. The place of the
+    quadrats' ids shows the layout. `ignore` lists names to skip.
+    """
     expect = [name for name in (id, species, abundance) if name]
     table = read_table(source, sheet=sheet, encoding=encoding, expect=expect)
     known = set(map(loose_id, quadrats))
     id = _id_column(table, known, id)
     notices = list(table.notices)
     if id is None:
-        frame = _species_in_rows(table, known, species, ignore)
-        frame = _only_species(frame, table.source, notices)
+        frame = _only_species(_species_in_rows(table, known, species, ignore), table, notices)
     elif species or abundance or _is_long(table, id):
         frame = _long(table, id, species, abundance)
     else:
-        frame = _species_in_columns(table, id, ignore)
-        frame = _only_species(frame, table.source, notices)
+        frame = _only_species(_species_in_columns(table, id, ignore), table, notices)
 
     spelling, respelt = respell(frame.index, quadrats, table.source)
     frame = frame.rename(index=spelling).fillna(0.0)
     spare = frame.index.difference(quadrats, sort=False)
     absent = [quadrat for quadrat in quadrats if quadrat not in frame.index]
     notices += respelt + unmatched(table.source, spare, absent)
-    frame = frame.reindex(quadrats).rename_axis(index="id", columns=None)
-    return Abundances(frame, tuple(notices))
+    return frame.reindex(quadrats).rename_axis(index="id", columns=None), notices
 
 
 def _id_column(table: Table, known: set[str], id: str | None) -> str | None:
@@ -168,13 +160,9 @@ def _species_in_columns(table: Table, id: str, ignore: Sequence[str]) -> pd.Data
 
     table.require_unique(id)
     # A column that is not a species stays empty here, and is listed as not counted.
-    amounts = {
-        name: _amounts(table, name)
-        if _may_be_species(name, ignore) and holds_amounts(name)
-        else None
-        for name in table.columns
-        if name != id
-    }
+    others = [name for name in table.columns if name != id]
+    counted = [name for name in others if _may_be_species(name, ignore) and holds_amounts(name)]
+    amounts = dict.fromkeys(others) | {name: _amounts(table, name) for name in counted}
     return pd.DataFrame(amounts, index=range(len(table)), dtype=float).set_axis(table.ids(id))
 
 
@@ -209,7 +197,7 @@ def _may_be_species(name: str, ignore: Sequence[str] = ()) -> bool:
     )
 
 
-def _only_species(frame: pd.DataFrame, source: str, notices: list[Text]) -> pd.DataFrame:
+def _only_species(frame: pd.DataFrame, table: Table, notices: list[Text]) -> pd.DataFrame:
     """A wide table does not say which of its columns are species, so the user is told."""
     counted = frame.notna().any().to_numpy(copy=True)
     values = frame.fillna(0.0).to_numpy()
@@ -219,12 +207,11 @@ def _only_species(frame: pd.DataFrame, source: str, notices: list[Text]) -> pd.D
         counted &= ~halves | (halves.sum() > 1)
     if not counted.any():
         raise InputError(
-            f"{source}: it holds no abundances. Give a column or a row to each species, or name "
-            "the columns of a long table with `species` and `abundance`."
+            f"{table.source}: it holds no abundances. Give a column or a row to each species, or "
+            "name the columns of a long table with `species` and `abundance`."
         )
     names = some(frame.columns[counted])
-    notices.append(COUNTED.format(source=source, n=int(counted.sum()), names=names))
+    notices.append(COUNTED.format(source=table.source, n=int(counted.sum()), names=names))
     if not counted.all():
-        names = some(frame.columns[~counted])
-        notices.append(NOT_COUNTED.format(source=source, names=names))
+        notices.append(NOT_COUNTED.format(source=table.source, names=some(frame.columns[~counted])))
     return frame.loc[:, counted]

@@ -5,16 +5,27 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like, is_scalar
 
 from ecohealth.arrays import Bools, Ints
 from ecohealth.errors import InputError, listing, suggestion
-from ecohealth.tables.cells import as_id, as_text, as_year, bare, folded, loose_id
-from ecohealth.tables.number_parser import NumberError, is_missing, is_number, parse_numbers
+from ecohealth.tables.cells import (
+    as_id,
+    as_text,
+    as_year,
+    bare,
+    folded,
+    is_missing,
+    is_number,
+    loose_id,
+    parse_numbers,
+)
 from ecohealth.vocabulary.text import Text
 
 Filters = Mapping[str, Any]
@@ -32,13 +43,9 @@ def conditions(filters: Filters) -> list[tuple[str, list[str], bool]]:
     found = []
     for name, given in filters.items():
         excluded = isinstance(given, Mapping) and list(given) == ["not"]
-        values = given["not"] if excluded else given
-        if isinstance(values, str) or not isinstance(values, Iterable):
-            values = [values]
-        if isinstance(values, Mapping):
-            raise _malformed(filters)
-        values = list(values)
-        if not all(map(pd.api.types.is_scalar, values)):
+        value = given["not"] if excluded else given
+        values = list(value) if is_list_like(value) else [value]
+        if isinstance(value, Mapping) or not all(map(is_scalar, values)):
             raise _malformed(filters)
         found.append((str(name), ["" if pd.isna(v) else as_id(v) for v in values], not excluded))
     return found
@@ -98,12 +105,13 @@ class Table:
     def column(self, name: str) -> np.ndarray:
         return self.cells[self._position(name)]
 
-    def text(self, name: str) -> pd.Series:
+    def text(self, name: str, meaning: Callable[[object], str] = as_text) -> pd.Series:
         """The cells without the spaces around them. An empty cell is the empty string."""
-        return self._each(name, as_text)
+        values = [meaning(cell) for cell in self.column(name).tolist()]
+        return pd.Series(values, name=self.find(name), dtype=str)
 
     def ids(self, name: str) -> pd.Series:
-        ids = self._each(name, as_id)
+        ids = self.text(name, as_id)
         self.refuse(name, ids == "", "the id is empty. Fill it in, or delete the row.")
         self.refuse(
             name,
@@ -120,10 +128,8 @@ class Table:
 
     def numbers(self, name: str, *, fraction: bool = False) -> pd.Series:
         """NaN where missing. `12.5%` is 12.5, or 0.125 for a quantity known to be a `fraction`."""
-        try:
-            values = parse_numbers(self.column(name), self.marks, fraction=fraction)
-        except NumberError as error:
-            raise self._error(name, error.positions, error.fault) from None
+        refuse = partial(self.refuse, name)
+        values = parse_numbers(self.column(name), self.marks, refuse, fraction=fraction)
         return pd.Series(values, name=self.find(name), dtype=float)
 
     def holds_numbers(self, name: str) -> bool:
@@ -143,7 +149,8 @@ class Table:
         self.refuse(name, wrong[codes], "not a year. Write one year in four digits, such as 2020.")
         return pd.Series(years[codes], name=self.find(name))
 
-    def require_unique(self, *names: str) -> None:
+    def require_unique(self, *names: str, hint: str = "") -> None:
+        """`hint` is a further sentence for the error message."""
         keys = pd.DataFrame({place: self._key(name) for place, name in enumerate(names)})
         repeated = keys[keys.duplicated(keep=False)]
         rows: dict[tuple[str, ...], list[int]] = {}
@@ -154,7 +161,7 @@ class Table:
             cases = (f'"{", ".join(key)}" (rows {listing(at)})' for key, at in rows.items())
             raise InputError(
                 f"{self.source}: {what} must be different in each row, but these are repeated: "
-                f"{listing(cases, most=5)}. Correct or delete the repeats."
+                f"{listing(cases, most=5)}. Correct or delete the repeats. {hint}".strip()
             )
 
     def where(self, filters: Filters) -> "Table":
@@ -189,26 +196,17 @@ class Table:
     def refuse(self, name: str, faulty: Iterable[bool], fault: str) -> None:
         """Raise an error that names the wrong cells of a column, if there are any."""
         if len(positions := np.flatnonzero(np.asarray(faulty, dtype=bool))):
-            raise self._error(name, positions.tolist(), fault)
-
-    def _error(self, name: str, positions: list[int], fault: str) -> InputError:
-        cells = self.column(name)
-        places = (f'row {self.rows[at]} ("{as_text(cells[at])[:60]}")' for at in positions)
-        return InputError(
-            f'{self.source}: column "{self.find(name)}", {listing(places, most=5)}: {fault}'
-        )
-
-    def _each(self, name: str, meaning: Callable[[object], str]) -> pd.Series:
-        values = [meaning(cell) for cell in self.column(name).tolist()]
-        return pd.Series(values, name=self.find(name), dtype=str)
+            cells = self.column(name)
+            places = (f'row {self.rows[at]} ("{as_text(cells[at])[:60]}")' for at in positions)
+            raise InputError(
+                f'{self.source}: column "{self.find(name)}", {listing(places, most=5)}: {fault}'
+            )
 
     def _key(self, name: str) -> pd.Series:
-        def year_or_id(cell: object) -> str:
-            return str(as_year(cell) or as_id(cell))
-
         codes, distinct = pd.factorize(self.column(name), use_na_sentinel=False)
-        meaning = year_or_id if bare(name) in YEAR_NAMES else as_id
-        return pd.Series(np.array([meaning(cell) for cell in distinct], dtype=object)[codes])
+        is_year = bare(name) in YEAR_NAMES
+        keys = [str(as_year(cell) or as_id(cell)) if is_year else as_id(cell) for cell in distinct]
+        return pd.Series(np.array(keys, dtype=object)[codes])
 
     def _positions(self, name: str) -> list[int]:
         """The columns with the closest spelling, so that `ndvi` is found beside `NDVI`."""

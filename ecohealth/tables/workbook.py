@@ -11,8 +11,8 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -33,47 +33,35 @@ _FAR = re.compile(rb' r=["\'](?:[A-Za-z]{3}|[A-Za-z]+\d{7})')
 _WIDE, _LONG = re.compile(rb' r=["\'][A-Za-z]{2}'), re.compile(rb' r=["\'][A-Za-z]+\d{6}')
 
 
-@dataclass(frozen=True)
-class _Tab:
-    name: str
-    visible: bool
-    read: Callable[[], RawTable]
-
-
 def read_workbook(path: Path, sheet: str | None, expect: Sequence[str]) -> RawTable:
     data = path.read_bytes()
     with _reporting_damage(path):
-        tabs = _xlsx_tabs(data, path) if data.startswith(XLSX) else _xls_tabs(data)
-        chosen = (
-            [tab for tab in tabs if tab.visible] if sheet is None else _named(tabs, sheet, path)
-        )
-        sheets = {tab.name: tab.read() for tab in chosen}
-    filled = {
-        name: one.rows
+        visible, read = _open_xlsx(data, path) if data.startswith(XLSX) else _open_xls(data)
+        sheets = {name: read(name) for name in _chosen(visible, sheet, path)}
+    scores = {
+        name: (most_names_found(one.rows, expect), _is_table(one.rows))
         for name, one in sheets.items()
         if any(any(map(as_text, row)) for row in one.rows)
     }
-    if not filled:
+    if not scores:
         raise InputError(f"{path}: {'it' if sheet is None else f'sheet {sheet}'} is empty.")
-    scores = {
-        name: (most_names_found(rows, expect), _is_table(rows)) for name, rows in filled.items()
-    }
-    best = [name for name in filled if scores[name] == max(scores.values())]
+    best = [name for name in scores if scores[name] == max(scores.values())]
     if len(best) > 1:
         raise InputError(
             f"{path}: the table could be on any of these sheets: {listing(best, most=30)}. "
             "Name one with `sheet`."
         )
-    source = f'{path}, sheet "{best[0]}"' if len(tabs) > 1 else str(path)
+    source = f'{path}, sheet "{best[0]}"' if len(visible) > 1 else str(path)
     return replace(sheets[best[0]], source=source)
 
 
-def _named(tabs: list[_Tab], sheet: str, path: Path) -> list[_Tab]:
-    exact = [tab for tab in tabs if tab.name == sheet]
-    if found := exact or [tab for tab in tabs if folded(tab.name) == folded(sheet)]:
-        return found
-    remedy = suggestion(sheet, [tab.name for tab in tabs])
-    raise InputError(f'{path}: there is no sheet "{sheet}". {remedy}')
+def _chosen(visible: dict[str, bool], sheet: str | None, path: Path) -> list[str]:
+    if sheet is None:
+        return [name for name in visible if visible[name]]
+    for spelling in (str, folded):
+        if found := [name for name in visible if spelling(name) == spelling(sheet)]:
+            return found
+    raise InputError(f'{path}: there is no sheet "{sheet}". {suggestion(sheet, visible)}')
 
 
 def _is_table(rows: list[Row]) -> bool:
@@ -95,7 +83,8 @@ def _reporting_damage(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _xlsx_tabs(data: bytes, path: Path) -> list[_Tab]:
+def _open_xlsx(data: bytes, path: Path) -> tuple[dict[str, bool], Callable[[str], RawTable]]:
+    """Whether each sheet is visible, and the function that reads a sheet."""
     bundle = zipfile.ZipFile(io.BytesIO(data))
     TABLE_BYTES.enforce(sum(info.file_size for info in bundle.infolist()), path)
     if "xl/workbook.xml" not in bundle.namelist():
@@ -118,14 +107,11 @@ def _xlsx_tabs(data: bytes, path: Path) -> list[_Tab]:
         blocks = [(range(a[0], z[0] + 1), range(a[1], z[1] + 1)) for a, z in merged]
         return _finished(name, rows, blocks)
 
-    return [
-        _Tab(tab.name, tab.visible == SheetVisibleEnum.Visible, partial(read, tab.name))
-        for tab in book.sheets_metadata
-        if tab.typ == SheetTypeEnum.WorkSheet
-    ]
+    tabs = [tab for tab in book.sheets_metadata if tab.typ == SheetTypeEnum.WorkSheet]
+    return {tab.name: tab.visible == SheetVisibleEnum.Visible for tab in tabs}, read
 
 
-def _xls_tabs(data: bytes) -> list[_Tab]:
+def _open_xls(data: bytes) -> tuple[dict[str, bool], Callable[[str], RawTable]]:
     import xlrd
 
     book = xlrd.open_workbook(file_contents=data, formatting_info=True, logfile=io.StringIO())
@@ -136,16 +122,16 @@ def _xls_tabs(data: bytes) -> list[_Tab]:
             return xlrd.xldate_as_datetime(cell.value, book.datemode)
         if cell.ctype == xlrd.XL_CELL_BOOLEAN:
             return bool(cell.value)
-        return (
-            "" if cell.ctype == xlrd.XL_CELL_ERROR else _shown(cell.value, formats[cell.xf_index])
-        )
+        code = formats[cell.xf_index]
+        return "" if cell.ctype == xlrd.XL_CELL_ERROR else _shown(cell.value, code)
 
-    def read(sheet: Any) -> RawTable:
+    def read(name: str) -> RawTable:
+        sheet = book.sheet_by_name(name)
         rows = [[value(cell) for cell in row] for row in sheet.get_rows()]
         blocks = [(range(*ends[:2]), range(*ends[2:])) for ends in sheet.merged_cells]
-        return _finished(sheet.name, rows, blocks)
+        return _finished(name, rows, blocks)
 
-    return [_Tab(tab.name, not tab.visibility, partial(read, tab)) for tab in book.sheets()]
+    return {tab.name: not tab.visibility for tab in book.sheets()}, read
 
 
 def _finished(name: str, rows: list[list[Any]], merged: list[Block]) -> RawTable:
@@ -154,12 +140,10 @@ def _finished(name: str, rows: list[list[Any]], merged: list[Block]) -> RawTable
         for row in rows[down.start + 1 : down.stop]:
             if across.start < len(row) and any(cell != "" for cell in row):
                 row[across.start] = rows[down.start][across.start]
-    # As booleans, TRUE and FALSE would be read as 1 and 0.
-    plain: list[Row] = [
-        [str(c).upper() if type(c) is bool else c for c in row] if bool in map(type, row) else row
-        for row in rows
-    ]
-    return RawTable(name, plain, merged=merged)
+    for row in rows:
+        if bool in map(type, row):  # As booleans, TRUE and FALSE would be read as 1 and 0.
+            row[:] = [str(cell).upper() if type(cell) is bool else cell for cell in row]
+    return RawTable(name, list(rows), merged=merged)
 
 
 def _shown(value: object, code: str) -> object:

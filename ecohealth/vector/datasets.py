@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import quote
 
+from ecohealth.archives import unpack
 from ecohealth.decoding import decode
 from ecohealth.errors import InputError
 
@@ -79,7 +80,7 @@ class Dataset:
             )
 
 
-def is_dataset(path: Path) -> bool:
+def _is_dataset(path: Path) -> bool:
     suffix = path.suffix.lower()
     return suffix == ".gdb" if path.is_dir() else suffix in SIGNATURES or suffix in TEXTS
 
@@ -93,7 +94,26 @@ def main_file(path: Path) -> Path:
     return path
 
 
-def datasets_in(folder: Path, label: str) -> list[Dataset]:
+def datasets_at(path: Path, stack: ExitStack) -> list[Dataset]:
+    """The datasets in a file, a folder or an archive. `stack` keeps an unpacked archive."""
+    if _is_dataset(path):
+        return [Dataset(path, str(path))]
+    if path.is_dir():
+        return _datasets_in(path, str(path))
+    if path.suffix.lower() not in ARCHIVES:
+        raise InputError(
+            f"{path}: this format is not read. Use a shapefile, GeoPackage, GeoJSON, file "
+            "geodatabase, KML, KMZ or FlatGeobuf, or a zip archive of one."
+        )
+    into = _temporary_folder(stack) / "contents"
+    unpack(path, into)
+    if any(into.glob("*.gdbtable")):  # A geodatabase, zipped from inside its folder.
+        return [Dataset(into.rename(into.with_suffix(".gdb")), str(path))]
+    found = _datasets_in(into, str(path))
+    return [one for one in found if one.suffix != ".json"] or found
+
+
+def _datasets_in(folder: Path, label: str) -> list[Dataset]:
     """A subfolder that cannot be read is an error only if no other holds a layer."""
     closed: list[OSError] = []
     paths = (
@@ -104,7 +124,7 @@ def datasets_in(folder: Path, label: str) -> list[Dataset]:
     found = [
         Dataset(path, f"{label}/{path.relative_to(folder).as_posix()}")
         for path in sorted(paths)
-        if is_dataset(path) and not path.name.startswith("._")
+        if _is_dataset(path) and not path.name.startswith("._")
     ]
     if closed and not found:
         raise closed[0]
@@ -114,10 +134,10 @@ def datasets_in(folder: Path, label: str) -> list[Dataset]:
 def layer_files(path: Path | str) -> list[Path]:
     """Every file that the layer is read from, such as a shapefile's sidecars."""
     path = main_file(Path(path))
-    if path.is_dir() and is_dataset(path):
+    if path.is_dir() and _is_dataset(path):
         return sorted(file for file in path.iterdir() if file.is_file() and file.suffix != ".lock")
     if path.is_dir():
-        return [file for found in datasets_in(path, "") for file in layer_files(found.path)]
+        return [file for found in _datasets_in(path, "") for file in layer_files(found.path)]
     if path.suffix.lower() == ".shp":
         return [path, *(file for file in _sidecars(path) if file.suffix.lower() != ".shp")]
     # A GeoPackage that is open in QGIS keeps its latest edits in a file beside it.
@@ -130,7 +150,7 @@ def _sidecars(path: Path) -> list[Path]:
     return sorted(file for file in path.parent.glob("*") if file.name.casefold() in names)
 
 
-def temporary_folder(stack: ExitStack) -> Path:
+def _temporary_folder(stack: ExitStack) -> Path:
     return Path(stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
 
 
@@ -145,7 +165,7 @@ def openable(dataset: Dataset, stack: ExitStack) -> Dataset:
     awkward = _AWKWARD.search(str(path.parent).replace(";", "") + path.name)
     if not (foreign or definitions or awkward):
         return dataset
-    copy = temporary_folder(stack) / _AWKWARD.sub("_", path.name)
+    copy = _temporary_folder(stack) / _AWKWARD.sub("_", path.name)
     if path.is_dir():
         shutil.copytree(path, copy, ignore=shutil.ignore_patterns("*.lock"))
         return Dataset(copy, dataset.label)

@@ -20,14 +20,6 @@ TOUCH_SHARE = 1e-9
 _QUARTERS = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
 
 
-@dataclass(frozen=True, eq=False)
-class GridCells:
-    cells: GeoDataFrame
-    """`id`, `name` and whole squares, from north to south and west to east."""
-    outlines: GeoSeries
-    """The same cells, clipped to the boundary for drawing."""
-
-
 @dataclass(frozen=True)
 class _Lattice:
     origin: tuple[float, float]
@@ -41,14 +33,16 @@ class _Lattice:
 
 def make_grid(
     boundary: GeoSeries, size_m: float, *, crs: pyproj.CRS, origin: tuple[float, float] = (0, 0)
-) -> GridCells:
+) -> tuple[GeoDataFrame, GeoSeries]:
     """The cells that overlap the boundary, on the lattice through `origin` in a projected CRS.
 
-    An id counts cells from the origin, as in `E12N340`. It does not depend on the boundary.
+    The frame has `id`, `name` and whole squares, from north to south and west to east. The series
+    has the same cells, clipped to the boundary. An id counts cells from the origin, as in
+    `E12N340`. It does not depend on the boundary.
 
     >>> square = GeoSeries([shapely.box(0, 0, 150, 100)], crs=32648)
-    >>> grid = make_grid(square, 100, crs=square.crs)
-    >>> grid.cells["id"].tolist(), grid.outlines.area.tolist()
+    >>> cells, outlines = make_grid(square, 100, crs=square.crs)
+    >>> cells["id"].tolist(), outlines.area.tolist()
     (['E0N0', 'E1N0'], [10000.0, 5000.0])
     """
     if crs.is_geographic:
@@ -72,7 +66,7 @@ def make_grid(
         for x, y in corners[order].tolist()
     ]
     cells = GeoDataFrame({"id": ids, "name": ids}, geometry=squares[order], crs=crs)
-    return GridCells(cells, GeoSeries(outlines[order], crs=crs))
+    return cells, GeoSeries(outlines[order], crs=crs)
 
 
 def _region(boundary: GeoSeries, crs: pyproj.CRS) -> BaseGeometry:

@@ -11,8 +11,7 @@ from geopandas import GeoSeries
 
 from ecohealth.arrays import Bools, Floats
 from ecohealth.errors import InputError
-from ecohealth.tables.cells import as_text, bare
-from ecohealth.tables.number_parser import is_number
+from ecohealth.tables.cells import as_text, bare, is_number
 from ecohealth.tables.table import Table
 from ecohealth.vector.crs import (
     CrsLike,

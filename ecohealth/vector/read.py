@@ -1,43 +1,136 @@
-"""Reads one layer from a file, a geodatabase, a folder or an archive."""
+"""Reads one layer from a file, a geodatabase, a folder or an archive, with the user's options."""
 
+import codecs
 import json
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
+import numpy as np
 import pyogrio
-from geopandas import GeoDataFrame
+from geopandas import GeoDataFrame, GeoSeries
+from pandas import DataFrame
 from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj.exceptions import CRSError
 from shapely.errors import ShapelyError
 
-from ecohealth.archives import unpack
-from ecohealth.decoding import known_encoding
+from ecohealth.decoding import ENCODINGS, codec_name, detect, known_encoding
 from ecohealth.errors import InputError, listing, suggestion
 from ecohealth.limits import UNITS
+from ecohealth.progress import tell
 from ecohealth.tables.cells import folded
-from ecohealth.tables.paths import local_path, reading_of
+from ecohealth.tables.paths import as_path, local_path, reading_of
 from ecohealth.tables.read import frame_table
-from ecohealth.tables.table import Table, conditions
-from ecohealth.vector.crs import settled_crs
-from ecohealth.vector.datasets import (
-    ARCHIVES,
-    Dataset,
-    datasets_in,
-    is_dataset,
-    layer_files,
-    main_file,
-    openable,
-    temporary_folder,
-)
-from ecohealth.vector.shapefile_text import RAW, decoded
-from ecohealth.vector.source import LayerFile, LayerSource, as_layer_file
+from ecohealth.tables.table import Filters, Table, conditions
+from ecohealth.vector.crs import CrsLike, SharedCrs, settled_crs
+from ecohealth.vector.datasets import Dataset, datasets_at, layer_files, main_file, openable
+
+# pyogrio raises UnboundLocalError for a CRS that is not UTF-8.
+_ERRORS = DataSourceError, DataLayerError, CRSError, ShapelyError, ValueError, UnboundLocalError
 
 ROW_NUMBER = "FID"
 """The name of the key field in formats that do not name it."""
+RAW = "ISO-8859-1"
+"""Read in this encoding, each character is one byte of the file."""
+
+# Programs often declare one of these for a file that is in another of them.
+_OFTEN_CONFUSED = ("utf-8", "gb18030", "cp1252")
+_FIELD_NAME_BYTES = 10
+
+
+@dataclass(frozen=True)
+class LayerFile:
+    """A vector layer, with the options that are needed to read it.
+
+    Use it in place of a path or a GeoDataFrame in any function that takes a layer.
+
+    Parameters
+    ----------
+    path : str, path-like or GeoDataFrame
+        A shapefile, GeoPackage, GeoJSON, file geodatabase, KML, KMZ or FlatGeobuf file; a folder
+        or an archive that holds one; or a GeoDataFrame.
+    layer : str, optional
+        The name of the layer, if the file holds several.
+    encoding : str, optional
+        The encoding of a shapefile, GeoJSON or KML file, such as ``"gb18030"``. By default it is
+        detected.
+    crs : str, int or pyproj.CRS, optional
+        The coordinate reference system, such as ``"EPSG:4326"``. Give it if the layer has none,
+        or has one that does not fit its coordinates.
+    where : dict, optional
+        The rows to keep. ``{"city": ["Kunming", "Yuxi"]}`` keeps the rows of two cities, and
+        ``{"name": {"not": ""}}`` leaves out the rows that have no name.
+    dissolve : bool, default False
+        Merge the rows that have the same id into one unit. This is done after `where`.
+
+    Examples
+    --------
+    Measure two of the districts in a file:
+
+    >>> import ecohealth
+    >>> units = ecohealth.LayerFile(
+    ...     "data/simulated/districts.geojson", where={"code": ["D0001", "D0002"]}
+    ... )
+    >>> table = ecohealth.metrics(
+    ...     "data/simulated/landuse_2020.tif", metrics=["TA"], units=units, id="code"
+    ... )
+    >>> table["id"].tolist()
+    ['D0001', 'D0002']
+    """
+
+    path: str | PathLike[str] | GeoDataFrame
+    layer: str | None = None
+    encoding: str | None = None
+    crs: CrsLike | SharedCrs | None = None
+    where: Filters | None = None
+    dissolve: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.dissolve, bool | np.bool_):
+            raise InputError(
+                f"`dissolve` is {self.dissolve!r:.60}. Give True or False, and give the field to "
+                "merge by as `id`."
+            )
+
+    @property
+    def content(self) -> Path | GeoDataFrame:
+        if isinstance(self.path, GeoDataFrame):
+            return self.path
+        if isinstance(self.path, GeoSeries):
+            return GeoDataFrame(geometry=self.path)
+        if isinstance(self.path, DataFrame):
+            raise InputError("The frame has no shapes. Give a GeoDataFrame, or a layer's path.")
+        return as_path(self.path, "the path of a layer, a GeoDataFrame or a LayerFile")
+
+    @property
+    def files(self) -> list[Path]:
+        if not isinstance(path := self.content, Path):
+            return []
+        with reading_of(path):
+            return layer_files(local_path(path))
+
+    def __str__(self) -> str:
+        """How messages name the layer."""
+        if not isinstance(self.path, str | PathLike):
+            return "the layer"
+        return f'{self.path}, layer "{self.layer}"' if self.layer else str(self.path)
+
+
+LayerSource: TypeAlias = LayerFile | str | PathLike[str] | GeoDataFrame
+
+
+def as_layer_file(source: LayerSource, **keywords: Any) -> LayerFile:
+    """`keywords` are fields of `LayerFile` that were given separately, such as `layer`."""
+    file = source if isinstance(source, LayerFile) else LayerFile(source)
+    given = {key: value for key, value in keywords.items() if value is not None}
+    for key, value in given.items():
+        if (own := getattr(file, key)) and own != value:
+            raise InputError(f'{file}: `{key}` is given twice, as "{own}" and "{value}". Keep one.')
+    return replace(file, **given)
 
 
 @dataclass(frozen=True)
@@ -81,28 +174,10 @@ def _from_file(path: Path, file: LayerFile) -> GeoDataFrame:
     path = local_path(path)
     with reading_of(path), ExitStack() as stack:
         path = main_file(path)
-        datasets = _datasets(path, stack)
+        datasets = datasets_at(path, stack)
         layers = [one for found in datasets for one in _layers(found, file.encoding, stack)]
         wanted = None if file.layer is None else str(file.layer)
         return _read(_chosen(layers, wanted, path), file.encoding)
-
-
-def _datasets(path: Path, stack: ExitStack) -> list[Dataset]:
-    if is_dataset(path):
-        return [Dataset(path, str(path))]
-    if path.is_dir():
-        return datasets_in(path, str(path))
-    if path.suffix.lower() not in ARCHIVES:
-        raise InputError(
-            f"{path}: this format is not read. Use a shapefile, GeoPackage, GeoJSON, file "
-            "geodatabase, KML, KMZ or FlatGeobuf, or a zip archive of one."
-        )
-    into = temporary_folder(stack) / "contents"
-    unpack(path, into)
-    if any(into.glob("*.gdbtable")):  # A geodatabase, zipped from inside its folder.
-        return [Dataset(into.rename(into.with_suffix(".gdb")), str(path))]
-    found = datasets_in(into, str(path))
-    return [one for one in found if one.suffix != ".json"] or found
 
 
 @contextmanager
@@ -113,15 +188,7 @@ def _gdal(dataset: Dataset) -> Iterator[None]:
             # GDAL warns about invalid rings. These are reported later, for each unit.
             warnings.simplefilter("ignore")
             yield
-    # pyogrio raises UnboundLocalError for a CRS that is not UTF-8.
-    except (
-        DataSourceError,
-        DataLayerError,
-        CRSError,
-        ShapelyError,
-        ValueError,
-        UnboundLocalError,
-    ) as error:
+    except _ERRORS as error:
         cause = str(error).partition(";")[0].replace(str(dataset.path.absolute()), dataset.label)
         raise dataset.damaged(cause) from error
 
@@ -175,7 +242,7 @@ def _read(layer: _Layer, encoding: str | None) -> GeoDataFrame:
     if not isinstance(frame, GeoDataFrame):
         raise dataset.damaged("it has no shapes")
     if shapefile:
-        frame = decoded(frame, declared=_declared(dataset), encoding=encoding, label=dataset.label)
+        frame = _decoded(frame, dataset, encoding)
     elif isinstance(content, bytes) and dataset.suffix != ".kml":
         _require_all_features(content, len(frame), dataset.label)
     # A GIS shows the key as a field, but GDAL does not.
@@ -218,3 +285,54 @@ def _declared(dataset: Dataset) -> str:
         return ""
     # This is how GDAL reports the code for "the encoding of the computer that wrote the file".
     return "" if name == RAW else name
+
+
+def _decoded(raw: GeoDataFrame, dataset: Dataset, encoding: str | None) -> GeoDataFrame:
+    """Decode the field names and values of a shapefile that was read as `RAW`."""
+    # By position, because two field names can be the same after they were cut to ten bytes.
+    places = [at for at, dtype in enumerate(raw.dtypes) if dtype.name in ("object", "str")]
+    columns = [_not_ascii(raw.columns), *(_not_ascii(raw.iloc[:, at].unique()) for at in places)]
+    if not any(columns):
+        return raw
+    label = dataset.label
+    own = codec_name(_declared(dataset))
+    if encoding is None and own not in (None, *_OFTEN_CONFUSED):
+        encoding = own
+    name = encoding or detect(_sample(columns), _OFTEN_CONFUSED if own else ENCODINGS) or "utf-8"
+    try:
+        words = {text: _decode(text, name) for column in columns for text in column}
+    except UnicodeError:
+        raise InputError(
+            f'{label}: its text is not in "{name}". Give its true encoding with `encoding`, such '
+            'as "gb18030" for Chinese, "utf-8" or "cp1252".'
+        ) from None
+    if name not in (encoding, own, "gb18030"):
+        tell([f'{label}: its text was read as "{name}". If any name looks wrong, give `encoding`.'])
+    frame = raw.rename(columns=words)
+    for at in places:
+        frame.isetitem(at, raw.iloc[:, at].map(lambda text: words.get(text, text)).array)
+    return frame
+
+
+def _not_ascii(values: Iterable[object]) -> list[str]:
+    return [text for text in values if isinstance(text, str) and not text.isascii()]
+
+
+def _sample(columns: list[list[str]]) -> bytes:
+    """The texts for the detector, which accepts a cut character only at the very end.
+
+    A field has a width in bytes, so its longest texts may end in the middle of a character.
+    """
+    whole: list[str] = []
+    maybe_cut: list[str] = []
+    for texts in columns:
+        width = max([_FIELD_NAME_BYTES, *map(len, texts)])
+        whole += [text for text in texts if len(text) < width]
+        maybe_cut += [text for text in texts if len(text) == width]
+    return "\n".join(whole + maybe_cut[-1:]).encode(RAW)
+
+
+def _decode(text: str, encoding: str) -> str:
+    """A character that was cut off at the end is dropped, unless it is the only one."""
+    word = codecs.getincrementaldecoder(encoding)().decode(text.encode(RAW))
+    return text.encode(RAW).decode(encoding) if word.isascii() else word

@@ -12,15 +12,15 @@ from geopandas import GeoDataFrame
 from ecohealth.arrays import Bools, Ints
 from ecohealth.errors import InputError, listing
 from ecohealth.tables.cells import as_id, as_text
+from ecohealth.tables.join import year_column
 from ecohealth.tables.table import Table, exclusion
-from ecohealth.tables.years import year_column
-from ecohealth.vector.read import fields_of, read_layer
+from ecohealth.vector.read import LayerFile, LayerSource, as_layer_file, fields_of, read_layer
 from ecohealth.vector.shapes import merge, repair
-from ecohealth.vector.source import LayerFile, LayerSource, as_layer_file
 from ecohealth.vocabulary.text import Remarks, Text, some
 
 # The id of the only unit, when a whole raster or a layer without ids is measured.
 WHOLE = "all"
+DISSOLVE_HINT = "If they are parts of one unit, set `dissolve`."
 
 REPAIRED = Text("invalid outline repaired", "边界几何无效，已修复")
 EMPTY = Text("no outline", "无边界几何")
@@ -59,33 +59,23 @@ def read_units(
     name: str | None = None,
     points: bool = False,
     numbered: bool = False,
+    stored: GeoDataFrame | None = None,
     **keywords: Any,
 ) -> Units:
     """Keep the rows that pass `where`; then, with `dissolve`, merge those that share an id.
 
     `keywords` are fields of `LayerFile`. Without an `id`, the layer must have one row or be
-    dissolved, unless `numbered` asks for the row numbers as ids.
+    dissolved, unless `numbered` asks for the row numbers as ids. `stored` holds the rows, if
+    `read_layer` has already read them.
     """
     file = as_layer_file(source, **keywords)
-    return units_of(read_layer(file), file, id=id, name=name, points=points, numbered=numbered)
-
-
-def units_of(
-    stored: GeoDataFrame,
-    file: LayerFile,
-    *,
-    id: str | None,
-    name: str | None = None,
-    points: bool = False,
-    numbered: bool = False,
-) -> Units:
-    """`stored` holds rows that `read_layer` returned."""
+    stored = read_layer(file) if stored is None else stored
     table, label = fields_of(stored, file), str(file)
     shapes, repaired = _shapes(stored, table, points=points and not file.dissolve)
     if id is not None:
         ids = ids_in(table, id)
         if not file.dissolve:
-            require_unique(table, id)
+            table.require_unique(id, hint=DISSOLVE_HINT)
     elif numbered and not file.dissolve:
         ids = pd.Series(table.rows).astype(str)
     elif len(table) == 1 or file.dissolve:
@@ -100,14 +90,11 @@ def units_of(
 
     if file.dissolve:
         groups = pd.factorize(ids)[0]
-        first = np.unique(groups, return_index=True)[1]
-        if name is not None:
-            table.refuse(
-                name,
-                names.to_numpy() != names.to_numpy()[first][groups],
-                "the name differs from that of the first row with the same id. Choose a field "
-                "that names the merged units, or remove `name`.",
-            )
+        fault = (
+            "the name differs from that of the first row with the same id. Choose a field that "
+            "names the merged units, or remove `name`."
+        )
+        first = _first_rows(table, groups, [] if name is None else [name], fault)
         shapes = _dissolved(shapes, groups, stored)
         repaired = np.bincount(groups, repaired) > 0
         table = _shared_fields(table, groups, first)
@@ -138,11 +125,8 @@ def dissolve_rows(
     year = year_column(table)
     groups = keys.assign(year=table.text(year) if year else "").groupby(["id", "year"], sort=False)
     codes = groups.ngroup().to_numpy()
-    first = np.unique(codes, return_index=True)[1]
-    for name in keeping:
-        values = table.text(name).to_numpy()
-        fault = "it differs from the first row that this one is merged with. Remove `dissolve`."
-        table.refuse(name, values != values[first][codes], fault)
+    fault = "it differs from the first row that this one is merged with. Remove `dissolve`."
+    first = _first_rows(table, codes, keeping, fault)
     shared = _shared_fields(table, codes, first).columns
     fields = stored.iloc[first][[name for name in stored.columns if as_text(name) in shared]]
     return GeoDataFrame(fields, geometry=_dissolved(shapes, codes, stored), crs=stored.crs)
@@ -155,20 +139,10 @@ def ids_in(table: Table, id: str) -> pd.Series:
     return table.ids(id)
 
 
-def require_unique(table: Table, *names: str) -> None:
-    try:
-        table.require_unique(*names)
-    except InputError as error:
-        raise InputError(f"{error} If they are parts of one unit, set `dissolve`.") from None
-
-
 def _keys(table: Table) -> list[str]:
     """The fields that could be the id."""
-    return [
-        name
-        for name, cells in zip(table.columns, table.cells, strict=True)
-        if len(set(map(as_text, cells)) - {""}) == len(table)
-    ]
+    columns = zip(table.columns, table.cells, strict=True)
+    return [name for name, cells in columns if len(set(map(as_text, cells)) - {""}) == len(table)]
 
 
 def _shapes(stored: GeoDataFrame, table: Table, *, points: bool) -> tuple[np.ndarray, Bools]:
@@ -223,6 +197,15 @@ def _exclusion_of(rows: Bools, table: Table) -> str:
         if len(own) == 1 and own.isdisjoint(map(as_id, cells[~rows])):
             return exclusion(name, own.pop())
     return "`where`"
+
+
+def _first_rows(table: Table, groups: Ints, keeping: Sequence[str], fault: str) -> Ints:
+    """The first row of each group. The other rows must agree with it in the fields `keeping`."""
+    first = np.unique(groups, return_index=True)[1]
+    for name in keeping:
+        values = table.text(name).to_numpy()
+        table.refuse(name, values != values[first][groups], fault)
+    return first
 
 
 def _dissolved(shapes: np.ndarray, groups: Ints, stored: GeoDataFrame) -> np.ndarray:

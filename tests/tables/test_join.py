@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 
 from ecohealth.errors import InputError
-from ecohealth.tables.join import match_rows
-from ecohealth.tables.years import year_column
+from ecohealth.tables.join import match_rows, year_column
 
 
 def keys(ids, years=None):

@@ -26,33 +26,33 @@ LAYOUTS = {
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_layout_gives_the_same_frame(saved, layout):
-    found = read_abundances(saved(LAYOUTS[layout]), QUADRATS)
-    assert (found.frame.index.tolist(), list(found.frame)) == (QUADRATS, ["Poa", "Stipa"])
-    np.testing.assert_array_equal(found.frame, [[0, 2], [3, 1], [0, 0], [np.nan, np.nan]])
-    assert "no row (1): 4" in found.notices[-1].en
+    frame, notices = read_abundances(saved(LAYOUTS[layout]), QUADRATS)
+    assert (frame.index.tolist(), list(frame)) == (QUADRATS, ["Poa", "Stipa"])
+    np.testing.assert_array_equal(frame, [[0, 2], [3, 1], [0, 0], [np.nan, np.nan]])
+    assert "no row (1): 4" in notices[-1].en
 
 
 def test_what_is_counted_is_told(saved):
     path = saved("id,Poa,Stipa,crust,all,x\n1,3,1,9,4,5\n2,1,2,9,3,5\n3,4,4,9,8,5\n")
-    notices = read_abundances(path, ["1", "2", "3"], ignore=["Crust"]).notices
+    _, notices = read_abundances(path, ["1", "2", "3"], ignore=["Crust"])
     assert notices[0].en.endswith("2 species were counted: Poa, Stipa.")
     assert notices[1].en.endswith("not counted as species: crust, all, x.")
 
 
 def test_spelling_makes_no_second_species(saved):
     path = saved("id,species,cover\n1,Poa annua,3\n2,poa  Annua,1\n")
-    assert read_abundances(path, ["1", "2"]).frame.to_dict("list") == {"Poa annua": [3, 1]}
+    assert read_abundances(path, ["1", "2"])[0].to_dict("list") == {"Poa annua": [3, 1]}
 
 
 def test_a_count_of_species_and_a_name_that_begins_like_a_total(saved):
     path = saved("id,species,总状绿绒蒿,总盖度\n1,1,3,3\n")
-    assert list(read_abundances(path, ["1"]).frame) == ["总状绿绒蒿"]
+    assert list(read_abundances(path, ["1"])[0]) == ["总状绿绒蒿"]
 
 
 def test_named_columns(saved):
     path = saved("q,plant,n,m\n1,Poa,3,7\n1,Stipa,1,8\n")
-    found = read_abundances(path, ["1"], id="q", species="plant", abundance="m")
-    assert found.frame.to_numpy().tolist() == [[7, 8]]
+    frame, _ = read_abundances(path, ["1"], id="q", species="plant", abundance="m")
+    assert frame.to_numpy().tolist() == [[7, 8]]
     with pytest.raises(InputError, match="Name it with `abundance`: n, m"):
         read_abundances(path, ["1"], species="plant")
 
@@ -77,7 +77,7 @@ def test_refusals(saved, text, message):
 def test_the_real_survey_gives_its_authors_diversity(reference):
     sites = read_table(reference / "quadrats/data_processed_sites.csv")
     path = reference / "quadrats/data_processed_species.csv"
-    cover = read_abundances(path, sites.ids("id"), id="id").frame
+    cover = read_abundances(path, sites.ids("id").tolist(), id="id")[0]
     share = cover.div(cover.sum(axis=1), axis=0)
     shannon = -(share * np.log(share.where(share > 0))).sum(axis=1)
     np.testing.assert_allclose(shannon, sites.numbers("shannon"), atol=1e-8)
@@ -89,7 +89,7 @@ def test_damage_is_read_or_named(tmp_path_factory, layout, data):
     path = tmp_path_factory.mktemp("damaged") / "damaged.csv"
     path.write_bytes(data.draw(damaged(LAYOUTS[layout].encode())))
     try:
-        frame = read_abundances(path, QUADRATS).frame
+        frame = read_abundances(path, QUADRATS)[0]
         assert frame.index.tolist() == QUADRATS
         assert not (frame < 0).any(axis=None)
     except InputError as error:

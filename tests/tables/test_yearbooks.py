@@ -8,8 +8,8 @@ import pytest
 import xlsxwriter
 
 from ecohealth.errors import InputError
+from ecohealth.tables.join import stack_years
 from ecohealth.tables.read import read_table
-from ecohealth.tables.years import stack_years
 
 _ = None
 BODY = [["甲", 50, 60, 100, 900], ["乙", 51, 61, 101, 899]]

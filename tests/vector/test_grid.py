@@ -28,33 +28,33 @@ def test_against_clipping_every_cell(rings, shift):
     squares = shapely.box(xs, ys, xs + 100, ys + 100).ravel()
     areas = shapely.area(shapely.intersection(squares, region))
     found = grid(*shapes, origin=(shift, 0))
-    assert found.cells.geometry.tolist() == squares[areas > 1e-5].tolist()
-    np.testing.assert_allclose(found.outlines.area, areas[areas > 1e-5], atol=1e-4)
-    assert set(found.outlines.geom_type) <= {"Polygon", "MultiPolygon"}
+    assert found[0].geometry.tolist() == squares[areas > 1e-5].tolist()
+    np.testing.assert_allclose(found[1].area, areas[areas > 1e-5], atol=1e-4)
+    assert set(found[1].geom_type) <= {"Polygon", "MultiPolygon"}
 
 
 def test_cells_that_only_touch_are_left_out():
-    assert grid(box(-100, -100, 100, 100)).cells["id"].tolist() == ["W1N0", "E0N0", "W1S1", "E0S1"]
+    assert grid(box(-100, -100, 100, 100))[0]["id"].tolist() == ["W1N0", "E0N0", "W1S1", "E0S1"]
 
 
 def test_ids_stay_when_the_boundary_grows():
-    small, large = (grid(Point(0, 0).buffer(r)).cells.set_index("id").geometry for r in (250, 900))
+    small, large = (grid(Point(0, 0).buffer(r))[0].set_index("id").geometry for r in (250, 900))
     assert small.tolist() == large[small.index].tolist()
     assert all(re.fullmatch(r"[EW]\d+[NS]\d+", id) for id in large.index)
 
 
 def test_feet():
-    cells = grid(box(1e6, 2e5, 1.01e6, 2.1e5), size_m=1200, crs=pyproj.CRS(2263)).cells
+    cells = grid(box(1e6, 2e5, 1.01e6, 2.1e5), size_m=1200, crs=pyproj.CRS(2263))[0]
     np.testing.assert_allclose(cells.area, 3937**2)
 
 
 def test_straight_edges_in_degrees_bend():
     found = make_grid(GeoSeries([box(100, 20, 110, 30)], crs=4326), 50_000, crs=UTM)
-    assert found.outlines.to_crs(4326).total_bounds == pytest.approx([100, 20, 110, 30], abs=1e-3)
+    assert found[1].to_crs(4326).total_bounds == pytest.approx([100, 20, 110, 30], abs=1e-3)
 
 
 def test_islands_far_apart():
-    assert len(grid(box(0, 0, 2, 2), box(1e6, 1e6, 1e6 + 1, 1e6 + 1), size_m=1).cells) == 5
+    assert len(grid(box(0, 0, 2, 2), box(1e6, 1e6, 1e6 + 1, 1e6 + 1), size_m=1)[0]) == 5
 
 
 @pytest.mark.parametrize(
