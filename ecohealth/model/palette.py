@@ -56,5 +56,5 @@ def ink_on(colour: str) -> str:
     >>> ink_on("#055f63"), ink_on("#f7efb8")
     ('#ffffff', '#1c2526')
     """
-    red, ndvi_source, blue = bytes.fromhex(colour[1:])
-    return "#ffffff" if 0.299 * red + 0.587 * ndvi_source + 0.114 * blue < 130 else INK
+    red, green, blue = bytes.fromhex(colour[1:])
+    return "#ffffff" if 0.299 * red + 0.587 * green + 0.114 * blue < 130 else INK
