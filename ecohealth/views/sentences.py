@@ -10,7 +10,7 @@ from ecohealth.arrays import Bools
 from ecohealth.model.assessment import Assessment
 from ecohealth.spatial.moran import LEVEL
 from ecohealth.views.maps import are_drawable, shapes_of
-from ecohealth.views.tables import unit_names
+from ecohealth.views.tables import number, unit_names
 from ecohealth.vocabulary.text import Text, series, verbatim
 
 OVERALL = Text("Overall", "总体状况")
@@ -110,8 +110,8 @@ def spatial_pattern(result: Assessment, clusters: Mapping[str, Text], many: Text
             "Neighbours differ more than in a random pattern ({test}).",
             "相邻位置的差异大于随机分布时的差异（{test}）。",
         )
-    test = Text("Moran's I = {i:.2f}, {p}", "莫兰指数 {i:.2f}，{p}")
-    yield verdict.format(test=test.format(i=moran["moran_i"], p=p_value(moran["p"])))
+    test = Text("Moran's I = {i}, {p}", "莫兰指数 {i}，{p}")
+    yield verdict.format(test=test.format(i=number(moran["moran_i"], 2), p=p_value(moran["p"])))
     units, measure = result.units_in(result.latest), result.description.kind.measure
     for cluster, sentence in clusters.items():
         members = units[units["cluster"] == cluster]
