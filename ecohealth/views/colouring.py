@@ -176,6 +176,8 @@ def in_steps(values: Floats, title: str, column: Column, *, every: int = 1) -> C
         ends = _around_zero(known) if is_centred else _round_breaks(known)
         cuts, is_uneven = ends[1:-1], not _are_even(ends)
         count, labels = len(ends) - 1, _break_labels(ends, known)
+    if len(cuts) > 1:  # A change of 0.25 − 0.2 is on the break 0.05, though its float is below.
+        cuts = cuts - 1e-9 * np.diff(cuts).min()
     key = Key(title, shades(column.ramp, count), labels, not present.all(), is_uneven)
     return Colouring(key, np.where(present, np.searchsorted(cuts, values, side="right"), MISSING))
 
