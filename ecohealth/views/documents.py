@@ -79,7 +79,7 @@ class Layers:
     styles: Mapping[str, Mapping[Any, tuple[str, str]]]
     """For each styled column, the default first: the label and the colour of each value."""
     first: Sequence[str]
-    """The columns that the layer of all years keeps, if it has no room for all."""
+    """The columns that a layer keeps, if it has no room for all."""
     overall: Sequence[tuple[Column, pd.Series]] = ()
     """Values by id that only the layer of all years has."""
 

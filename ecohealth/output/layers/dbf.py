@@ -1,5 +1,6 @@
 """Fits a layer's fields into a shapefile's table, within the limits that ArcGIS sets."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -32,15 +33,18 @@ class DbfColumn:
         return max(self.text_bytes, least_text_bytes)
 
 
-def fit_table(layer: Layer) -> dict[str, DbfColumn]:
-    """The fields that fit, by their full names. The length of a text array's type is its width."""
+def fit_table(layer: Layer, first: Sequence[str]) -> dict[str, DbfColumn]:
+    """The fields that fit, by their full names. The length of a text array's type is its width.
+
+    `first` names the columns to keep if there is no room for all.
+    """
     columns = {field.name: _fit_column(layer.table[field.name]) for field in layer.fields}
     # Text has room for edits, unless that would crowd out a field or swell a large table.
     is_roomy = sum(column.width(_USUAL_TEXT_BYTES) for column in columns.values()) < RECORD_BYTES
     least = _USUAL_TEXT_BYTES if is_roomy and len(layer.table) <= _MOST_ROOMY_ROWS else 1
     kept: set[str] = set()
     used = 1  # The mark of a deleted record.
-    for group in _by_importance(layer):
+    for group in _by_importance(layer, first):
         needed = sum(columns[name].width(least) for name in group)
         if used + needed <= RECORD_BYTES and len(kept) + len(group) <= MOST_FIELDS:
             kept.update(group)
@@ -48,14 +52,13 @@ def fit_table(layer: Layer) -> dict[str, DbfColumn]:
     return {name: _sized(column, least) for name, column in columns.items() if name in kept}
 
 
-def _by_importance(layer: Layer) -> list[list[str]]:
+def _by_importance(layer: Layer, first: Sequence[str]) -> list[list[str]]:
     """The fields' names in groups. A column's years stay or go together."""
     styled = layer.styled[0].column.name
-    first = ["index", "score", f"{styled}_label", f"{styled}_colour", "cluster"]
 
-    def rank(field: Field) -> tuple[int, bool]:
+    def rank(field: Field) -> tuple[bool, int]:
         name = field.column.name
-        return first.index(name) if name in first else len(first), field.year is not None
+        return field.year is not None, first.index(name) if name in first else len(first)
 
     groups: dict[str, list[str]] = {}
     for field in sorted(layer.fields, key=rank):

@@ -50,7 +50,7 @@ def write_layers(view: Layers, folder: Path, *, geojson: bool = False) -> tuple[
     cut, left_out, kept = [], [], set()
     with _drafts_for(folder / "shapefile") as drafts:
         for layer in layers:
-            columns = fit_table(layer)
+            columns = fit_table(layer, view.first)
             _write_shapefile(layer, columns, drafts / f"{layer.name}.shp", view)
             cut += [name for name, column in columns.items() if not column.is_whole]
             left_out += [field.name for field in layer.fields if field.name not in columns]
