@@ -62,6 +62,8 @@ def test_the_results_have_the_fixed_columns(site):
         *local,
         "system",
         "note",
+        "result_kind",
+        "relative_grades",
         "geometry",
     ]
     first = units.iloc[0]
@@ -104,7 +106,8 @@ def test_the_single_steps_give_what_a_run_does(site, standard, resilience):
         for y in (2000, 2010)
     )
     grades = ecohealth.grade(table, standard=standard)
-    expected = pd.DataFrame(result.units[["id", "year", *GRADING, "system"]])
+    columns = ["id", "year", *GRADING, "system", "result_kind", "relative_grades"]
+    expected = pd.DataFrame(result.units[columns])
     pd.testing.assert_frame_equal(grades.drop(columns="note"), expected, check_exact=True)
     found = ecohealth.clusters(layer, id="code", column="index", table=grades, draws=99)
     pd.testing.assert_frame_equal(found.moran, result.tables["moran"])
