@@ -203,7 +203,8 @@ def cluster_changes_table(
     """
     by_id, moves = units[["id", "index", "cluster"]].set_index("id"), {}
     for pair, change in changes.items():
-        ends = [by_id.iloc[periods[end]] for end in pair]
+        before, after = (by_id.iloc[periods[end]] for end in pair)
+        ends = [before, after.reindex(before.index)]
         shown = np.array([end["cluster"].to_numpy(object) for end in ends])
         shared = change.units[["index_from", "index_to"]].reindex(ends[0].index).to_numpy().T
         on_shared = [
