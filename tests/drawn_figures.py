@@ -1,12 +1,43 @@
 """Reads back what a figure shows: its words, and the colours at places on its maps."""
 
 import xml.etree.ElementTree as ET
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+
+from ecohealth.output.figures import drawing
+from ecohealth.vector.crs import map_crs
+
+
+def views_of(result, *names):
+    """The figures of `result.write` before they are drawn: all of them, or the named files."""
+    views = result._views().figures()
+    return replace(views, figures=[one for one in views.figures if one[0] in names or not names])
+
+
+@contextmanager
+def unsaved_figures():
+    """Collects the figures by their files' names, in place of saving them."""
+    found = {}
+
+    def collect(figures):
+        found.update((paths[0].stem, figure) for figure, paths in figures)
+
+    with patch.object(drawing, "save_figures", collect):
+        yield found
+
+
+def figures_of(result, *names):
+    with unsaved_figures() as found:
+        drawing.write_figures(views_of(result, *names), Path())
+    return found
 
 
 def blank_axes(width_in=6, height_in=7):
@@ -17,6 +48,12 @@ def render(figure):
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     return np.asarray(canvas.buffer_rgba())
+
+
+def middles(layer):
+    """A place inside each shape, in the coordinates of its map."""
+    crs = map_crs(layer.geometry)
+    return layer.to_crs(crs).representative_point().get_coordinates().to_numpy()
 
 
 def colours_at(ax, places):

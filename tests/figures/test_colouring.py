@@ -1,15 +1,24 @@
 import numpy as np
 import pandas as pd
 import pytest
-from ecohealth.output.figures.colouring import MISSING, Subject, colour_column, colour_numbers
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ecohealth.health.columns import HEALTH
 from ecohealth.model import palette
+from ecohealth.model.column import Column
+from ecohealth.model.description import Description
+from ecohealth.stability.columns import STABILITY
+from ecohealth.views.colouring import MISSING, in_steps
+from ecohealth.views.documents import Credits
+from ecohealth.views.of_units import UnitViews
+from ecohealth.vocabulary.text import NOTHING
 
 
-def colours_of(values, name="v", subject=None, **others):
-    colouring = colour_column(pd.DataFrame({name: values, **others}), name, subject or Subject())
+def colours_of(values, name="v", kind=HEALTH, **others):
+    rows, periods = pd.DataFrame({name: values, **others}), {"": np.arange(len(values))}
+    views = UnitViews(rows, Description(kind=kind), Credits(language="en"), periods, None)
+    _, colouring = views.coloured(name)
     key = colouring.key
     return key, [None if place == MISSING else key.colours[place] for place in colouring.classes]
 
@@ -30,9 +39,9 @@ def test_grades_keep_their_colours_however_they_are_stored(name, values):
 
 
 def test_the_best_stability_grade_is_1():
-    key, colours = colours_of([1], "grade", Subject(kind="stability"))
+    key, colours = colours_of([1], "grade", STABILITY)
     assert colours == ["#055f63"]
-    assert key.labels[0].split() == ["1", "Stable"]
+    assert key.labels[0] == "1 Stable"
 
 
 def test_a_grade_column_on_another_scale_is_not_given_our_words():
@@ -101,7 +110,7 @@ def test_skewed_values_still_show_their_differences():
 )
 def test_each_value_lies_between_the_labels_of_its_step(counts, scale, ramp):
     values = np.array(counts) * scale[0] + scale[1]
-    colouring = colour_numbers(values, "", ramp)
+    colouring = in_steps(values, "", Column("v", NOTHING, ramp=ramp))
     labels, classes = colouring.key.labels, colouring.classes
     if colouring.key.is_stepped:
         ends = np.array(

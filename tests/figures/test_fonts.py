@@ -7,12 +7,12 @@ import matplotlib
 import pytest
 from drawn_figures import blank_axes, render
 from made_up_rasters import edit, patchy, write_site
-from made_up_results import grid, health
 from matplotlib import font_manager
+from real_runs import grid, health
 
 import ecohealth
 from ecohealth.errors import InputError
-from ecohealth.output.figures import plot_result, require_fonts, write_layer_map
+from ecohealth.output.figures.fonts import require_fonts
 
 
 @pytest.fixture
@@ -44,12 +44,12 @@ def test_without_a_chinese_font_a_map_lacks_only_those_labels(
 ):
     layer = grid(2).assign(name=["昆明", "第1区", "Dali", "Lijiang"], grade=1, year="2020年")
     path = tmp_path / "map.svg"
-    notices = write_layer_map(layer, "grade", path, labels="name", language=language)
+    ecohealth.write_map(layer, "grade", path, labels="name", kind="health", language=language)
     texts = re.findall(r">([^<]+)</text>", path.read_text("utf-8"))
     assert {"Dali", "Lijiang"} <= set(texts) and any("Weak" in text for text in texts)
     assert not re.search("[\u3400-\u9fff]", "".join(texts))
     assert texts.count("…") == 1  # The year.
-    assert "fonts-noto-cjk" in caplog.text and not notices
+    assert caplog.messages and all("fonts-noto-cjk" in message for message in caplog.messages)
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
@@ -73,15 +73,16 @@ def test_english_needs_no_system_font(no_system_fonts, tmp_path):
         name=["Pu'er", "Côte-d'Or", "Łódź", "a\tb\u200b"], fn1=[0.1, 0.2, 0.3, 1]
     )
     with warnings.catch_warnings(action="error", category=UserWarning):
-        write_layer_map(layer, "fn1", tmp_path / "map.pdf", labels="name")
+        ecohealth.write_map(layer, "fn1", tmp_path / "map.pdf", labels="name")
     assert b"DejaVuSans" in (tmp_path / "map.pdf").read_bytes()
 
 
 def test_a_font_installed_after_matplotlib_made_its_list_is_found(
     chinese_font, stale_font_list, tmp_path
 ):
+    layer = grid(2).assign(grade=1)
     with warnings.catch_warnings(action="error", category=UserWarning):  # As for a missing glyph.
-        write_layer_map(grid(2).assign(grade=1), "grade", tmp_path / "map.pdf", language="zh")
+        ecohealth.write_map(layer, "grade", tmp_path / "map.pdf", kind="health", language="zh")
     assert (tmp_path / "map.pdf").read_bytes().startswith(b"%PDF")
 
 
@@ -89,7 +90,7 @@ def test_a_font_installed_after_matplotlib_made_its_list_is_found(
 def test_chinese_shows_on_the_users_own_axes(has_shapes, chinese_font):
     units = grid(2).assign(name=["昆明", "大理", "丽江", r"$\x$"])
     result = health(units if has_shapes else units.drop(columns="geometry"), language="zh")
-    ax = plot_result(result, ax=blank_axes())
+    ax = result.plot(ax=blank_axes())
     with warnings.catch_warnings(action="error", category=UserWarning):
         render(ax.figure)
     assert ax.get_title("left") == "生态系统健康等级 · 2020"

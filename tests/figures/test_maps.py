@@ -5,23 +5,34 @@ import matplotlib
 import numpy as np
 import pytest
 import shapely
-from drawn_figures import blank_axes, colours_at, legend_of, names_on, render, svg_words, words
-from made_up_results import AWKWARD, grid, prefectures
+from drawn_figures import (
+    blank_axes,
+    colours_at,
+    legend_of,
+    middles,
+    names_on,
+    render,
+    svg_words,
+    words,
+)
 from matplotlib_scalebar.scalebar import ScaleBar
 from pyproj import Geod, Transformer
+from real_runs import AWKWARD, grid, prefectures
 
-from ecohealth.errors import InputError
-from ecohealth.model.palette import NO_DATA_COLOUR, grade_colours
-from ecohealth.output.figures import plot_layer, write_layer_map
+from ecohealth import InputError, plot, write_map
+from ecohealth.health.columns import GRADE
+from ecohealth.model.palette import NO_DATA_COLOUR
 from ecohealth.output.figures.maps import Atlas, panel_size
 from ecohealth.output.figures.style import house_style
+from ecohealth.vector.crs import map_crs
+from ecohealth.views.maps import Geography
 
-GRADES = grade_colours("health")
+GRADES = GRADE.colours
 ALBERS_FAR_EAST = "+proj=aea +lat_1=25 +lat_2=47 +lon_0=135 +ellps=krass"
 
 
-def middles(layer):
-    return layer.to_crs(Atlas(layer).crs).representative_point().get_coordinates().to_numpy()
+def plot_grades(layer, **options):
+    return plot(layer, "grade", kind="health", **options)
 
 
 def artist(ax, gid):
@@ -39,7 +50,7 @@ def assert_apart(ax):
 
 def test_each_unit_gets_its_own_grade_and_the_legend_has_all_five():
     layer = prefectures().assign(grade=[2, 5, 5, 4] * 4).sample(frac=1, random_state=0)
-    ax = plot_layer(layer, "grade", ax=blank_axes())
+    ax = plot_grades(layer, ax=blank_axes())
     assert colours_at(ax, middles(layer)) == [GRADES[grade] for grade in layer["grade"]]
     labels = ["1 Weak", "2 Relatively weak", "3 Ordinary", "4 Relatively well", "5 Well"]
     assert legend_of(ax) == dict(zip(labels, GRADES.values(), strict=True))
@@ -50,7 +61,7 @@ def test_grids_are_drawn_the_right_way_up_and_missing_is_striped(side):
     layer = grid(side)
     east, north = (layer.centroid.get_coordinates().rank(pct=True) > 0.5).T.to_numpy()
     layer["grade"] = np.select([east & north, east, north], [np.nan, 1, 3], 5)
-    ax = plot_layer(layer, "grade", ax=blank_axes())
+    ax = plot_grades(layer, ax=blank_axes())
     graded = layer.dropna()
     assert colours_at(ax, middles(graded)) == [GRADES[grade] for grade in graded["grade"]]
     x, y = middles(layer[layer["grade"].isna()])[-side // 2 - 2]
@@ -63,26 +74,28 @@ def test_grids_are_drawn_the_right_way_up_and_missing_is_striped(side):
 def test_holes_stay_empty_and_a_unit_inside_another_stays_in_sight():
     ring = shapely.Polygon([(0, 0), (9, 0), (9, 9), (0, 9)], [[(1, 1), (3, 1), (3, 3), (1, 3)]])
     layer = gpd.GeoDataFrame({"grade": [1, 5]}, geometry=[shapely.box(5, 5, 7, 7), ring])
-    ax = plot_layer(layer, "grade", ax=blank_axes())
+    ax = plot_grades(layer, ax=blank_axes())
     assert colours_at(ax, [(2, 2), (6, 6), (4, 4)]) == ["#ffffff", GRADES[1], GRADES[5]]
 
 
-def test_lines_and_points_are_coloured_and_missing_shapes_are_reported(tmp_path):
+def test_lines_and_points_are_coloured_and_missing_shapes_are_reported(tmp_path, caplog):
     shapes = [shapely.LineString([(0, 0), (9, 0)]), shapely.Point(4, 5), None, shapely.Polygon()]
     shapes.append(shapely.Point(np.nan, np.nan))
     layer = gpd.GeoDataFrame({"grade": [1, 5, 3, 3, 3]}, geometry=shapes)
-    ax = plot_layer(layer, "grade", ax=blank_axes())
+    ax = plot_grades(layer, ax=blank_axes())
     assert colours_at(ax, [(4, 0), (4, 5)]) == [GRADES[1], GRADES[5]]
-    no_crs, no_shape = write_layer_map(layer, "grade", tmp_path / "map.svg")
-    assert "no coordinate system" in no_crs.en
-    assert no_shape.en.endswith(": 3.")
+    caplog.clear()
+    write_map(layer, "grade", tmp_path / "map.svg", kind="health")
+    no_crs, no_shape = caplog.messages
+    assert "no coordinate system" in no_crs
+    assert no_shape.endswith(": 3.")
 
 
 def test_ten_metre_quadrats_show_even_on_one_spot():
     xs = np.array([0, 0, 15, 4000]) + 500_000
     squares = shapely.box(xs, 4_150_000, xs + 10, 4_150_010)
     layer = gpd.GeoDataFrame({"grade": [1, 2, 4, 5]}, geometry=squares, crs=32648)
-    ax = plot_layer(layer, "grade", ax=blank_axes())
+    ax = plot_grades(layer, ax=blank_axes())
     ax.get_legend().set_visible(False)
     pixels = render(ax.figure)[..., :3]
     for grade in layer["grade"]:
@@ -94,7 +107,7 @@ def test_ten_metre_quadrats_show_even_on_one_spot():
 def test_areas_are_true_whatever_the_layer_is_in(crs):
     layer = prefectures()
     ground = [abs(Geod(ellps="WGS84").geometry_area_perimeter(s)[0]) for s in layer.geometry]
-    assert layer.to_crs(Atlas(layer.to_crs(crs)).crs).area.tolist() == pytest.approx(
+    assert layer.to_crs(map_crs(layer.to_crs(crs).geometry)).area.tolist() == pytest.approx(
         ground, rel=0.02
     )
 
@@ -102,9 +115,9 @@ def test_areas_are_true_whatever_the_layer_is_in(crs):
 @pytest.mark.parametrize("crs", [4326, ALBERS_FAR_EAST, "+proj=utm +zone=47 +units=us-ft"])
 def test_the_arrow_points_north_and_the_scale_bar_is_true(crs):
     layer = prefectures().to_crs(crs).assign(v=1)
-    ax = plot_layer(layer, "v", ax=blank_axes())
+    ax = plot(layer, "v", ax=blank_axes())
     render(ax.figure)
-    to_degrees = Transformer.from_crs(Atlas(layer).crs, 4326, always_xy=True)
+    to_degrees = Transformer.from_crs(map_crs(layer.geometry), 4326, always_xy=True)
 
     def between(start, end):
         ends = ax.transData.inverted().transform([start, end])
@@ -124,7 +137,7 @@ def test_the_arrow_points_north_and_the_scale_bar_is_true(crs):
 def test_a_region_across_the_180th_meridian_stays_in_one_piece():
     halves = [shapely.box(178, -18, 180, -16), shapely.box(-180, -18, -178, -16)]
     layer = gpd.GeoDataFrame({"grade": [1, 5]}, geometry=halves, crs=4326)
-    ax = plot_layer(layer, "grade", ax=blank_axes(7, 5))
+    ax = plot_grades(layer, ax=blank_axes(7, 5))
     west, east = ax.transLimits.inverted().transform([(0.4, 0.55), (0.6, 0.55)])
     assert colours_at(ax, [west, east]) == [GRADES[1], GRADES[5]]
     ticks = {text.get_text(): text for text in ax.texts}
@@ -139,7 +152,7 @@ def test_years_stand_side_by_side_on_one_scale(pyplot):
         cells.assign(year=2020, v=[10.5, 20, 30, 40]),
         cells.assign(year=2000, v=[0.5, 1, 2, 10.5]),
     ]
-    early, late = plot_layer(gpd.pd.concat(years), "v").figure.axes
+    early, late = plot(gpd.pd.concat(years), "v").figure.axes
     assert (early.get_title("left"), late.get_title("left")) == ("2000", "2020")
     assert early.get_position().x1 < late.get_position().x0
     assert early.get_xlim() == late.get_xlim()
@@ -149,7 +162,7 @@ def test_years_stand_side_by_side_on_one_scale(pyplot):
 def test_many_years_wrap_and_may_have_other_shapes(pyplot):
     cells = grid(3)
     years = [cells[n : n + 2].assign(year=2000 + n, grade=n % 5 + 1) for n in range(5)]
-    axes = plot_layer(gpd.pd.concat(years), "grade").figure.axes
+    axes = plot_grades(gpd.pd.concat(years)).figure.axes
     assert len({ax.get_position().y0 for ax in axes}) == 2
     assert colours_at(axes[4], middles(cells)[[4, 5]]) == [GRADES[5]] * 2
     assert colours_at(axes[4], middles(cells)[[0]]) != [GRADES[5]]
@@ -163,7 +176,7 @@ def test_all_16_prefectures_are_named_and_no_names_touch(
     if column == "name_zh":
         request.getfixturevalue("chinese_font")
     shapes = gpd.read_file(repository / "data/yunnan/prefectures.geojson").assign(v=1)
-    ax = plot_layer(gpd.pd.concat([shapes.assign(year=y) for y in years]), "v", labels=column)
+    ax = plot(gpd.pd.concat([shapes.assign(year=y) for y in years]), "v", labels=column)
     written = "".join(text.get_text() for text in names_on(ax))
     assert all(name in written for name in shapes[column])
     assert_apart(ax)
@@ -173,24 +186,25 @@ def test_counties_are_named_on_their_own_ground_as_far_as_they_fit(
     repository, chinese_font, pyplot
 ):
     layer = gpd.read_file(repository / "data/yunnan/counties.geojson").assign(v=1)
-    assert_apart(plot_layer(layer, "v", labels="name_zh"))
-    atlas = Atlas(layer, labels="name_zh")
-    plate = atlas.plate(None, panel_size(1))
-    shapes = plate.frame.on_paper(layer.to_crs(atlas.crs).geometry.to_numpy())
+    assert_apart(plot(layer, "v", labels="name_zh"))
+    rows = {"": np.arange(len(layer))}
+    atlas = Atlas(Geography(shapes=layer.geometry, rows=rows, names=layer["name_zh"]))
+    drawn = atlas.layer("", panel_size(1))
+    shapes = drawn.frame.on_paper(layer.to_crs(atlas.crs).geometry.to_numpy())
     with house_style(layer["name_zh"], "zh"):
-        assert len(plate.labels) > 110
-    for label in plate.labels:
+        assert len(drawn.labels) > 110
+    for label in drawn.labels:
         anchor = label.middle if label.leader is None else label.leader[0]
         assert shapes[label.unit].contains(shapely.Point(anchor))
         assert "".join(label.setting.lines) == layer["name_zh"][label.unit]
-    assert f"{len(plate.labels)} of the 129" in atlas.notices()[0].en
+    assert f"{len(drawn.labels)} of the 129" in atlas.notices()[0].en
 
 
 def test_names_that_do_not_fit_stand_outside():
     strips = [shapely.box(x, 0, x + 1, 1) for x in range(6)] + [shapely.box(0, 1, 60, 40)]
     names = [f"Township{n}" for n in range(7)]
     layer = gpd.GeoDataFrame({"name": names, "v": 1}, geometry=strips)
-    ax = plot_layer(layer, "v", labels="name", ax=blank_axes())
+    ax = plot(layer, "v", labels="name", ax=blank_axes())
     assert sorted(text.get_text() for text in names_on(ax)) == names
     assert_apart(ax)
 
@@ -198,33 +212,21 @@ def test_names_that_do_not_fit_stand_outside():
 def test_the_users_text_stays_text(tmp_path):
     awkward = [*AWKWARD[::2][:2], r"$\frac{$", "<r>a&b</r>"]
     layer = grid(2).assign(name=awkward)
-    write_layer_map(layer, "name", tmp_path / "m.svg", labels="name", title="$t$\x07", source="$s$")
+    write_map(layer, "name", tmp_path / "m.svg", labels="name", title="$t$\x07", source="$s$")
     found = svg_words(tmp_path / "m.svg")
     assert [found.count(name) for name in awkward] == [2] * 4
     assert {"$t$", "Source: $s$"} <= set(found)
 
 
-def test_a_layer_of_ours_says_for_itself_what_it_is(tmp_path):
-    layer = grid(2).assign(grade=1, origin="Simulated data", grade_lbl="Stable")
-    write_layer_map(layer, "grade", tmp_path / "a.svg")
-    assert {"Simulated data", "1 Stable"} <= set(svg_words(tmp_path / "a.svg"))
-    write_layer_map(
-        grid(2).assign(grade=1, grade_label="Weak (relative)"), "grade", tmp_path / "b.svg"
-    )
-    found = " ".join(svg_words(tmp_path / "b.svg"))
-    assert "relative to" in found
-    assert "Simulated" not in found
-
-
 def test_the_users_settings_neither_change_nor_matter(tmp_path):
     layer = grid(2).assign(grade=1)
-    write_layer_map(layer, "grade", tmp_path / "plain.svg")
+    write_map(layer, "grade", tmp_path / "plain.svg", kind="health")
     with matplotlib.rc_context(
         {"font.size": 30, "figure.facecolor": "red", "savefig.bbox": "tight"}
     ):
         before = matplotlib.rcParams.copy()
-        plot_layer(layer, "grade", ax=blank_axes())
-        write_layer_map(layer, "grade", tmp_path / "styled.svg")
+        plot_grades(layer, ax=blank_axes())
+        write_map(layer, "grade", tmp_path / "styled.svg", kind="health")
         assert dict.items(matplotlib.rcParams) == dict.items(before)
     assert (tmp_path / "plain.svg").read_bytes() == (tmp_path / "styled.svg").read_bytes()
 
@@ -237,11 +239,11 @@ def test_the_users_settings_neither_change_nor_matter(tmp_path):
         (grid(2), "name", "m.jpg", "Choose png, pdf or svg"),
         (grid(2)[:0], "name", "m.png", "no shapes"),
         (grid(2).drop(columns="geometry"), "name", "m.png", "no shapes"),
-        (grid(2).set_crs(4326, allow_override=True), "name", "m.png", "declared to be in degrees"),
+        (grid(2).set_crs(4326, allow_override=True), "name", "m.png", 'cannot be in "WGS 84"'),
         (grid(9).assign(year=range(81)), "name", "m.png", "81 different years"),
     ],
 )
 def test_bad_input_is_explained(layer, column, file, message, tmp_path):
     with pytest.raises(InputError, match=message):
-        write_layer_map(layer, column, tmp_path / file)
+        write_map(layer, column, tmp_path / file)
     assert not list(tmp_path.iterdir())

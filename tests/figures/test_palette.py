@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from matplotlib.colors import to_rgba_array
 
+from ecohealth.health.columns import GRADE
 from ecohealth.model import palette
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
@@ -27,7 +28,7 @@ def lab(colours, vision):
 @pytest.mark.parametrize("vision", VISIONS)
 @pytest.mark.parametrize(
     "colours",
-    [palette.grade_colours("health"), palette.CLUSTER_COLOURS, palette.LAND_COLOURS],
+    [GRADE.colours, palette.CLUSTER_COLOURS, palette.LAND_COLOURS],
     ids=["grades", "clusters", "land"],
 )
 def test_classes_stay_apart_for_every_kind_of_colour_vision(colours, vision):

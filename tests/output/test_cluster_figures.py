@@ -2,7 +2,9 @@
 
 import pytest
 import shapely
+from drawn_figures import unsaved_figures, words
 from geopandas import GeoDataFrame
+from real_runs import grid, health
 
 import ecohealth
 
@@ -16,3 +18,12 @@ def test_chinese_ids_that_only_the_scatterplot_shows(tmp_path):
     )
     ecohealth.clusters(units, id="地区", column="v", draws=99).write(tmp_path)
     assert (tmp_path / "maps" / "moran_scatter.png").is_file()
+
+
+def test_the_four_figures_name_the_tested_column(tmp_path):
+    found = ecohealth.clusters(health(grid(3)).units, id="id", column="er", draws=99)
+    with unsaved_figures() as figures:
+        found.write(tmp_path)
+    assert set(figures) == {"value", "cluster", "quadrant", "moran_scatter"}
+    assert "LISA clusters: Ecosystem resilience" in words(figures["cluster"])
+    assert "Moran scatterplot: Ecosystem resilience" in words(figures["moran_scatter"])
