@@ -30,7 +30,7 @@ def unsaved_figures():
     def collect(figures):
         found.update((paths[0].stem, figure) for figure, paths in figures)
 
-    with patch.object(drawing, "save_figures", collect):
+    with patch.object(drawing, "_save", collect):
         yield found
 
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from ecohealth.health.columns import HEALTH
 from ecohealth.model import palette
+from ecohealth.model.assessment import Description
 from ecohealth.model.column import Column
-from ecohealth.model.description import Description
 from ecohealth.stability.columns import STABILITY
 from ecohealth.views.colouring import MISSING, in_steps
 from ecohealth.views.documents import Credits
@@ -16,8 +16,8 @@ from ecohealth.vocabulary.text import NOTHING
 
 
 def colours_of(values, name="v", kind=HEALTH, **others):
-    rows, periods = pd.DataFrame({name: values, **others}), {"": np.arange(len(values))}
-    views = UnitViews(rows, Description(kind=kind), Credits(language="en"), periods, None)
+    rows = pd.DataFrame({name: values, **others})
+    views = UnitViews(rows, Description(kind=kind), Credits(language="en"))
     _, colouring = views.coloured(name)
     key = colouring.key
     return key, [None if place == MISSING else key.colours[place] for place in colouring.classes]

@@ -283,7 +283,7 @@ def test_plot_counts_many_units_that_have_no_shapes():
     result = health(grid(9).drop(columns="geometry"), years=[2020])
     bars = result.plot(ax=blank_axes()).patches
     assert [bar.get_width() for bar in bars] == [(result.units["grade"] == g).sum() for g in GRADES]
-    assert sum(bar.get_height() for bar in result.plot("er", ax=blank_axes()).patches) == 81
+    assert sum(bar.get_width() for bar in result.plot("er", ax=blank_axes()).patches) == 81
 
 
 def test_plot_explains_a_wrong_column_or_year(known):
