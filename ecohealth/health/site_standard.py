@@ -132,12 +132,11 @@ def _system(
 def _systems_of_rows(table: Table) -> list[SystemName]:
     """A column `system` with other values than our two names is the user's own, and is ignored."""
     if all(map(table.has, (*HABITAT.own_names, *EIGHT.own_names))):
-        of_habitat, of_eight = (
-            np.any([table.text(name) != "" for name in system.own_names], axis=0)
-            for system in (HABITAT, EIGHT)
-        )
+        others = table  # The rows without any of the habitat indicators.
+        for name in HABITAT.own_names:
+            others = others.select(np.flatnonzero(others.text(name) == ""))
         # Two tables, measured under different systems, were put one below the other.
-        if of_habitat.any() and (of_eight & ~of_habitat).any():
+        if len(others) < len(table) and any(others.text(n).ne("").any() for n in EIGHT.own_names):
             return ["habitat", "eight"]
     written = {*table.text("system").str.casefold()} if table.has("system") else set()
     return [name for name in SYSTEMS if name in written]
