@@ -122,6 +122,15 @@ def _against(found: dict[str, float]) -> tuple[str, ...]:
     return f"{found['ours']:.3g} s", f"{found['peer']:.3g} s", times(found["peer"], found["ours"])
 
 
+def writers(bench: Bench) -> Rows:
+    """The results of 100,000 cells as CSV and xlsx, against the libraries' own ways"""
+    bench.make("province")
+    yield "file", "way", "time", "times as long"
+    for file, ways in bench.once("benchmarks.writers", "cells100k.toml").answer.items():
+        for way, seconds in ways.items():
+            yield file, way, f"{seconds:.2f} s", times(seconds, ways["ecohealth"])
+
+
 def ndvi(bench: Bench) -> Rows:
     """`ecohealth ndvi` on simulated Landsat scenes, against a plain rasterio and numpy script"""
     bench.make("scenes")
@@ -202,5 +211,5 @@ def commands(bench: Bench) -> Rows:
 
 TABLES = {
     table.__name__: table
-    for table in (province, growth, tiles, warp, warm, spatial, ndvi, runs, commands)
+    for table in (province, growth, tiles, warp, warm, spatial, writers, ndvi, runs, commands)
 }

@@ -1,4 +1,8 @@
-"""CSV files that Excel opens as they are meant, with the same bytes on every platform."""
+"""Writes CSV files that Excel opens correctly, with the same bytes on every platform.
+
+`DataFrame.to_csv` takes three times as long, and `csv.writer` twice as long. See
+`python -m benchmarks --only writers`.
+"""
 
 import re
 from pathlib import Path
@@ -21,11 +25,8 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
         file.write(",".join(map(_field, frame.columns)) + _LINE_END)
         for start in range(0, len(frame), _ROWS_AT_ONCE):
             rows = frame.iloc[start : start + _ROWS_AT_ONCE]
-            # Joining finished fields takes a fifth of the time of DataFrame.to_csv or csv.writer.
-            lines = map(
-                ",".join, zip(*(_fields(column) for _, column in rows.items()), strict=True)
-            )
-            file.write(_LINE_END.join(lines) + _LINE_END)
+            columns = [_fields(column) for _, column in rows.items()]
+            file.write(_LINE_END.join(map(",".join, zip(*columns, strict=True))) + _LINE_END)
 
 
 def _fields(column: pd.Series) -> list[str]:
@@ -39,14 +40,10 @@ def _fields(column: pd.Series) -> list[str]:
 
 
 def _field(value: object) -> str:
-    text = _as_text(value)
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+    """A cell as CSV. Text that a spreadsheet would take for a formula gets an apostrophe first.
 
-
-def _as_text(value: object) -> str:
-    """Put an apostrophe before text that a spreadsheet would take for a formula.
-
-    >>> _as_text("=1+1"), _as_text("'=1"), _as_text("'a"), _as_text("-1")
+    >>> _field("=1+1"), _field("'=1"), _field("'a"), _field("-1")
     ("'=1+1", "''=1", "'a", '-1')
     """
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else str(value)
+    text = f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else str(value)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

@@ -1,7 +1,8 @@
 """Fills the sheets of a finished workbook with their rows.
 
-XlsxWriter makes everything else. It takes one call for each cell, so the rows of a large grid would
-cost more than the rest of the run together. Here they are formatted column by column.
+XlsxWriter makes everything else. Its `write_row` takes six times as long for the rows, even with
+`constant_memory`, because it handles each cell separately. Here the cells are formatted column by
+column. See `python -m benchmarks --only writers`.
 """
 
 import re
@@ -35,7 +36,7 @@ class Cells:
 
 
 def fill_sheets(empty: IO[bytes], sheets: Mapping[int, Sequence[Cells]], path: Path) -> None:
-    """Copy a workbook to `path`, with columns under the header row of the sheets so numbered."""
+    """Copy a workbook to `path`, and add the columns below the header row of each sheet given."""
     parts = {f"xl/worksheets/sheet{number + 1}.xml": columns for number, columns in sheets.items()}
     with ZipFile(empty) as source, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as target:
         for name in source.namelist():
@@ -46,9 +47,8 @@ def fill_sheets(empty: IO[bytes], sheets: Mapping[int, Sequence[Cells]], path: P
             head, end, tail = source.read(name).decode().partition("</sheetData>")
             extent = xl_range(0, 0, rows, len(columns) - 1)
             head = re.sub('<dimension ref="[^"]*"', f'<dimension ref="{extent}"', head)
-            with target.open(
-                name, "w", force_zip64=rows * len(columns) > _ZIP64_FROM_CELLS
-            ) as part:
+            is_large = rows * len(columns) > _ZIP64_FROM_CELLS
+            with target.open(name, "w", force_zip64=is_large) as part:
                 part.write(head.encode())
                 part.writelines(_rows(columns))
                 part.write((end + tail).encode())
