@@ -85,7 +85,7 @@ def trainings(site: str) -> dict[str, float]:
     from ecohealth.health.grading.grades import fit_model as fit_health
     from ecohealth.model.systems import SYSTEMS
     from ecohealth.stability.scoring.model import StabilityModel
-    from ecohealth.stability.scoring.scores import fit_model
+    from ecohealth.stability.scoring.training import fit_model
 
     result = ecohealth.assess(site)
     indicators = StabilityModel.from_document(result.model, site).indicators

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ecohealth.model.systems import EIGHT
 from ecohealth.stability.inputs import SurveyInputs
-from ecohealth.stability.scoring.scores import Fit, fit_model
+from ecohealth.stability.scoring.training import Fit, fit_model
 from ecohealth.study.measurement_rules import LEAST_COVERAGE
 from ecohealth.study.quantities import scan_needs
 from ecohealth.study.year_rasters import YearRasters

@@ -9,8 +9,8 @@ from pandas.testing import assert_frame_equal
 from ecohealth.ann.measures import Errors
 from ecohealth.model.assessment import Description
 from ecohealth.stability.columns import STABILITY
-from ecohealth.stability.scoring.scores import fit_model, score_survey
-from ecohealth.stability.scoring.training import best_of
+from ecohealth.stability.scoring.scores import score_survey
+from ecohealth.stability.scoring.training import best_of, fit_model
 from ecohealth.stability.tables import survey_tables
 from ecohealth.vocabulary.text import note_column
 

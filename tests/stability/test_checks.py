@@ -2,8 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import ecohealth
 from ecohealth.errors import InputError
-from ecohealth.stability.scoring.scores import check_survey, fit_model, score_survey
+from ecohealth.stability.scoring.checks import check_survey
+from ecohealth.stability.scoring.scores import score_survey
+from ecohealth.stability.scoring.training import fit_model
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -17,7 +20,7 @@ def faults(declare):
     def found(survey=SURVEY, *, cover=None, **options):
         indicators = [declare("cover", **{"degraded": 0} | (cover or {}))]
         with pytest.raises(InputError) as caught:
-            fit_model(survey, **{"indicators": indicators, "reference": "wild"} | options)
+            check_survey(survey, **{"indicators": indicators, "reference": "wild"} | options)
         return caught.value.problems
 
     return found
@@ -26,12 +29,9 @@ def faults(declare):
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
-        ({"cover": [0.1, "thin", 0.1, 0]}, '"cover" has text for a number: "thin" in quadrat b'),
         ({"cover": [0.1, 0.2, np.inf, 0]}, 'impossibly large value: "inf" in quadrat c'),
         ({"cover": [0.1, -3.4e38, 0, 0]}, "impossibly large value"),
         ({"cover": [0.1, None, 0.1, 0]}, "fewer than two values in the reference group"),
-        ({"id": list("abbd")}, "more than once: b."),
-        ({"group": ["wild", "wild", None, " "]}, "have no group: c, d."),
     ],
 )
 def test_faults_in_the_table(faults, columns, message):
@@ -50,14 +50,9 @@ def test_faults_in_the_table(faults, columns, message):
         ({"cover": {"degraded": -1, "min": 0}}, "outside its min and max"),
         ({"cover": {"min": 0, "max": 0.1}}, 'from 0 to 0.1, but has "0.2" in quadrat b'),
         ({"indicators": []}, "no indicators"),
-        ({"training": "hybird"}, 'Did you mean "hybrid"?'),
-        ({"seed": -1}, "seed is -1"),
         ({"own_scores": pd.Series([1, 2, 3, None])}, "there are 3"),
         ({"own_scores": pd.Series([1, 2])}, "the survey's index"),
         ({"survey": SURVEY[:0]}, "no quadrats"),
-        ({"survey": SURVEY.drop(columns="group")}, 'no column "group"'),
-        ({"survey": SURVEY.rename(columns={"cover": "Cover"})}, 'Did you mean "Cover"?'),
-        ({"survey": SURVEY[["id", "group", "cover", "cover"]]}, "two columns named cover"),
         ({"survey": pd.DataFrame({"id": range(101), "group": range(101)})}, "101 groups"),
     ],
 )
@@ -66,10 +61,43 @@ def test_other_faults(faults, options, message):
     assert message in fault
 
 
+def site(survey=SURVEY, **keys):
+    quadrats = {"path": survey, "id": "id", "group": "group", "reference": "wild"}
+    indicators = {"cover": {"degraded": 0, "min": 0}}
+    return {"kind": "stability", "quadrats": quadrats, "indicators": indicators} | keys
+
+
+@pytest.mark.parametrize(
+    ("faulty", "message"),
+    [
+        (site(SURVEY.assign(cover=[0.1, "thin", 0.1, 0])), 'row 2 ("thin"): not a number'),
+        (site(SURVEY.assign(id=list("abbd"))), 'repeated: "b" (rows 2, 3)'),
+        (site(SURVEY.assign(group=["wild", "wild", None, " "])), 'row 4 (""): the group is empty'),
+        (site(SURVEY.drop(columns="group")), 'no column "group"'),
+        (site(SURVEY.rename(columns={"cover": "covr"})), 'Did you mean "covr"?'),
+        (site(SURVEY[["id", "group", "cover", "cover"]]), '2 columns could be "cover"'),
+        (site(SURVEY.assign(cover=[0.1, 0.2, -1, 0])), '"-1.0" in quadrat c'),
+        (site(grading={"training": "hybird"}), "should be 'hybrid' or 'published'"),
+        (site(seed=-1), "seed"),
+    ],
+)
+def test_an_assessment_refuses_faults_before_it_trains(faulty, message):
+    with pytest.raises(InputError) as caught:
+        ecohealth.assess(faulty)
+    (fault,) = caught.value.problems
+    assert message in fault
+
+
+@pytest.mark.parametrize("name", ["id", "group", "score"])
+def test_an_indicator_may_not_be_named_like_a_column_of_the_results(name):
+    with pytest.raises(InputError, match="name of a column"):
+        ecohealth.assess(site(indicators={name: {"column": "cover", "degraded": 0}}))
+
+
 def test_all_faults_come_at_once(declare):
     with pytest.raises(InputError) as caught:
         check_survey(
-            SURVEY.assign(cover=list("1x34"), score=1.0),
+            SURVEY.assign(cover=[1, 1e30, 3, 4], score=1.0),
             indicators=[declare("cover", 0), declare("cover", 0), declare("score", 0)],
             reference="natural",
             own_scores=pd.Series([0, 1, 2, 3]),
@@ -79,7 +107,7 @@ def test_all_faults_come_at_once(declare):
         "cannot learn",
         "declared 2 times",
         "name of a column",
-        "text",
+        "impossibly large",
         '"natural"',
         "1 to 5",
     ]:
@@ -94,11 +122,15 @@ def test_an_indicator_may_be_named_like_another_tables_column(declare, name):
     assert score_survey(survey, fit.model).frame["grade"].tolist() == [2, 1, 2, 5]
 
 
-def test_a_later_survey_is_checked_too(declare):
-    model = fit_model(SURVEY, indicators=[declare("cover", 0, min=0)], reference="wild").model
-    with pytest.raises(InputError, match='no column "cover"'):
-        score_survey(SURVEY.drop(columns="cover"), model)
-    with pytest.raises(InputError, match='"-9999" in quadrat a'):
-        score_survey(SURVEY.assign(cover=-9999), model)
-    with pytest.raises(InputError, match="No quadrat has half"):
-        score_survey(SURVEY.assign(cover=np.nan), model)
+@pytest.mark.parametrize(
+    ("later", "message"),
+    [
+        (SURVEY.drop(columns="cover"), 'no column "cover"'),
+        (SURVEY.assign(cover=-9999), '"-9999.0" in quadrat a'),
+        (SURVEY.assign(cover=np.nan), "No quadrat has half"),
+    ],
+)
+def test_a_later_survey_is_checked_too(later, message):
+    model = ecohealth.assess(site()).model
+    with pytest.raises(InputError, match=message):
+        ecohealth.assess(site(later, grading={"standard": model}))

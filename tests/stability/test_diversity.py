@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 
 from ecohealth.errors import InputError
 from ecohealth.stability.scoring.indicators import shannon_wiener
+from ecohealth.tables.species import read_abundances
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -35,5 +36,6 @@ def test_a_real_species_table_gives_its_authors_index(reference):
 
 @pytest.mark.parametrize("cell", ["+", -1, np.inf])
 def test_a_cell_that_is_no_abundance_is_named(cell):
-    with pytest.raises(InputError, match="for Stipa in quadrat Q2"):
-        shannon_wiener(pd.DataFrame({"Poa": [1, 2], "Stipa": [3, cell]}, ["Q1", "Q2"]))
+    table = pd.DataFrame({"id": ["Q1", "Q2"], "Poa": [1, 2], "Stipa": [3, cell]})
+    with pytest.raises(InputError, match='column "Stipa", row 2'):
+        read_abundances(table, ["Q1", "Q2"])

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from ecohealth.examples.survey import simulate_survey
-from ecohealth.stability.scoring.scores import fit_model
+from ecohealth.stability.scoring.training import fit_model
 
 pytestmark = pytest.mark.filterwarnings("error")
 

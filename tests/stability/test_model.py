@@ -5,7 +5,7 @@ import pytest
 
 from ecohealth.errors import InputError
 from ecohealth.stability.scoring.model import StabilityModel
-from ecohealth.stability.scoring.scores import fit_model
+from ecohealth.stability.scoring.training import fit_model
 
 
 @pytest.mark.parametrize("training", ["hybrid", "published"])

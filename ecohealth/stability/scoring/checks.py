@@ -1,8 +1,10 @@
-"""Finds the problems of a survey before any training."""
+"""Finds the problems of a survey before any training.
+
+The readers have already checked the ids, the groups and that each indicator is a column of numbers.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,7 @@ from ecohealth.stability.scoring.indicators import (
     BEST,
     WORST,
     SurveyIndicator,
+    groups_of,
     numbers_in,
     scorable,
     values_of,
@@ -39,16 +42,19 @@ def check_survey(
     reference: str,
     own_scores: pd.Series | None = None,
     training: Training = "hybrid",
-    seed: int = 0,
 ) -> None:
     """Raise all the problems that would stop `fit_model`."""
-    _check_frame(survey, indicators)
+    _check_size(survey, indicators)
     faults = [
-        *_option_faults(training, seed, learns=own_scores is not None),
         *_declaration_faults(indicators),
         *_quadrat_faults(survey, indicators),
         *_reference_faults(survey, indicators, reference),
     ]
+    if own_scores is not None and training == "published":
+        faults.append(
+            'The "published" training cannot learn from your own scores. '
+            'Choose "hybrid", or leave the scores out.'
+        )
     if own_scores is not None:
         faults += _own_score_faults(survey, indicators, own_scores)
     if faults:
@@ -57,45 +63,19 @@ def check_survey(
 
 def check_quadrats(survey: pd.DataFrame, indicators: Sequence[SurveyIndicator]) -> None:
     """Raise all the problems that would stop a fitted model from scoring the survey."""
-    _check_frame(survey, indicators)
+    _check_size(survey, indicators)
     if faults := list(_quadrat_faults(survey, indicators)):
         raise InputError(*faults)
 
 
-def groups_of(survey: pd.DataFrame) -> np.ndarray:
-    """Return each quadrat's group as text. It is empty if the quadrat has no group."""
-    return (
-        survey["group"].astype(object).where(survey["group"].notna(), "").map(str).to_numpy(object)
-    )
-
-
-def _check_frame(survey: pd.DataFrame, indicators: Sequence[SurveyIndicator]) -> None:
+def _check_size(survey: pd.DataFrame, indicators: Sequence[SurveyIndicator]) -> None:
     """Raise the problems that would make all further checks impossible."""
     if not len(survey):
         raise InputError("The survey has no quadrats. Give a row for each.")
     if not indicators:
         raise InputError("The survey has no indicators. Declare one or more, each with `degraded`.")
-    if absent := [name for name in ("id", "group") if name not in survey]:
-        raise InputError(f'The survey has no column "{absent[0]}". Add it.')
-    needed = {"id", "group", *(indicator.name for indicator in indicators)} - (
-        TAKEN - {"id", "group"}
-    )
-    if twice := needed.intersection(survey.columns[survey.columns.duplicated()]):
-        raise InputError(f"The survey has two columns named {listing(sorted(twice))}. Rename one.")
     INDICATORS.enforce(len(indicators), "The survey")
     GROUPS.enforce(survey["group"].nunique(), "The survey")
-
-
-def _option_faults(training: Training, seed: int, *, learns: bool) -> Iterator[str]:
-    if training not in get_args(Training):
-        yield f'There is no training "{training}". {suggestion(training, get_args(Training))}'
-    if training == "published" and learns:
-        yield (
-            'The "published" training cannot learn from your own scores. '
-            'Choose "hybrid", or leave the scores out.'
-        )
-    if seed < 0:
-        yield f"seed is {seed}. Give 0 or more."
 
 
 def _declaration_faults(indicators: Sequence[SurveyIndicator]) -> Iterator[str]:
@@ -119,29 +99,11 @@ def _declaration_faults(indicators: Sequence[SurveyIndicator]) -> Iterator[str]:
 
 
 def _quadrat_faults(survey: pd.DataFrame, indicators: Sequence[SurveyIndicator]) -> Iterator[str]:
-    if (repeated := survey["id"].duplicated()).any():
-        yield (
-            f"These quadrat ids occur more than once: {listing(survey['id'][repeated].unique())}. "
-            "Give each quadrat one row and an id of its own."
-        )
-    if (loose := np.array([not group.strip() for group in groups_of(survey)])).any():
-        yield (
-            f"These quadrats have no group: {listing(survey['id'][loose])}. "
-            "Fill in the belt or treatment on every row."
-        )
     for each in indicators:
-        if each.name not in survey:
-            known = [str(name) for name in survey.columns]
-            yield f'The survey has no column "{each.name}". {suggestion(each.name, known)}'
-        elif each.name not in TAKEN:
-            subject = f'Indicator "{each.name}"'
-            yield from _number_faults(subject, survey[each.name], survey["id"], each.bounds)
-    if _all_present(survey, indicators) and not scorable(values_of(survey, indicators)).any():
+        subject = f'Indicator "{each.name}"'
+        yield from _number_faults(subject, survey[each.name], survey["id"], each.bounds)
+    if not scorable(values_of(survey, indicators)).any():
         yield "No quadrat has half of the indicators. Fill them in, or declare fewer."
-
-
-def _all_present(survey: pd.DataFrame, indicators: Sequence[SurveyIndicator]) -> bool:
-    return all(each.name in survey and each.name not in TAKEN for each in indicators)
 
 
 def _number_faults(
@@ -152,8 +114,6 @@ def _number_faults(
         return listing((f'"{value}" in quadrat {quadrat}' for value, quadrat in pairs), most=5)
 
     numbers, (low, high) = numbers_in(column), bounds
-    if (text := np.isnan(numbers) & column.notna().to_numpy()).any():
-        yield f"{subject} has text for a number: {cells(text)}. Give a number, or empty the cell."
     if (huge := np.abs(numbers) >= LARGEST).any():
         yield f"{subject} has an impossibly large value: {cells(huge)}. Empty the cell."
     if low < high and (outside := ((numbers < low) | (numbers > high)) & ~huge).any():
@@ -169,7 +129,7 @@ def _reference_faults(
     groups = groups_of(survey)
     members = survey[groups == reference]
     if not len(members):
-        known = sorted(set(groups) - {""})
+        known = sorted(set(groups))
         yield f'No quadrat is in the reference group "{reference}". {suggestion(reference, known)}'
         return
     if len(members) == 1:
@@ -179,8 +139,6 @@ def _reference_faults(
         )
         return
     for each in indicators:
-        if not _all_present(survey, [each]):
-            continue
         numbers = numbers_in(members[each.name])
         numbers = numbers[np.abs(numbers) < LARGEST]
         if members[each.name].count() < 2:
@@ -204,9 +162,7 @@ def _own_score_faults(
         return
     subject = "The column of your own scores (1 stable, 5 unstable)"
     yield from _number_faults(subject, own_scores, survey["id"], (BEST, WORST))
-    usable = own_scores.notna().to_numpy()
-    if _all_present(survey, indicators):
-        usable = usable & scorable(values_of(survey, indicators))
+    usable = own_scores.notna().to_numpy() & scorable(values_of(survey, indicators))
     if usable.sum() < FEWEST_OWN_SCORES:
         yield (
             f"Learning needs {FEWEST_OWN_SCORES} quadrats with your own score and half of the "

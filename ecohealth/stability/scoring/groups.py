@@ -7,7 +7,7 @@ from string import ascii_lowercase
 import numpy as np
 import pandas as pd
 
-from ecohealth.arrays import Floats
+from ecohealth.arrays import Floats, Ints
 from ecohealth.stability.scoring.sampling import observed_moments
 
 LEVEL = 0.05
@@ -93,3 +93,15 @@ def letters(groups: Sequence[str], differing: Sequence[tuple[str, str]]) -> dict
         group: "".join(mark for mark, members in zip(marks, sets, strict=True) if group in members)
         for group in groups
     }
+
+
+def group_rows(groups: np.ndarray, values: Floats, scores: Floats) -> dict[str, Ints]:
+    """Return each group's rows, the most stable group first. Names and row order have no effect."""
+    members = {group: np.flatnonzero(groups == group) for group in sorted(set(groups))}
+
+    def standing(group: str) -> list[float]:
+        rows = members[group]
+        moments = [observed_moments(column) for column in (scores[rows], *values[rows].T)]
+        return [*np.nan_to_num(np.ravel(moments), nan=np.inf), len(rows)]
+
+    return {group: members[group] for group in sorted(members, key=standing)}

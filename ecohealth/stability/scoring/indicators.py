@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from ecohealth.arrays import Bools, Floats
-from ecohealth.errors import InputError, listing
 from ecohealth.model.column import Named
 
 BEST, WORST = 1, 5
@@ -35,8 +34,11 @@ def values_of(survey: pd.DataFrame, indicators: Sequence[SurveyIndicator]) -> Fl
 
 
 def numbers_in(column: pd.Series) -> Floats:
-    """Return a column as floats, with NaN where a cell holds no number."""
-    return pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+    return column.to_numpy(float, na_value=np.nan)
+
+
+def groups_of(survey: pd.DataFrame) -> np.ndarray:
+    return survey["group"].map(str).to_numpy(object)
 
 
 @dataclass(frozen=True)
@@ -109,22 +111,11 @@ def shannon_wiener(abundances: pd.DataFrame) -> pd.Series:
     >>> shannon_wiener(table).round(4).tolist()
     [0.6931, 0.0, 0.0, nan]
     """
-    given = abundances.notna().to_numpy(bool)
-    amounts = np.zeros(abundances.shape)
-    for place, (_, column) in enumerate(abundances.items()):
-        amounts[:, place] = np.where(given[:, place], numbers_in(column), 0)
-    if (wrong := ~np.isfinite(amounts) | (amounts < 0)).any():
-        cells = (
-            f'"{abundances.iat[row, place]!s}" for {abundances.columns[place]} '
-            f"in quadrat {abundances.index[row]}"
-            for row, place in np.argwhere(wrong)
-        )
-        raise InputError(
-            f"The species table has {listing(cells, most=5)}. Give each abundance as a count or "
-            "a cover of 0 or more; turn codes such as + and r into cover first."
-        )
-    amounts.sort(axis=1)  # The order of the species must not change the last digit.
+    amounts = abundances.to_numpy(float, na_value=np.nan)
+    surveyed = ~np.isnan(amounts).all(axis=1)
+    # The order of the species must not change the last digit.
+    amounts = np.sort(np.nan_to_num(np.ascontiguousarray(amounts)), axis=1)
     totals = amounts.sum(axis=1, keepdims=True)
     shares = np.divide(amounts, totals, out=np.ones_like(amounts), where=amounts > 0)
     index = 0 - (shares * np.log(shares)).sum(axis=1)
-    return pd.Series(np.where(given.any(axis=1), index, np.nan), abundances.index, name="shannon")
+    return pd.Series(np.where(surveyed, index, np.nan), abundances.index, name="shannon")

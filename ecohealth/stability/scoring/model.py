@@ -49,9 +49,8 @@ class StabilityModel:
 
     def score(self, values: Floats) -> Floats:
         """Score each row of indicator values. A row that lacks over half of them gets NaN."""
-        return as_score(
-            self.network.predict(network_inputs(values, self.shortfall_scale, self.training))
-        )
+        inputs = network_inputs(values, self.shortfall_scale, self.training)
+        return as_score(self.network.predict(inputs))
 
     def to_document(self) -> dict[str, Any]:
         """Return the model as plain JSON values."""
@@ -63,8 +62,5 @@ class StabilityModel:
         return read_document(cls, document, source, kind="stability", version=FORMAT)
 
 
-def network_inputs(values: Floats, shortfall_scale: ShortfallScale, training: Training) -> Floats:
-    fill = (
-        shortfall_scale.filled_shortfalls if training == "hybrid" else shortfall_scale.filled_values
-    )
-    return fill(values)
+def network_inputs(values: Floats, scale: ShortfallScale, training: Training) -> Floats:
+    return scale.filled_shortfalls(values) if training == "hybrid" else scale.filled_values(values)

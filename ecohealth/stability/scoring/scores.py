@@ -1,53 +1,88 @@
-"""The stability assessment of Fu and Li (2023): fit a model to a survey, and score quadrats."""
+"""Scores the quadrats of a survey with a fitted model, and gives the tables and notices."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
-from ecohealth.ann.fuzzy import adapt
-from ecohealth.arrays import Floats, Ints
-from ecohealth.stability.scoring import tables
-from ecohealth.stability.scoring.checks import check_quadrats, check_survey, groups_of
-from ecohealth.stability.scoring.groups import compare_groups
+from ecohealth.arrays import Bools, Floats
+from ecohealth.errors import listing
+from ecohealth.stability.scoring.groups import (
+    FEWEST_TO_TEST,
+    LEVEL,
+    compare_groups,
+    group_rows,
+    kruskal_wallis,
+)
 from ecohealth.stability.scoring.indicators import (
-    ShortfallScale,
-    SurveyIndicator,
-    numbers_in,
+    groups_of,
+    scorable,
     values_of,
 )
-from ecohealth.stability.scoring.model import StabilityModel, Training
-from ecohealth.stability.scoring.notices import quadrat_remarks, survey_notices
+from ecohealth.stability.scoring.model import StabilityModel
 from ecohealth.stability.scoring.sampling import (
-    DISTRIBUTIONS,
-    bootstrap,
-    draw_samples,
     observed_moments,
 )
-from ecohealth.stability.scoring.training import (
-    Candidate,
-    Examples,
-    cross_validate,
-    errors_table,
-    train_candidates,
-    training_notices,
-)
-from ecohealth.vocabulary.text import Remarks, Text
-
-__all__ = ["Fit", "Scores", "check_survey", "fit_model", "score_survey"]
+from ecohealth.vocabulary.text import Remarks, Text, series
 
 # A smaller shortfall is only a rounding error in the reference's mean.
 LEAST_SHORTFALL = 1e-9
+# In reference SDs: a degraded value nearer than this is within the reference's own scatter.
+LEAST_CONTRAST = 2
+# As a share of the way from the reference to the degraded value.
+MOST_DRIFT = 0.5
+# In grades.
+MOST_DEPARTURE = 0.5
 
+NO_SCORE = Text("No score: over half of the indicators are missing", "缺失指标超过一半，未评分")
+FILLED = Text(
+    "{indicator} is missing and takes the mean of the other shortfalls",
+    "{indicator}缺失，以其余指标差距的平均值代替",
+)
+DEPARTS = Text(
+    "The network's score is over half a grade from the formula's", "网络评分与差距公式相差超过半级"
+)
 
-@dataclass(frozen=True)
-class Fit:
-    model: StabilityModel
-    tables: Mapping[str, pd.DataFrame]
-    """The tables moments, draws, errors and scores, and if asked for, trainings and learning."""
-    notices: tuple[Text, ...]
+NOT_FIRST = Text(
+    'The reference group "{reference}" is not the most stable: it ranks {rank}. Check that it '
+    "is a suitable reference, and that each degraded value lies on the worse side of it.",
+    "参照组“{reference}”并非最稳定的组，排名第 {rank}。"
+    "请确认它适合作为参照，且各退化值位于较差的一侧。",
+)
+DRIFTED = Text(
+    "This survey's reference quadrats lie far from the saved reference in: {indicators}. "
+    "Check that the units and field methods are the same.",
+    "本次调查的参照样方在以下指标上与保存的参照值相差很大：{indicators}。请确认单位和测定方法一致。",
+)
+SCATTER = Text(
+    "These indicators measure mostly scatter, as their degraded value lies within two SDs of the "
+    "reference: {indicators}. Consider leaving them out.",
+    "以下指标的退化值与参照值相差不足两个标准差，主要反映随机波动：{indicators}。可考虑不使用。",
+)
+DEPARTURES = Text(
+    "Quadrats that the published training scores over half a grade from the formula that it was "
+    "trained on: {n:,}. The hybrid training has no such error.",
+    "有 {n:,} 个样方的原文训练评分与其所学的差距公式相差超过半级。混合训练没有这种误差。",
+)
+UNSCORED = Text(
+    "Quadrats that have no score, as over half of their indicators are missing: {n:,}.",
+    "有 {n:,} 个样方缺失指标超过一半，未评分。",
+)
+UNMEASURED = Text(
+    "Some groups have no value at all of: {indicators}. Their scores use fewer indicators "
+    "than those of the reference.",
+    "部分组完全缺少以下指标：{indicators}。这些组的评分所依据的指标较少。",
+)
+UNTESTED = Text(
+    "Groups with fewer than two scored quadrats are left out of the tests: {groups}.",
+    "以下各组已评分的样方不足两个，未参与检验：{groups}。",
+)
+SMALL = Text(
+    "The smallest groups have so few quadrats that the tests can miss even a complete "
+    "separation. A shared letter does not show that they are alike.",
+    "最小的几个组样方过少，即使评分完全分离，检验也可能不显著。字母相同并不说明各组相同。",
+)
 
 
 @dataclass(frozen=True)
@@ -60,84 +95,8 @@ class Scores:
     notices: tuple[Text, ...]
 
 
-def fit_model(
-    survey: pd.DataFrame,
-    *,
-    indicators: Sequence[SurveyIndicator],
-    reference: str,
-    training: Training = "hybrid",
-    compare_trainings: bool = False,
-    seed: int = 0,
-    own_scores: pd.Series | None = None,
-) -> Fit:
-    """Bootstrap, draw, label and train. The model keeps the best network of the uniform samples.
-
-    `survey` has `id`, `group` and a column for each indicator. `own_scores`, on the same index,
-    holds the user's judgement of some quadrats, from 1 (stable) to 5.
-    """
-    check_survey(
-        survey,
-        indicators=indicators,
-        reference=reference,
-        own_scores=own_scores,
-        training=training,
-        seed=seed,
-    )
-    values, groups = values_of(survey, indicators), groups_of(survey)
-    means, sds = zip(*map(observed_moments, values[groups == reference].T), strict=True)
-    shortfall_scale = ShortfallScale(indicators, means)
-    members = _members(groups, values, shortfall_scale.labels(values))
-
-    generator = np.random.default_rng(seed)
-    names = [indicator.name for indicator in indicators]
-    moments = bootstrap({group: values[rows] for group, rows in members.items()}, names, generator)
-    draws = {kind: draw_samples(moments, indicators, kind, generator) for kind in DISTRIBUTIONS}
-    other: Training = "published" if training == "hybrid" else "hybrid"
-    found = {"moments": moments, "draws": tables.draws_table(draws, shortfall_scale)}
-    notices: list[Text] = []
-    learnt_from = 0
-    # The matrices are small: threads would only slow them, and change the last digits.
-    with threadpool_limits(1):
-        candidates = [
-            candidate
-            for way in ([training, other] if compare_trainings else [training])
-            for kind, (_, samples) in draws.items()
-            for candidate in train_candidates(
-                samples, shortfall_scale, training=way, distribution=kind, seed=seed
-            )
-        ]
-        if own_scores is not None:
-            examples = Examples.of(
-                shortfall_scale.filled_shortfalls(values), numbers_in(own_scores)
-            )
-            found["learning"], notices = cross_validate(candidates[0].network, examples, seed=seed)
-            candidates = [_adapted(candidate, examples) for candidate in candidates]
-            learnt_from = len(examples.scores)
-
-    kept = next(candidate for candidate in candidates if candidate.chosen)
-    model = StabilityModel(
-        reference=reference,
-        training=training,
-        seed=int(seed),
-        learnt_from=learnt_from,
-        indicators=tuple(indicators),
-        reference_means=means,
-        reference_sds=sds,
-        network=kept.network,
-    )
-    scores = [
-        replace(model, training=c.training, network=c.network).score(values) for c in candidates
-    ]
-    found["errors"] = errors_table(candidates)
-    found["scores"] = tables.scores_table(survey["id"], groups, candidates, scores)
-    if compare_trainings:
-        found["trainings"] = tables.trainings_table(members, candidates, scores)
-    return Fit(model, found, (*training_notices(kept), *notices))
-
-
 def score_survey(survey: pd.DataFrame, model: StabilityModel) -> Scores:
     """Score each quadrat and compare the groups. Reference quadrats are not needed."""
-    check_quadrats(survey, model.indicators)
     values, groups = values_of(survey, model.indicators), groups_of(survey)
     scores = model.score(values)
     frame = pd.DataFrame(
@@ -148,37 +107,36 @@ def score_survey(survey: pd.DataFrame, model: StabilityModel) -> Scores:
         },
         index=survey.index,
     )
-    members = _members(groups, values, scores)
+    members = group_rows(groups, values, scores)
     summary, tests = compare_groups({group: scores[rows] for group, rows in members.items()})
     by_group = {group: values[members[group]] for group in summary["group"]}
-    found = {
-        "groups": summary,
-        "tests": tests,
-        "shortfalls": tables.shortfalls_table(survey["id"], groups, values, model),
-        "group_shortfalls": tables.group_shortfalls_table(by_group, model),
-        "reference": tables.reference_table(model),
+    found = {"groups": summary, "tests": tests} | _tables(survey, values, by_group, model)
+    remarks = _remarks(values, scores, model)
+    return Scores(frame, found, remarks, tuple(_notices(by_group, summary, remarks, model)))
+
+
+def _tables(
+    survey: pd.DataFrame, values: Floats, members: dict[str, Floats], model: StabilityModel
+) -> dict[str, pd.DataFrame]:
+    """A missing value has no shortfall here, although it was filled for the score."""
+    scale, names = model.shortfall_scale, pd.DataFrame({"indicator": model.names})
+    quadrats = pd.DataFrame({"id": survey["id"].to_numpy(), "group": groups_of(survey)})
+    means = [
+        (group, name, observed_moments(column)[0])
+        for group, own in members.items()
+        for name, column in zip(model.names, scale.shortfalls(own).T, strict=True)
+    ]
+    return {
+        "shortfalls": quadrats.merge(names, how="cross").assign(
+            value=values.ravel(), shortfall=scale.shortfalls(values).ravel()
+        ),
+        "group_shortfalls": pd.DataFrame(means, columns=["group", "indicator", "shortfall"]),
+        "reference": names.assign(
+            reference=model.reference_means,
+            degraded=[float(each.degraded) for each in model.indicators],
+            two_sided=[each.two_sided for each in model.indicators],
+        ),
     }
-    remarks = quadrat_remarks(values, scores, model)
-    return Scores(frame, found, remarks, tuple(survey_notices(by_group, summary, remarks, model)))
-
-
-def _members(groups: np.ndarray, values: Floats, scores: Floats) -> dict[str, Ints]:
-    """Return each group's rows, the most stable group first. Names and row order have no effect."""
-    members = {group: np.flatnonzero(groups == group) for group in sorted(set(groups))}
-
-    def standing(group: str) -> list[float]:
-        rows = members[group]
-        moments = [observed_moments(column) for column in (scores[rows], *values[rows].T)]
-        return [*np.nan_to_num(np.ravel(moments), nan=np.inf), len(rows)]
-
-    return {group: members[group] for group in sorted(members, key=standing)}
-
-
-def _adapted(candidate: Candidate, examples: Examples) -> Candidate:
-    if candidate.training != "hybrid":
-        return candidate
-    network = adapt(candidate.network, examples.shortfalls, examples.scores)
-    return replace(candidate, network=network)
 
 
 def _weakest(values: Floats, scores: Floats, model: StabilityModel) -> np.ndarray:
@@ -186,3 +144,53 @@ def _weakest(values: Floats, scores: Floats, model: StabilityModel) -> np.ndarra
     distances = np.nan_to_num(model.shortfall_scale.distances(values), nan=0)
     named = ~np.isnan(scores) & (distances.max(axis=1) > LEAST_SHORTFALL)
     return np.array([*model.names, None], object)[np.where(named, distances.argmax(axis=1), -1)]
+
+
+def _remarks(values: Floats, scores: Floats, model: StabilityModel) -> Remarks:
+    scored = scorable(values)
+    remarks = {NO_SCORE: ~scored}
+    for indicator, column in zip(model.indicators, values.T, strict=True):
+        remark = FILLED.format(indicator=indicator.label)
+        remarks[remark] = remarks.get(remark, False) | (scored & np.isnan(column))
+    if model.training == "published":
+        remarks[DEPARTS] = np.abs(scores - model.shortfall_scale.labels(values)) > MOST_DEPARTURE
+    return {remark: rows for remark, rows in remarks.items() if rows.any()}
+
+
+def _notices(
+    members: dict[str, Floats], groups: pd.DataFrame, remarks: Remarks, model: StabilityModel
+) -> Iterator[Text]:
+    """Give the most serious first. `members` has each group's values, and `groups` is a table."""
+
+    def labels(wanted: Bools) -> Text:
+        return series(model.indicators[place].label for place in np.flatnonzero(wanted))
+
+    spans = np.abs(model.shortfall_scale.spans)
+    if model.reference in members:
+        means = np.array([observed_moments(column)[0] for column in members[model.reference].T])
+        if (drifted := np.abs(means - model.reference_means) > MOST_DRIFT * spans).any():
+            yield DRIFTED.format(indicators=labels(drifted))
+        rank = groups.set_index("group")["rank"].fillna(1)[model.reference]
+        if rank > 1:
+            yield NOT_FIRST.format(reference=model.reference, rank=rank)
+    if (noisy := spans < LEAST_CONTRAST * np.array(model.reference_sds)).any():
+        yield SCATTER.format(indicators=labels(noisy))
+    for remark, notice in (DEPARTS, DEPARTURES), (NO_SCORE, UNSCORED):
+        if remark in remarks:
+            yield notice.format(n=remarks[remark].sum())
+    absent = [np.isnan(values).all(axis=0) for values in members.values() if scorable(values).any()]
+    if np.any(absent):
+        yield UNMEASURED.format(indicators=labels(np.any(absent, axis=0)))
+    tested = groups["n"] >= FEWEST_TO_TEST
+    if not tested.all():
+        yield UNTESTED.format(groups=listing(groups["group"][~tested]))
+    if _too_small(sorted(groups["n"][tested])):
+        yield SMALL
+
+
+def _too_small(sizes: list[int]) -> bool:
+    """Whether the two smallest groups would fail Holm's strictest step even with no overlap."""
+    if len(sizes) < 2:
+        return False
+    _, p = kruskal_wallis(np.split(np.arange(sizes[0] + sizes[1], dtype=float), [sizes[0]]))
+    return p * len(sizes) * (len(sizes) - 1) / 2 > LEVEL

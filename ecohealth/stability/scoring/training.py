@@ -1,15 +1,32 @@
-"""Trains the fuzzy networks on Monte Carlo samples and on the user's scores, and picks the best."""
+"""Fits the stability model of Fu and Li (2023): trains fuzzy networks, and keeps the best."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from ecohealth.ann.fuzzy import FuzzyNetwork, adapt, train_hybrid
 from ecohealth.ann.measures import Errors, measure_errors
-from ecohealth.arrays import Floats
-from ecohealth.stability.scoring.indicators import ShortfallScale, as_score, formula
-from ecohealth.stability.scoring.model import Training, network_inputs
+from ecohealth.arrays import Floats, Ints
+from ecohealth.stability.scoring.groups import group_rows
+from ecohealth.stability.scoring.indicators import (
+    ShortfallScale,
+    SurveyIndicator,
+    as_score,
+    formula,
+    groups_of,
+    numbers_in,
+    values_of,
+)
+from ecohealth.stability.scoring.model import StabilityModel, Training, network_inputs
+from ecohealth.stability.scoring.sampling import (
+    DISTRIBUTIONS,
+    bootstrap,
+    draw_samples,
+    observed_moments,
+)
 from ecohealth.vocabulary.text import Text
 
 TRAINING_SAMPLES = 350
@@ -52,19 +69,86 @@ class Candidate:
     """Whether it is the best of its training and distribution."""
 
 
-def train_candidates(
-    samples: Floats,
-    shortfall_scale: ShortfallScale,
+@dataclass(frozen=True)
+class Fit:
+    model: StabilityModel
+    tables: Mapping[str, pd.DataFrame]
+    """The tables moments, draws, errors and scores, and if asked for, trainings and learning."""
+    notices: tuple[Text, ...]
+
+
+def fit_model(
+    survey: pd.DataFrame,
     *,
-    training: Training,
-    distribution: str,
-    seed: int,
+    indicators: Sequence[SurveyIndicator],
+    reference: str,
+    training: Training = "hybrid",
+    compare_trainings: bool = False,
+    seed: int = 0,
+    own_scores: pd.Series | None = None,
+) -> Fit:
+    """Bootstrap, draw, label and train. The model keeps the best network of the uniform samples.
+
+    `survey` has `id`, `group` and a column for each indicator. `own_scores`, on the same index,
+    holds the user's judgement of some quadrats, from 1 (stable) to 5. Call `check_survey` first.
+    """
+    values, groups = values_of(survey, indicators), groups_of(survey)
+    means, sds = zip(*map(observed_moments, values[groups == reference].T), strict=True)
+    scale = ShortfallScale(indicators, means)
+    members = group_rows(groups, values, scale.labels(values))
+
+    generator = np.random.default_rng(seed)
+    names = [indicator.name for indicator in indicators]
+    moments = bootstrap({group: values[rows] for group, rows in members.items()}, names, generator)
+    draws = {kind: draw_samples(moments, indicators, kind, generator) for kind in DISTRIBUTIONS}
+    other: Training = "published" if training == "hybrid" else "hybrid"
+    found = {"moments": moments, "draws": _draws_table(draws, scale)}
+    notices: list[Text] = []
+    learnt_from = 0
+    # The matrices are small: threads would only slow them, and change the last digits.
+    with threadpool_limits(1):
+        candidates = [
+            candidate
+            for way in ([training, other] if compare_trainings else [training])
+            for kind, (_, samples) in draws.items()
+            for candidate in _train(samples, scale, way, kind, seed)
+        ]
+        if own_scores is not None:
+            inputs, given = _examples(scale.filled_shortfalls(values), own_scores)
+            network, learnt_from = candidates[0].network, len(given)
+            found["learning"], notices = _cross_validate(network, inputs, given, seed=seed)
+            for place, each in enumerate(candidates):
+                if each.training == "hybrid":
+                    candidates[place] = replace(each, network=adapt(each.network, inputs, given))
+
+    kept = next(candidate for candidate in candidates if candidate.chosen)
+    model = StabilityModel(
+        reference=reference,
+        training=training,
+        seed=int(seed),
+        learnt_from=learnt_from,
+        indicators=tuple(indicators),
+        reference_means=means,
+        reference_sds=sds,
+        network=kept.network,
+    )
+    scores = [
+        replace(model, training=c.training, network=c.network).score(values) for c in candidates
+    ]
+    found |= _network_tables(survey, candidates, scores)
+    if compare_trainings:
+        found["trainings"] = _trainings_table(members, candidates, scores)
+    if training == "published" and kept.errors.nsce < LEAST_NSCE:
+        notices.insert(0, LOOSE.format(nsce=kept.errors.nsce))
+    return Fit(model, found, tuple(notices))
+
+
+def _train(
+    samples: Floats, scale: ShortfallScale, training: Training, distribution: str, seed: int
 ) -> list[Candidate]:
     """Train one network for `hybrid`, or one for each number of epochs for `published`."""
-    inputs, tested = np.split(
-        network_inputs(samples, shortfall_scale, training), [TRAINING_SAMPLES]
-    )
-    labels, expected = np.split(shortfall_scale.labels(samples), [TRAINING_SAMPLES])
+    inputs, tested = np.split(network_inputs(samples, scale, training), [TRAINING_SAMPLES])
+    labels, expected = np.split(scale.labels(samples), [TRAINING_SAMPLES])
     if training == "hybrid":
         # The anchors fix the slope of an indicator in which no sample falls short.
         size = inputs.shape[1]
@@ -100,47 +184,64 @@ def best_of(errors: list[Errors]) -> int:
     return int(np.lexsort((table["rmse"], ranks))[0])
 
 
-def training_notices(kept: Candidate) -> list[Text]:
-    loose = kept.training == "published" and kept.errors.nsce < LEAST_NSCE
-    return [LOOSE.format(nsce=kept.errors.nsce)] if loose else []
+def _draws_table(
+    draws: Mapping[str, tuple[np.ndarray, Floats]], scale: ShortfallScale
+) -> pd.DataFrame:
+    """`draws` holds each distribution's groups and samples."""
+    names = [indicator.name for indicator in scale.indicators]
+    parts = [
+        pd.DataFrame(
+            {"distribution": distribution, "sample": np.arange(len(groups)) + 1, "group": groups}
+            | dict(zip(names, samples.T, strict=True))
+            | {"label": scale.labels(samples)}
+        )
+        for distribution, (groups, samples) in draws.items()
+    ]
+    return pd.concat(parts, ignore_index=True)
 
 
-def describe_candidates(candidates: list[Candidate]) -> pd.DataFrame:
-    """Return the columns that identify the networks."""
+def _network_tables(
+    survey: pd.DataFrame, candidates: list[Candidate], scores: Sequence[Floats]
+) -> dict[str, pd.DataFrame]:
+    """Each network's errors, and its score for every quadrat."""
+    networks = pd.DataFrame(
+        [(each.training, each.distribution, each.epochs) for each in candidates],
+        columns=["training", "distribution", "epochs"],
+    ).astype({"epochs": "Int64"})
+    errors = pd.DataFrame(asdict(each.errors) | {"chosen": each.chosen} for each in candidates)
+    quadrats = pd.DataFrame({"id": survey["id"].to_numpy(), "group": groups_of(survey)})
+    return {
+        "errors": networks.join(errors[["nsce", "mape", "rmse", "mae", "chosen"]]),
+        "scores": quadrats.merge(networks, how="cross").assign(score=np.transpose(scores).ravel()),
+    }
+
+
+def _trainings_table(
+    members: Mapping[str, Ints], candidates: list[Candidate], scores: Sequence[Floats]
+) -> pd.DataFrame:
+    """Each group's mean score by the network that each training would keep."""
+    means = {
+        candidate.training: [observed_moments(scored[rows])[0] for rows in members.values()]
+        for candidate, scored in zip(candidates, scores, strict=True)
+        if candidate.chosen and candidate.distribution == DISTRIBUTIONS[0]
+    }
     return pd.DataFrame(
-        {
-            "training": [each.training for each in candidates],
-            "distribution": [each.distribution for each in candidates],
-            "epochs": pd.array([each.epochs for each in candidates], dtype="Int64"),
-        }
+        {"group": list(members), "hybrid": means["hybrid"], "published": means["published"]}
     )
 
 
-def errors_table(candidates: list[Candidate]) -> pd.DataFrame:
-    errors = pd.DataFrame(asdict(each.errors) for each in candidates)
-    table = describe_candidates(candidates).join(errors[["nsce", "mape", "rmse", "mae"]])
-    return table.assign(chosen=[each.chosen for each in candidates])
+def _examples(shortfalls: Floats, scores: pd.Series) -> tuple[Floats, Floats]:
+    """Keep the complete rows, sorted by their numbers so that the input order has no effect."""
+    rows = np.column_stack([shortfalls, numbers_in(scores)])
+    rows = rows[~np.isnan(rows).any(axis=1)]
+    rows = rows[np.lexsort(rows.T)]
+    return rows[:, :-1], rows[:, -1]
 
 
-@dataclass(frozen=True)
-class Examples:
-    shortfalls: Floats
-    scores: Floats
-
-    @classmethod
-    def of(cls, shortfalls: Floats, scores: Floats) -> "Examples":
-        """Keep the complete rows, sorted by their numbers so that the input order has no effect."""
-        rows = np.column_stack([shortfalls, scores])
-        rows = rows[~np.isnan(rows).any(axis=1)]
-        rows = rows[np.lexsort(rows.T)]
-        return cls(rows[:, :-1], rows[:, -1])
-
-
-def cross_validate(
-    network: FuzzyNetwork, examples: Examples, *, seed: int
+def _cross_validate(
+    network: FuzzyNetwork, shortfalls: Floats, scores: Floats, *, seed: int
 ) -> tuple[pd.DataFrame, list[Text]]:
-    """Return the table `learning` and its notices. `network` has not yet seen the examples."""
-    shortfalls, scores = examples.shortfalls, examples.scores
+    """Return the table `learning` and its notices. `network` has not yet seen the scores."""
     folds = np.random.default_rng(seed).permutation(len(scores)) % FOLDS
     predicted = np.empty(len(scores))
     for fold in range(FOLDS):
@@ -152,7 +253,6 @@ def cross_validate(
     if learnt.rmse >= plain.rmse:
         notices.append(NO_GAIN)
     notices.append(LEARNT.format(n=len(scores), network=learnt.rmse, formula=plain.rmse))
-    table = pd.DataFrame(
-        {"method": ["network", "formula"], "n": len(scores), "rmse": [learnt.rmse, plain.rmse]}
-    )
+    rmses = [learnt.rmse, plain.rmse]
+    table = pd.DataFrame({"method": ["network", "formula"], "n": len(scores), "rmse": rmses})
     return table, notices
