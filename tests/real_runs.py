@@ -12,8 +12,9 @@ from tempfile import TemporaryDirectory
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import rasterio.transform
 import shapely
-from made_up_rasters import blocks, patchy, write
+from made_up_rasters import CORNER, UTM, blocks, patchy, write
 
 import ecohealth
 from ecohealth.model.systems import EIGHT
@@ -119,18 +120,25 @@ def health(shapes, *, years=YEARS, gap=True, drivers=False, **keys):
     return from_table(shapes, indicator_table(shapes, years, gap=gap), **keys)
 
 
-def with_indices(shapes, indices, *, columns=None, **keys):
+def with_positions(shapes, years, positions, *, columns=None, **keys):
+    """A run on indicators of equal weight, whose values are their positions from 0 to 5.
+
+    `positions` and the table's other `columns` have the rows of one year after those of another.
+    """
+    table = _rows(shapes, years).assign(**positions, **columns or {})
+    indicators = {name: {"drop": True} for name in EIGHT.names}
+    indicators |= {name: {"group": "vigour", "knots": [0, 1, 2, 3, 4, 5]} for name in positions}
+    indicators |= keys.pop("indicators", {})
+    return from_table(shapes, table, indicators=indicators, **keys)
+
+
+def with_indices(shapes, indices, **keys):
     """A run whose indices are given by year, as in `{2020: [0.5, 4.4996, nan, 5.5]}`.
 
     Its one indicator is `level`, whose position is its value: the index minus 0.5.
-    `columns` adds columns to the table, with the rows of one year after those of another.
     """
     levels = np.concatenate(list(indices.values())) - 0.5
-    table = _rows(shapes, list(indices)).assign(level=levels, **columns or {})
-    indicators = {name: {"drop": True} for name in EIGHT.names}
-    indicators["level"] = {"group": "vigour", "knots": [0, 1, 2, 3, 4, 5]}
-    indicators |= keys.pop("indicators", {})
-    return from_table(shapes, table, indicators=indicators, **keys)
+    return with_positions(shapes, list(indices), {"level": levels}, **keys)
 
 
 @cache
@@ -145,13 +153,13 @@ def _rasters():
     return folder
 
 
+def _rasters_of(year):
+    return {name: Path(_rasters().name, f"{name}_{year}.tif") for name in ("landuse", "ndvi")}
+
+
 def from_rasters(*, years=YEARS, **keys):
     """A habitat run on 12 square units, u0 to u11, of 20 × 20 cells each."""
-    folder = _rasters().name
-    rasters = {
-        year: {"landuse": f"{folder}/landuse_{year}.tif", "ndvi": f"{folder}/ndvi_{year}.tif"}
-        for year in years
-    }
+    rasters = {year: _rasters_of(year) for year in years}
     units = {"path": blocks(4, 3, 20), "id": "code"}
     return run({"legend": "clcd", "units": units, "years": rasters} | keys)
 
@@ -191,3 +199,16 @@ def survey(*, located=True, table=None, quadrats=None, **keys):
     }
     site = {"kind": "stability", "quadrats": section | (quadrats or {}), "indicators": indicators}
     return run(site | keys)
+
+
+def survey_on_rasters(*, quadrats=None, **keys):
+    """The same survey, with the landscape around each quadrat measured too."""
+    row, column = np.divmod(np.arange(40), 10)
+    x, y = rasterio.transform.xy(CORNER, 10 + 12 * row, 8 + 7 * column)
+    return survey(
+        table=quadrat_table().assign(lon=x, lat=y),
+        quadrats={"crs": UTM} | (quadrats or {}),
+        legend="clcd",
+        rasters=_rasters_of(2020),
+        **keys,
+    )

@@ -1,59 +1,17 @@
 """The report in a real browser. Any console message or network request fails a test."""
 
-import shutil
-from dataclasses import replace
-
 import geopandas as gpd
 import pandas as pd
-import pytest
 import shapely
-from ecohealth.output.folder import write_results
-from made_up_results import AWKWARD, grid, health, prefectures, stability
+from real_runs import AWKWARD, from_table, grid, health, indicator_table, prefectures, survey
+from written_files import read_csv, table_on
 
-from ecohealth.model.palette import CLUSTER_COLOURS, NO_DATA_COLOUR, grade_colours
+from ecohealth.model.palette import CLUSTER_COLOURS, NO_DATA_COLOUR, WORST_TO_BEST
 from ecohealth.output.report.page import write_report
-
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
-COLOURS = grade_colours("health")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-    if not (program := next(filter(None, map(shutil.which, BROWSERS)), None)):
-        pytest.skip("no Chromium is on the path")
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a report, or a run's, and returns the page."""
-    page, faults = browser.new_page(viewport={"width": 1280, "height": 900}), []
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error.stack))
-    page.on(
-        "request", lambda request: request.is_navigation_request() or faults.append(request.url)
-    )
-
-    def opened(run):
-        write_report(run, tmp_path / "report.html")
-        page.goto((tmp_path / "report.html").as_uri())
-        page.wait_for_selector("body.ready", timeout=120_000)
-        return page
-
-    yield opened
-    page.close()
-    assert faults == []
-
-
-def table(page, selector):
-    rows = "rows => rows.map(row => [...row.cells].map(cell => cell.textContent.trim()))"
-    return page.eval_on_selector_all(f"{selector} tr", rows)
 
 
 def results(page):
-    headings, *rows = table(page, "#results-table")
+    headings, *rows = table_on(page, "#results-table")
     return pd.DataFrame(rows, columns=headings)
 
 
@@ -77,29 +35,30 @@ def chosen(page):
     return page.text_content("#panel h3")
 
 
-def test_switching_clicking_and_sorting_give_the_numbers_of_results_csv(show, tmp_path):
-    run = health(prefectures(), relative=True)
-    write_results(run, tmp_path / "out", map_formats=())
-    csv = pd.read_csv(tmp_path / "out/results.csv").set_index(["year", "name"])
-    page = show(run)
-    assert (tmp_path / "out/report.html").read_bytes() == (tmp_path / "report.html").read_bytes()
+def test_switching_clicking_and_sorting_give_the_numbers_of_results_csv(show, written):
+    folder = written(health(prefectures()))
+    csv, page = read_csv(folder).set_index(["year", "name"]), show(folder)
+    positions, firmness = (
+        read_csv(folder, name).query("id == '0532300'") for name in ("positions", "firmness")
+    )
     assert "relative" in page.text_content("#legend-note")
     for year in (2010, 2000):
         page.click(f"#explore button:text-is('{year}')")
         page.click("#marks")  # The middle of Yunnan lies in Chuxiong.
         unit = csv.loc[year, "Chuxiong"]
         assert chosen(page) == "Chuxiong"
-        assert colour_at(page, near_centre(page)) == COLOURS[unit["grade"]]
+        assert colour_at(page, near_centre(page)) == WORST_TO_BEST[int(unit["grade"]) - 1]
         assert f"Health index: {unit['index']:.3f}" in page.text_content("#facts")
-        position = run.tables["positions"].query("id == '0532300' and year == @year").iloc[0]
+        position = positions.query("year == @year").iloc[0]
         ndvi = [f"{unit['ndvi']:.3f}", f"{position['position']:.2f}", f"{position['obstacle']:.0%}"]
-        assert table(page, "#why")[1] == ["NDVI", *ndvi]
+        assert table_on(page, "#why")[1] == ["NDVI", *ndvi]
         counts = csv.loc[year, "grade"].value_counts().reindex(range(1, 6), fill_value=0)
         assert page.locator("#legend small").all_inner_texts()[:5] == [f"({n})" for n in counts]
     history = csv.xs("Chuxiong", level="name")["index"]
-    assert [row[2] for row in table(page, "#history")] == [f"{index:.3f}" for index in history]
-    assert table(page, "#history")[2][3].startswith(f"−{history[2010] - history[2020]:.3f}, led by")
-    firm = run.tables["firmness"].query("id == '0532300' and year == 2000").iloc[0]
+    assert [row[2] for row in table_on(page, "#history")] == [f"{index:.3f}" for index in history]
+    change = f"{history[2020] - history[2010]:+.3f}".replace("-", "−")
+    assert table_on(page, "#history")[2][3].startswith(f"{change}, led by")
+    firm = firmness.query("year == 2000").iloc[0]
     assert f"{firm['grade_kept']:.1%} of trials" in page.text_content("#firm")
     assert f"from {firm['rank_low']:.0f} to {firm['rank_high']:.0f}" in page.text_content("#firm")
 
@@ -118,8 +77,9 @@ def test_switching_clicking_and_sorting_give_the_numbers_of_results_csv(show, tm
         assert shown[heading].tolist() == texts.tolist()
 
 
-def test_tables_filter_turn_pages_and_choose_units(show):
-    page = show(health(prefectures()))
+def test_tables_filter_turn_pages_and_choose_units(show, written):
+    folder = written(health(prefectures()))
+    page = show(folder)
     page.check("#allYears")
     page.click("#results-table button:text-is('Next')")
     assert page.text_content("#results-table .pager span") == "Rows 21–40 of 48"
@@ -127,15 +87,18 @@ def test_tables_filter_turn_pages_and_choose_units(show):
     assert results(page)[["Name", "Grade"]].to_numpy().tolist() == [["Diqing", "No grade"]]
     page.press("#results-table .link", "Enter")
     assert (chosen(page), page.text_content("#map-title")) == ("Diqing", "Grade · 2000")
-    assert "Too little of it is covered" in page.text_content("#panel")
+    assert read_csv(folder)["note"][15] in page.text_content("#panel")
     page.click("summary:has-text('Spatial autocorrelation')")
     page.wait_for_selector("[data-table=moran] td")
-    assert table(page, "[data-table=moran]")[1] == ["2000", "16", "0.310", "2.40", "0.0200"]
+    moran = read_csv(folder, "moran").iloc[0]
+    numbers = [f"{moran['moran_i']:.3f}", f"{moran['z']:.2f}", f"{moran['p']:.4f}"]
+    expected = ["2000", "15", *(number.replace("-", "−") for number in numbers)]
+    assert table_on(page, "[data-table=moran]")[1] == expected
 
 
-def test_the_map_follows_keys_zoom_and_drag_and_draws_every_layer(show):
+def test_the_map_follows_keys_zoom_and_drag_and_draws_every_layer(show, written):
     run = health(grid(3))
-    page, last = show(run), run.units[-9:].set_index("id")
+    page, last = show(written(run)), run.units[-9:].set_index("id")
     page.click("#marks")
     for key, cell in [("ArrowUp", "c1r2"), ("ArrowRight", "c2r2"), ("ArrowRight", "c2r2")]:
         page.keyboard.press(key)
@@ -164,11 +127,12 @@ def test_the_map_follows_keys_zoom_and_drag_and_draws_every_layer(show):
     assert chosen(page) == "c1r2"
 
 
-def test_a_hole_an_enclave_and_a_unit_without_a_shape(show):
+def test_a_hole_an_enclave_and_a_unit_without_a_shape(show, written):
     outer, hole = shapely.box(0, 0, 90, 90), shapely.box(30, 30, 60, 60)
     shapes = [shapely.box(40, 40, 50, 50), outer - hole, None, shapely.box(5, 40, 15, 50)]
     names = ["enclave", "ring", "nowhere", "overlap"]
-    page = show(health(gpd.GeoDataFrame({"id": names}, geometry=shapes), years=[2020]))
+    units = gpd.GeoDataFrame({"id": names, "name": names}, geometry=shapes, crs=3857)
+    page = show(written(health(units, gap=False)))
     for across, name in [(0, "enclave"), (0.3, "ring"), (-0.36, "overlap")]:
         page.click("#marks", position=near_centre(page, across))
         assert chosen(page) == name
@@ -177,11 +141,15 @@ def test_a_hole_an_enclave_and_a_unit_without_a_shape(show):
     assert chosen(page) == "nowhere"
 
 
-def test_names_stay_text_and_a_misfit_is_said_first(show):
-    run = health(prefectures(awkward=True), name=AWKWARD[1], source="<!--<script>", language="zh")
-    page = show(replace(run, run={"standard_fits": False}))
+def test_names_stay_text_and_a_misfit_is_said_first(show, written):
+    shapes = prefectures(awkward=True)
+    desert = indicator_table(shapes).assign(ndvi=0.1).filter(regex="^(?!share_)")
+    keys = {"name": AWKWARD[1], "source": "<!--<script>", "language": "zh"}
+    run = from_table(shapes, desert, grading={"standard": "yunnan"}, **keys)
+    page = show(written(run))
     assert page.text_content("h1") == AWKWARD[1]
-    assert page.text_content("main > :first-child").endswith("第一条提示。")
+    assert page.text_content("main > :first-child").endswith(run.notices[0])
+    assert run.notices[0].startswith("云南标准不适用于本区域")
     assert set(AWKWARD) < set(results(page)["名称"])
     page.click("#results-table .link:has-text('onerror')")
     assert chosen(page) == AWKWARD[1]
@@ -189,27 +157,27 @@ def test_names_stay_text_and_a_misfit_is_said_first(show):
     assert "default-src 'none'" in page.get_attribute("meta[http-equiv]", "content")
 
 
-def test_a_run_without_shapes_or_years_has_no_map_and_no_switch(show):
+def test_a_run_without_shapes_or_years_has_no_map_and_no_switch(show, written):
     run = health(prefectures().drop(columns="geometry"), years=[None])
-    page = show(run)
+    page = show(written(run))
     assert page.locator("canvas, .switch:visible, #warning").count() == 0
     page.click("#worst .link")
     assert chosen(page) == run.units.loc[run.units["index"].idxmin(), "name"]
-    assert len(table(page, "#why")) == 1 + 8
+    assert len(table_on(page, "#why")) == 1 + 8
 
 
-def test_a_quadrat_shows_its_shortfalls(show):
-    run = stability()
-    page = show(run)
+def test_a_quadrat_shows_its_shortfalls(show, written):
+    run = survey()
+    page = show(written(run))
     page.click("#marks", position=near_centre(page, -0.4, 0.335))  # The south-west corner.
     assert chosen(page) == "Q00"
     shortfalls = run.tables["shortfalls"]["shortfall"][:3]
-    assert [row[2] for row in table(page, "#why")[1:]] == [f"{one:.0%}" for one in shortfalls]
+    assert [row[2] for row in table_on(page, "#why")[1:]] == [f"{one:.0%}" for one in shortfalls]
     assert results(page)["Stability score"][0] == f"{run.units['score'].min():.2f}"
 
 
-def test_it_fits_a_phone_and_prints_every_row_and_year(show):
-    page = show(health(grid(6), name="A" * 60))
+def test_it_fits_a_phone_and_prints_every_row_and_year(show, written):
+    page = show(written(health(grid(6), name="A" * 60)))
     page.set_viewport_size({"width": 360, "height": 700})
     page.click("#results-table .link")
     page.check("#allColumns")
@@ -220,8 +188,10 @@ def test_it_fits_a_phone_and_prints_every_row_and_year(show):
 
 
 def test_a_hundred_thousand_cells_in_three_years_stay_small_and_usable(show, tmp_path):
-    run = health(grid(317))
-    page = show(run)
+    run = health(grid(317), spatial={"draws": 19})
+    # Only the report is written, because the other files would take most of the time.
+    write_report(run._views().report(), tmp_path / "report.html")
+    page = show(tmp_path)
     assert (tmp_path / "report.html").stat().st_size < 25e6
     page.click("#marks")
     index = run.units.query("id == 'c158r158' and year == 2020")["index"].item()
