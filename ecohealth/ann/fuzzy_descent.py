@@ -18,6 +18,9 @@ RATE = 0.2
 FIRST_WIDTH = 0.05
 LEAST_WIDTH = 0.01
 
+# The centres, widths and consequents.
+Rules = tuple[Floats, Floats, Floats]
+
 
 def train_by_descent(
     inputs: Floats, targets: Floats, *, epochs: Sequence[int], seed: int
@@ -38,47 +41,28 @@ def train_by_descent(
     targets, rate = np.array(targets, float), RATE / terms.shape[1]
     networks = []
     for more in np.diff([0, *epochs]):
-        _descend(terms, targets, centres, widths, consequents, rate, more)
+        _descend(terms, targets, (centres, widths, consequents), rate, more)
         slopes = consequents[1:].T / spans
-        networks.append(
-            FuzzyNetwork.of(
-                lowest + centres.T * spans,
-                widths.T * spans**2,
-                np.column_stack([consequents[0] - (slopes * lowest).sum(axis=1), slopes]),
-            )
-        )
+        unscaled = np.column_stack([consequents[0] - (slopes * lowest).sum(axis=1), slopes])
+        networks.append(FuzzyNetwork.of(lowest + centres.T * spans, widths.T * spans**2, unscaled))
     return networks
 
 
 @kernel
-def _descend(
-    terms: Floats,
-    targets: Floats,
-    centres: Floats,
-    widths: Floats,
-    consequents: Floats,
-    rate: float,
-    epochs: int,
-) -> None:
+def _descend(terms: Floats, targets: Floats, rules: Rules, rate: float, epochs: int) -> None:
     shares, answers = np.empty(RULES), np.empty(RULES)
     for _ in range(epochs):
         for sample in range(len(terms)):
             row = terms[sample]
-            output = _forward(row, centres, widths, consequents, shares, answers)
+            output = _forward(row, rules, shares, answers)
             step = rate * (output - targets[sample])
-            _backward(row, centres, widths, consequents, shares, answers, output, step)
+            _backward(row, rules, shares, answers, output, step)
 
 
 @inner
-def _forward(
-    row: Floats,
-    centres: Floats,
-    widths: Floats,
-    consequents: Floats,
-    shares: Floats,
-    answers: Floats,
-) -> float:
+def _forward(row: Floats, rules: Rules, shares: Floats, answers: Floats) -> float:
     """Return the output. Store the firing strengths in `shares`, the consequents in `answers`."""
+    centres, widths, consequents = rules
     for rule in range(RULES):
         shares[rule], answers[rule] = 0.0, consequents[0, rule]
     for j in range(len(centres)):
@@ -100,16 +84,10 @@ def _forward(
 
 @inner
 def _backward(
-    row: Floats,
-    centres: Floats,
-    widths: Floats,
-    consequents: Floats,
-    shares: Floats,
-    answers: Floats,
-    output: float,
-    step: float,
+    row: Floats, rules: Rules, shares: Floats, answers: Floats, output: float, step: float
 ) -> None:
     """Move each parameter by −step times the output's derivative with respect to it."""
+    centres, widths, consequents = rules
     for rule in range(RULES):
         consequents[0, rule] -= step * shares[rule]
     for j in range(len(centres)):

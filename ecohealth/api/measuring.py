@@ -18,12 +18,11 @@ from ecohealth.landscape.metrics import find_metrics, metrics_table, products_ne
 from ecohealth.model.period import unit_years, with_shapes
 from ecohealth.progress import tell
 from ecohealth.raster.grid import Grid
-from ecohealth.raster.landuse import open_landuse
 from ecohealth.raster.legends import LegendSource, load_legend
 from ecohealth.raster.mosaic import Mosaic
 from ecohealth.raster.source import RasterSource, as_raster_file
 from ecohealth.raster.virtual import ArrayRaster, wrap_array
-from ecohealth.scan.landuse import LandUse
+from ecohealth.scan.landuse import LandUse, open_landuse
 from ecohealth.scan.patches import scan_patches
 from ecohealth.scan.strips import overlay_units
 from ecohealth.study.faults import one_of

@@ -97,6 +97,6 @@ def _grid(rasters: YearRasters) -> dict[str, object]:
         "height": grid.height,
         "cell_size_m": rasters.landuse.overlay.cell_size_m,
         "warped_tiles": [
-            Path(one.tile.address).name for one in rasters.raster.placed if one.warped
+            Path(str(one.tile.location)).name for one in rasters.raster.placed if one.warped
         ],
     }

@@ -33,7 +33,7 @@ from ecohealth.limits import UNIT_YEARS
 from ecohealth.model.indicators import Indicator
 from ecohealth.model.measurement_settings import MeasurementSettings, check_comparable
 from ecohealth.model.period import unit_years
-from ecohealth.raster.landuse import open_landuse
+from ecohealth.scan.landuse import open_landuse
 from ecohealth.study.faults import attempt
 from ecohealth.study.inputs import (
     Inputs,

@@ -20,8 +20,7 @@ from ecohealth.health.units import AssessedUnits
 from ecohealth.model.indicators import BUILT_IN
 from ecohealth.model.period import Comparison, Period, Rows, rows_by_year
 from ecohealth.raster.preview import Preview
-from ecohealth.scan.means import Pair
-from ecohealth.scan.surfaces import PairedMeans, UnitMeans, means_over_time
+from ecohealth.scan.surfaces import Pair, PairedMeans, UnitMeans, means_over_time
 from ecohealth.study.quantities import Quantity, scan_needs
 from ecohealth.study.year_rasters import YearRasters, YearScan
 from ecohealth.vocabulary.text import Remarks

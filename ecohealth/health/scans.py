@@ -14,10 +14,9 @@ import shapely
 from ecohealth.arrays import Bools, Floats
 from ecohealth.health.units import AssessedUnits
 from ecohealth.scan.landuse import LandUse
-from ecohealth.scan.means import Pair
 from ecohealth.scan.product import Product
 from ecohealth.scan.strips import overlay_units
-from ecohealth.scan.surfaces import PairedMeans, Surface, UnitMeans, means_over_time
+from ecohealth.scan.surfaces import Pair, PairedMeans, Surface, UnitMeans, means_over_time
 from ecohealth.scan.thumbnail import touch_outer_nodata
 from ecohealth.study.measurement_rules import MeasurementRules
 from ecohealth.study.year_rasters import YearRasters, YearScan

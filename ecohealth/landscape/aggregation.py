@@ -4,13 +4,13 @@ import numpy as np
 
 from ecohealth.arrays import Floats
 from ecohealth.landscape.levels import Classes, Landscapes, Level, entropy_terms, like_sides
-from ecohealth.landscape.registry import BOTH, CLASS, LANDSCAPE, PERCENT, metric
+from ecohealth.landscape.registry import PERCENT, metric
 from ecohealth.scan.inner_cells import InnerCells
 from ecohealth.scan.sums import least_perimeter
 from ecohealth.vocabulary.text import Text
 
 
-@metric("CONTAG", LANDSCAPE, Text("Contagion", "蔓延度"), PERCENT)
+@metric("CONTAG", Landscapes, Text("Contagion", "蔓延度"), PERCENT)
 def contagion(units: Landscapes) -> Floats:
     """How much the classes form large, continuous areas.
 
@@ -41,7 +41,7 @@ def contagion(units: Landscapes) -> Floats:
     return 100 * (1 - entropy / (2 * np.log(units.richness)))
 
 
-@metric("PLADJ", BOTH, Text("Percentage of like adjacencies", "相似邻接比例"), PERCENT)
+@metric("PLADJ", Level, Text("Percentage of like adjacencies", "相似邻接比例"), PERCENT)
 def like_adjacencies(level: Level) -> Floats:
     """The percentage of cell sides that face a cell of the same class.
 
@@ -69,7 +69,7 @@ def like_adjacencies(level: Level) -> Floats:
     return 100 * like_sides(level) / (4 * level["cells"])
 
 
-@metric("IJI", CLASS, Text("Interspersion and juxtaposition", "散布与并列指数"), PERCENT)
+@metric("IJI", Classes, Text("Interspersion and juxtaposition", "散布与并列指数"), PERCENT)
 def class_interspersion(classes: Classes) -> Floats:
     """How evenly a class's edge is shared among the other classes.
 
@@ -98,7 +98,7 @@ def class_interspersion(classes: Classes) -> Floats:
     return np.where((richness >= 3) & (edge > 0), 100 * entropy / np.log(richness - 1), np.nan)
 
 
-@metric("IJI", LANDSCAPE)
+@metric("IJI", Landscapes)
 def landscape_interspersion(units: Landscapes) -> Floats:
     """How evenly a unit's edge is shared among all pairs of classes.
 
@@ -125,7 +125,7 @@ def landscape_interspersion(units: Landscapes) -> Floats:
     return np.where((m >= 3) & (edge > 0), 100 * entropy / np.log(m * (m - 1) / 2), np.nan)
 
 
-@metric("AI", CLASS, Text("Aggregation index", "聚集度指数"), PERCENT)
+@metric("AI", Classes, Text("Aggregation index", "聚集度指数"), PERCENT)
 def class_aggregation(classes: Classes) -> Floats:
     """The sides that a class's cells share, as a percentage of the most that they could share.
 
@@ -152,7 +152,7 @@ def class_aggregation(classes: Classes) -> Floats:
     return 100 * like_sides(classes) / (4 * classes["cells"] - least_perimeter(classes["cells"]))
 
 
-@metric("AI", LANDSCAPE)
+@metric("AI", Landscapes)
 def landscape_aggregation(units: Landscapes) -> Floats:
     """The area-weighted mean of the classes' aggregation indices.
 
@@ -177,7 +177,7 @@ def landscape_aggregation(units: Landscapes) -> Floats:
     return units.total(units.classes.share * np.nan_to_num(class_aggregation(units.classes)))
 
 
-@metric("CLUMPY", CLASS, Text("Clumpiness", "丛生度指数"))
+@metric("CLUMPY", Classes, Text("Clumpiness", "丛生度指数"))
 def clumpiness(classes: Classes) -> Floats:
     """How much more aggregated a class is than it would be in a random pattern.
 
@@ -209,7 +209,7 @@ def clumpiness(classes: Classes) -> Floats:
 
 @metric(
     "NLSI",
-    CLASS,
+    Classes,
     Text("Normalised landscape shape index", "标准化景观形状指数"),
     needs=[InnerCells()],
 )
@@ -252,7 +252,7 @@ def normalised_shape_index(classes: Classes) -> Floats:
     return np.where((cells < whole) & (most > least), np.minimum(unbounded, 1), np.nan)
 
 
-@metric("COHESION", BOTH, Text("Patch cohesion", "斑块凝聚度"), PERCENT)
+@metric("COHESION", Level, Text("Patch cohesion", "斑块凝聚度"), PERCENT)
 def cohesion(level: Level) -> Floats:
     """How well the cells are physically connected.
 

@@ -1,25 +1,14 @@
 """Metrics of area, edge and subdivision."""
 
 from ecohealth.arrays import Floats
-from ecohealth.landscape.levels import Classes, Landscapes, Level
-from ecohealth.landscape.registry import (
-    BOTH,
-    CLASS,
-    HECTARE_M2,
-    HECTARES,
-    LANDSCAPE,
-    METRES,
-    METRES_PER_HA,
-    PER_100_HA,
-    PERCENT,
-    metric,
-)
+from ecohealth.landscape.levels import HECTARE_M2, Classes, Landscapes, Level
+from ecohealth.landscape.registry import HECTARES, METRES_PER_HA, PER_100_HA, PERCENT, metric
 from ecohealth.scan.sums import least_perimeter
 from ecohealth.vocabulary.text import Text
 
 
-@metric("CA", CLASS, Text("Class area", "斑块类型面积"), HECTARES, absent=0)
-@metric("TA", LANDSCAPE, Text("Total area", "景观总面积"), HECTARES)
+@metric("CA", Classes, Text("Class area", "斑块类型面积"), HECTARES, absent=0)
+@metric("TA", Landscapes, Text("Total area", "景观总面积"), HECTARES)
 def area_ha(level: Level) -> Floats:
     """The area of a class (CA), or of the whole unit (TA).
 
@@ -46,7 +35,7 @@ def area_ha(level: Level) -> Floats:
     return level["area"] / HECTARE_M2
 
 
-@metric("PLAND", CLASS, Text("Percentage of landscape", "斑块类型面积比例"), PERCENT, absent=0)
+@metric("PLAND", Classes, Text("Percentage of landscape", "斑块类型面积比例"), PERCENT, absent=0)
 def percentage_of_landscape(classes: Classes) -> Floats:
     """The percentage of the unit's area that a class covers.
 
@@ -70,7 +59,7 @@ def percentage_of_landscape(classes: Classes) -> Floats:
     return 100 * classes.share
 
 
-@metric("NP", BOTH, Text("Number of patches", "斑块数"), absent=0)
+@metric("NP", Level, Text("Number of patches", "斑块数"), absent=0)
 def number_of_patches(level: Level) -> Floats:
     """The number of patches. A patch is a connected group of cells of one class.
 
@@ -96,7 +85,7 @@ def number_of_patches(level: Level) -> Floats:
     return level["patches"]
 
 
-@metric("PD", BOTH, Text("Patch density", "斑块密度"), PER_100_HA, absent=0)
+@metric("PD", Level, Text("Patch density", "斑块密度"), PER_100_HA, absent=0)
 def patch_density(level: Level) -> Floats:
     """The number of patches per 100 ha of the unit.
 
@@ -122,7 +111,7 @@ def patch_density(level: Level) -> Floats:
     return level["patches"] / level.whole("area") * 100 * HECTARE_M2
 
 
-@metric("LPI", BOTH, Text("Largest patch index", "最大斑块指数"), PERCENT, absent=0)
+@metric("LPI", Level, Text("Largest patch index", "最大斑块指数"), PERCENT, absent=0)
 def largest_patch_index(level: Level) -> Floats:
     """The percentage of the unit's area that the largest patch covers.
 
@@ -148,7 +137,7 @@ def largest_patch_index(level: Level) -> Floats:
     return 100 * level["largest"] / level.whole("area")
 
 
-@metric("TE", BOTH, Text("Total edge", "边缘总长度"), METRES, absent=0)
+@metric("TE", Level, Text("Total edge", "边缘总长度"), Text("m", "米"), absent=0)
 def total_edge(level: Level) -> Floats:
     """The length of the edges between different classes.
 
@@ -176,7 +165,7 @@ def total_edge(level: Level) -> Floats:
     return level.edge("length")
 
 
-@metric("ED", BOTH, Text("Edge density", "边缘密度"), METRES_PER_HA, absent=0)
+@metric("ED", Level, Text("Edge density", "边缘密度"), METRES_PER_HA, absent=0)
 def edge_density(level: Level) -> Floats:
     """The length of edge per hectare of the unit.
 
@@ -201,7 +190,7 @@ def edge_density(level: Level) -> Floats:
     return level.edge("length") / level.whole("area") * HECTARE_M2
 
 
-@metric("LSI", CLASS, Text("Landscape shape index", "景观形状指数"))
+@metric("LSI", Classes, Text("Landscape shape index", "景观形状指数"))
 def class_shape_index(classes: Classes) -> Floats:
     """A class's perimeter, divided by the shortest perimeter that its cells could have.
 
@@ -227,7 +216,7 @@ def class_shape_index(classes: Classes) -> Floats:
     return classes["sides"] / least_perimeter(classes["cells"])
 
 
-@metric("LSI", LANDSCAPE)
+@metric("LSI", Landscapes)
 def landscape_shape_index(units: Landscapes) -> Floats:
     """A unit's edges and outline, divided by the shortest outline that its cells could have.
 
@@ -252,7 +241,7 @@ def landscape_shape_index(units: Landscapes) -> Floats:
     return (units.edge("sides") + units.outer_sides) / least_perimeter(units["cells"])
 
 
-@metric("DIVISION", BOTH, Text("Landscape division index", "景观分割指数"))
+@metric("DIVISION", Level, Text("Landscape division index", "景观分割指数"))
 def division(level: Level) -> Floats:
     """The probability that two random places in the unit are not in the same patch.
 
@@ -278,7 +267,7 @@ def division(level: Level) -> Floats:
     return 1 - level["area_squared"] / level.whole("area") ** 2
 
 
-@metric("MESH", BOTH, Text("Effective mesh size", "有效网格面积"), HECTARES, absent=0)
+@metric("MESH", Level, Text("Effective mesh size", "有效网格面积"), HECTARES, absent=0)
 def effective_mesh_size(level: Level) -> Floats:
     """The size of equal patches that would give the same DIVISION.
 
@@ -304,7 +293,7 @@ def effective_mesh_size(level: Level) -> Floats:
     return level["area_squared"] / level.whole("area") / HECTARE_M2
 
 
-@metric("SPLIT", BOTH, Text("Splitting index", "分离度指数"))
+@metric("SPLIT", Level, Text("Splitting index", "分离度指数"))
 def splitting_index(level: Level) -> Floats:
     """The number of equal patches that would give the same DIVISION.
 

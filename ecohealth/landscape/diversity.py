@@ -3,12 +3,12 @@
 import numpy as np
 
 from ecohealth.arrays import Floats
-from ecohealth.landscape.levels import Landscapes, entropy_terms
-from ecohealth.landscape.registry import HECTARE_M2, LANDSCAPE, PER_100_HA, metric
+from ecohealth.landscape.levels import HECTARE_M2, Landscapes, entropy_terms
+from ecohealth.landscape.registry import PER_100_HA, metric
 from ecohealth.vocabulary.text import Text
 
 
-@metric("PR", LANDSCAPE, Text("Patch richness", "斑块丰富度"))
+@metric("PR", Landscapes, Text("Patch richness", "斑块丰富度"))
 def richness(units: Landscapes) -> Floats:
     """The number of classes in the unit.
 
@@ -31,7 +31,7 @@ def richness(units: Landscapes) -> Floats:
     return units.richness
 
 
-@metric("PRD", LANDSCAPE, Text("Patch richness density", "斑块丰富度密度"), PER_100_HA)
+@metric("PRD", Landscapes, Text("Patch richness density", "斑块丰富度密度"), PER_100_HA)
 def richness_density(units: Landscapes) -> Floats:
     """The number of classes per 100 ha of the unit.
 
@@ -54,7 +54,7 @@ def richness_density(units: Landscapes) -> Floats:
     return units.richness / units["area"] * 100 * HECTARE_M2
 
 
-@metric("SHDI", LANDSCAPE, Text("Shannon diversity", "香农多样性指数"))
+@metric("SHDI", Landscapes, Text("Shannon diversity", "香农多样性指数"))
 def shannon_diversity(units: Landscapes) -> Floats:
     """Diversity that rises with the number of classes and with the evenness of their areas.
 
@@ -77,7 +77,7 @@ def shannon_diversity(units: Landscapes) -> Floats:
     return units.total(entropy_terms(units.classes.share))
 
 
-@metric("SHEI", LANDSCAPE, Text("Shannon evenness", "香农均匀度指数"))
+@metric("SHEI", Landscapes, Text("Shannon evenness", "香农均匀度指数"))
 def shannon_evenness(units: Landscapes) -> Floats:
     """Shannon diversity, divided by its maximum for the same number of classes.
 
@@ -101,7 +101,7 @@ def shannon_evenness(units: Landscapes) -> Floats:
     return _evenness(units, shannon_diversity(units), np.log(units.richness))
 
 
-@metric("SIDI", LANDSCAPE, Text("Simpson diversity", "辛普森多样性指数"))
+@metric("SIDI", Landscapes, Text("Simpson diversity", "辛普森多样性指数"))
 def simpson_diversity(units: Landscapes) -> Floats:
     """The probability that two random places in the unit have different classes.
 
@@ -124,7 +124,7 @@ def simpson_diversity(units: Landscapes) -> Floats:
     return 1 - units.total(units.classes.share**2)
 
 
-@metric("SIEI", LANDSCAPE, Text("Simpson evenness", "辛普森均匀度指数"))
+@metric("SIEI", Landscapes, Text("Simpson evenness", "辛普森均匀度指数"))
 def simpson_evenness(units: Landscapes) -> Floats:
     """Simpson diversity, divided by its maximum for the same number of classes.
 
@@ -148,7 +148,7 @@ def simpson_evenness(units: Landscapes) -> Floats:
     return _evenness(units, simpson_diversity(units), 1 - 1 / units.richness)
 
 
-@metric("MSIDI", LANDSCAPE, Text("Modified Simpson diversity", "修正辛普森多样性指数"))
+@metric("MSIDI", Landscapes, Text("Modified Simpson diversity", "修正辛普森多样性指数"))
 def modified_simpson_diversity(units: Landscapes) -> Floats:
     """Simpson diversity on a logarithmic scale.
 
@@ -171,7 +171,7 @@ def modified_simpson_diversity(units: Landscapes) -> Floats:
     return -np.log(units.total(units.classes.share**2))
 
 
-@metric("MSIEI", LANDSCAPE, Text("Modified Simpson evenness", "修正辛普森均匀度指数"))
+@metric("MSIEI", Landscapes, Text("Modified Simpson evenness", "修正辛普森均匀度指数"))
 def modified_simpson_evenness(units: Landscapes) -> Floats:
     """Modified Simpson diversity, divided by its maximum for the same number of classes.
 

@@ -8,6 +8,8 @@ import numpy as np
 from ecohealth.arrays import Floats, Ints
 from ecohealth.scan.sums import Sums, total_into
 
+HECTARE_M2 = 10_000
+
 
 @dataclass(frozen=True)
 class Landscapes:

@@ -7,8 +7,8 @@ from functools import wraps
 import numpy as np
 
 from ecohealth.arrays import Floats
-from ecohealth.landscape.levels import Level
-from ecohealth.landscape.registry import BOTH, HECTARE_M2, HECTARES, METRES_PER_HA, PERCENT, metric
+from ecohealth.landscape.levels import HECTARE_M2, Level
+from ecohealth.landscape.registry import HECTARES, METRES_PER_HA, PERCENT, metric
 from ecohealth.vocabulary.text import NOTHING, Text
 
 FEWEST_PATCHES_FOR_PAFRAC = 10
@@ -53,7 +53,7 @@ def statistics(name: str, label: Text, unit: Text = NOTHING) -> Callable[[Measur
         for suffix, (statistic, words) in STATISTICS.items():
             formula = wraps(measure)(lambda level, of=statistic: of(measure(level)))
             own_unit = PERCENT if suffix == "CV" else unit
-            metric(f"{name}_{suffix}", BOTH, words.format(of=label), own_unit)(formula)
+            metric(f"{name}_{suffix}", Level, words.format(of=label), own_unit)(formula)
         return measure
 
     return declare
@@ -190,7 +190,7 @@ def perimeter_area_ratio(level: Level) -> PatchMeasure:
     return PatchMeasure(level, "para", "perimeter", HECTARE_M2)
 
 
-@metric("PAFRAC", BOTH, Text("Perimeter–area fractal dimension", "周长面积分维数"))
+@metric("PAFRAC", Level, Text("Perimeter–area fractal dimension", "周长面积分维数"))
 def perimeter_area_dimension(level: Level) -> Floats:
     """How fast the patches' perimeter grows with their area.
 

@@ -6,20 +6,19 @@ formula, its symbols, and paragraphs that begin with "Range:", "Source:" and "Ex
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from types import UnionType
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 
 from ecohealth.arrays import Floats
-from ecohealth.landscape.levels import Classes, Landscapes, Level
+from ecohealth.landscape.levels import Level
 from ecohealth.scan.product import Product
 from ecohealth.vocabulary.text import NOTHING, Text, verbatim
 
 Formula = TypeVar("Formula", bound=Callable[[Any], Floats])
 
-BOTH, CLASS, LANDSCAPE = (Classes, Landscapes), (Classes,), (Landscapes,)
-HECTARE_M2 = 10_000
-HECTARES, METRES, PERCENT = Text("ha", "公顷"), Text("m", "米"), verbatim("%")
+HECTARES, PERCENT = Text("ha", "公顷"), verbatim("%")
 PER_100_HA, METRES_PER_HA = Text("per 100 ha", "个/百公顷"), Text("m/ha", "米/公顷")
 
 
@@ -46,20 +45,22 @@ DECLARED: dict[str, Metric] = {}
 
 def metric(
     name: str,
-    levels: tuple[type[Level], ...],
+    level: type[Level] | UnionType,
     label: Text = NOTHING,
     unit: Text = NOTHING,
     *,
     absent: float = np.nan,
     needs: Iterable[Product[Any, Any]] = (),
 ) -> Callable[[Formula], Formula]:
-    """Declare a formula. A second formula, for the metric's other level, needs no label.
+    """Declare a formula for `Classes`, for `Landscapes`, or for both (`Level`).
 
+    A second formula, for the metric's other level, needs no label.
     Give `absent=0` if the metric is an amount, such as area, so that an absent class has none.
     """
 
     def declare(formula: Formula) -> Formula:
         declared = DECLARED.setdefault(name, Metric(name, label, unit, {}, absent))
+        levels = [level] if isinstance(level, type) else get_args(level)
         declared.formulas.update(dict.fromkeys(levels, formula))
         declared.needs.extend(needs)
         return formula

@@ -4,7 +4,7 @@ Years come only from the header: a time axis, a band name or a tag. The file nam
 """
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
 
@@ -55,10 +55,9 @@ def choose_band(
     dataset: DatasetReader, location: Location, source: RasterFile, year: int | None, role: Role
 ) -> tuple[int, Years]:
     """Return the band's number, and its years if the file states any."""
-    name = str(location)
     if source.band is not None and source.band not in dataset.indexes:
         raise InputError(
-            f"{name} has no band {source.band}. Give a number from 1 to {dataset.count} as "
+            f"{location} has no band {source.band}. Give a number from 1 to {dataset.count} as "
             f"{role.key('band')}."
         )
     single = single_coordinates(dataset, location.file)
@@ -78,8 +77,8 @@ def choose_band(
         band = int(source.band)
         if years[band] and of_year and year not in years[band] and not on_purpose:
             raise InputError(
-                f"{name}: band {band} is for {format_years(years[band])}, and band {of_year[0]} "
-                f"is for {year}. Give {role.key('band', of_year[0])}."
+                f"{location}: band {band} is for {format_years(years[band])}, and band "
+                f"{of_year[0]} is for {year}. Give {role.key('band', of_year[0])}."
             )
     elif len(of_year) == 1:
         band = of_year[0]
@@ -87,30 +86,23 @@ def choose_band(
         (band,) = years
         if years[band] and not on_purpose:
             raise InputError(
-                f"{name}: its band name, time axis or tags say that it is for "
+                f"{location}: its band name, time axis or tags say that it is for "
                 f"{format_years(years[band])}, not {year}. Name a raster for {year}. To use this "
                 f"one anyway, give {role.key('band', band)}."
             )
     else:
         labels = {n: names[n - 1] or format_years(years[n]) for n in of_year or years}
-        raise InputError(_band_needed(name, labels, year, any(years.values()), of_year, role))
+        bands = listing((f"{n} ({label})" if label else n for n, label in labels.items()), most=15)
+        counted = f"{len(labels)} bands for {year}" if of_year else f"{len(labels)} bands"
+        raise InputError(f"{location} has {counted}: {bands}. {_remedy(years, year, role)}")
     return band, years[band]
 
 
-def _band_needed(
-    name: str,
-    labels: Mapping[int, str],
-    year: int | None,
-    has_dates: bool,
-    of_year: Collection[int],
-    role: Role,
-) -> str:
-    bands = listing((f"{n} ({label})" if label else n for n, label in labels.items()), most=15)
-    counted = f"{len(labels)} bands for {year}" if of_year else f"{len(labels)} bands"
-    message = f"{name} has {counted}: {bands}."
-    if year and has_dates and not of_year:
-        message += f" None is for {year}."
-    message += f" Choose with {role.key('band')}."
+def _remedy(years: Mapping[int, Years], year: int | None, role: Role) -> str:
+    """Say how to choose among several bands."""
+    has_dates, message = any(years.values()), f"Choose with {role.key('band')}."
+    if year and has_dates and not any(year in own for own in years.values()):
+        message = f"None is for {year}. {message}"
     if has_dates and not year and role.option_prefix:
         message += " Or give the year (`year`, or --year)."
     if role == LAND_USE and not has_dates:

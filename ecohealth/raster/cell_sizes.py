@@ -1,6 +1,6 @@
 """The size of a raster's cells on the ground."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyproj
@@ -13,9 +13,7 @@ from ecohealth.raster.grid import Grid
 from ecohealth.vector.crs import area_scale
 
 # A row's cell area, cell height, and cell width along its upper and its lower edge, in metres.
-ROW_SIZE = np.dtype(
-    [("area", "f8"), ("height", "f8"), ("upper", "f8"), ("lower", "f8")], align=True
-)
+ROW_SIZE = np.dtype([(name, "f8") for name in ("area", "height", "upper", "lower")], align=True)
 # Projections whose rows are parallels, and whose cells shrink or stretch toward the poles.
 CYLINDRICAL = ("merc", "webmerc", "eqc", "cea", "mill")
 # Up to this distortion of area, cells keep their nominal size, as in FRAGSTATS.
@@ -24,8 +22,7 @@ NOMINAL_WITHIN = 0.01
 NODES = 129
 
 
-@dataclass(frozen=True)
-class CellSizes:
+class CellSizes(NamedTuple):
     """The true sizes of the cells of one raster."""
 
     rows: np.ndarray
@@ -45,10 +42,8 @@ def measure_cells(grid: Grid, centroids: Floats) -> CellSizes:
     unit_m = crs.axis_info[0].unit_conversion_factor
     a, b, _, d, e, _ = grid.transform[:6]
     width, height = np.hypot(a, d) * unit_m, np.hypot(b, e) * unit_m
-    nominal = np.array(
-        (abs(grid.transform.determinant) * unit_m**2, height, width, width), ROW_SIZE
-    )
-    rows = np.full(grid.height, nominal)
+    area = abs(grid.transform.determinant) * unit_m**2
+    rows = np.full(grid.height, np.array((area, height, width, width), ROW_SIZE))
     if is_true_to_scale(grid):
         return CellSizes(rows, stretch)
     stretch = area_scale(crs, *grid.to_map(*centroids.T).T).astype(float) ** -0.5

@@ -6,10 +6,9 @@ import numpy as np
 
 from ecohealth.arrays import Floats
 from ecohealth.errors import InputError
-from ecohealth.raster.fills import FILLS, LARGEST
 from ecohealth.raster.mosaic import Mosaic, open_mosaic
 from ecohealth.raster.source import ADDED, NDVI, RasterFile, Role
-from ecohealth.raster.tile import QUANTILES, Tile
+from ecohealth.raster.tile import FILLS, LARGEST, QUANTILES, Range, Tile
 
 MODIS_NDVI_FILL = -3000
 # Stored numbers that may be fills or NDVI. The last is GIMMS's fill.
@@ -31,24 +30,22 @@ class Continuous:
     raster: Mosaic
     scale: float
     offset: float
-    valid: tuple[float, float]
+    valid: Range
     """The range of valid values, after scaling."""
     role: Role = ADDED
     is_ndvi: bool = False
-    zero_may_be_fill: bool = False
 
     def check(self, sample: Floats, *, is_typical: bool = True) -> None:
         """Refuse a raster whose sample shows a wrong scale or an undeclared fill value."""
         if self.is_ndvi:
             self._check_scale(sample)
-        if self.zero_may_be_fill and is_typical:
-            self._check_zeros(sample)
+            if is_typical and not self.raster.declares_nodata:
+                self._check_zeros(sample)
 
     @property
-    def stored_range(self) -> tuple[float, float]:
-        low, high = np.sort((np.array(self.valid) - self.offset) / self.scale).clip(
-            -LARGEST, LARGEST
-        )
+    def stored_range(self) -> Range:
+        ends = (np.array(self.valid) - self.offset) / self.scale
+        low, high = np.sort(ends).clip(-LARGEST, LARGEST)
         # A scale tag in single precision must not put 10,000 out of range.
         return low - abs(low) * 1e-7, high + abs(high) * 1e-7
 
@@ -97,11 +94,7 @@ class Continuous:
 
 
 def open_continuous(
-    source: RasterFile,
-    *,
-    year: int | None = None,
-    valid: tuple[float, float] | None = None,
-    role: Role = ADDED,
+    source: RasterFile, *, year: int | None = None, valid: Range | None = None, role: Role = ADDED
 ) -> Continuous:
     raster = open_mosaic(
         source, year=year, blanks=FILLS, role=role, sampled=True, most_shared=MOST_SHARED
@@ -129,9 +122,8 @@ def open_continuous(
 
 
 def open_ndvi(source: RasterFile, *, year: int | None = None, role: Role = NDVI) -> Continuous:
-    ndvi = open_continuous(source, year=year, valid=(-1, 1), role=role)
+    ndvi = replace(open_continuous(source, year=year, valid=(-1, 1), role=role), is_ndvi=True)
     tiles = ndvi.raster.tiles
-    ndvi = replace(ndvi, is_ndvi=True, zero_may_be_fill=not ndvi.raster.declares_nodata)
     if source.scale is None and tiles[0].scale > 1:
         ndvi = replace(ndvi, scale=1 / tiles[0].scale)  # MOD13's tag is a divisor.
     if ndvi.scale == 1 and any(tile.dtype.kind != "f" for tile in tiles):
@@ -188,6 +180,6 @@ def _refuse_two_scales(some: list[Tile], others: list[Tile]) -> None:
     if some and others:
         usual = [np.median(tile.quantiles) for tile in (some[0], others[0])]
         raise InputError(
-            f"{some[0].address} holds numbers such as {usual[0]:,.5g} and {others[0].address} such "
-            f"as {usual[1]:,.5g}, so no one scale fits both. Export all tiles with one scale."
+            f"{some[0].location} holds numbers such as {usual[0]:,.5g} and {others[0].location} "
+            f"such as {usual[1]:,.5g}, so no one scale fits both. Export all tiles with one scale."
         )

@@ -1,7 +1,7 @@
 """A raster's grid of cells, and the common grid on which several rasters are combined."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,7 +57,7 @@ class Grid:
     @property
     def ring(self) -> Floats:
         """The four corners' x and y, in order around the grid."""
-        return self.to_map(*self._corners.T)
+        return self.to_map([0, self.width, self.width, 0], [0, 0, self.height, self.height])
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:
@@ -117,10 +117,6 @@ class Grid:
         limits.RASTER_COLUMNS.enforce(self.width, source)
         limits.RASTER_ROWS.enforce(self.height, source)
 
-    @property
-    def _corners(self) -> np.ndarray:
-        return np.array([[0, 0], [self.width, 0], [self.width, self.height], [0, self.height]])
-
 
 def _apply(transform: Any, xs: ArrayLike, ys: ArrayLike) -> Floats:
     return np.stack(transform @ np.broadcast_arrays(xs, ys), axis=-1)
@@ -133,7 +129,7 @@ def within(part: Window, outer: Window) -> Window:
     )
 
 
-def extent(bounds: tuple[float, float, float, float]) -> str:
+def extent(bounds: Iterable[float]) -> str:
     left, bottom, right, top = bounds
     return f"x {left:,.7g} to {right:,.7g}, y {bottom:,.7g} to {top:,.7g}"
 
@@ -155,7 +151,7 @@ def group_aligned(grids: Sequence[Grid]) -> list[list[int]]:
     return groups
 
 
-def common_grid(grids: Sequence[Grid], names: Sequence[str]) -> tuple[Grid, list[Window]]:
+def common_grid(grids: Sequence[Grid], names: Sequence[object]) -> tuple[Grid, list[Window]]:
     """The finest grid, widened to hold them all, and the window of each in it.
 
     Among equally fine grids, the one that most rasters share is chosen, and then the first.

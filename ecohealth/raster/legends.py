@@ -17,8 +17,14 @@ from ecohealth.vocabulary.terms import LAND_CLASSES
 
 BUILT_IN = tomllib.loads(Path(__file__).with_name("legends.toml").read_text("utf-8"))
 NODATA = "nodata"
+# No class code is larger than this, but the fill values of many programs are.
+LARGEST_CODE = 2**31 - 2
+# This is added to a code that the legend lacks, so that it cannot be mistaken for a class.
+UNLISTED = 2**40
 
 LegendSource = PathText | Mapping[str, Sequence[int] | int]
+# The class of each stored code. With None, each code is its own class.
+Numbering = Mapping[int, int] | None
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,34 @@
-"""Finds a raster's tiles in folders and zips, and opens each with GDAL."""
+"""Finds a raster's tiles in folders and zips, and opens each with GDAL.
 
+If GDAL cannot open a file where it lies, it gets a temporary link or copy. These last as long as
+the process, since GDAL opens sidecars and a VRT's sources only when it needs them. Each process
+makes its own, so a cluster's workers do not need a shared temporary folder.
+"""
+
+import atexit
+import os
 import re
+import shutil
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import accumulate
 from pathlib import Path, PurePosixPath
+from tempfile import mkdtemp
+from threading import Lock
 
 import rasterio
 import rasterio.shutil
+from rasterio._err import CPLE_BaseError
+from rasterio.errors import RasterioError
 from rasterio.io import DatasetReader, MemoryFile
 
-from ecohealth.archives import zip_names
+from ecohealth.archives import unpack, zip_names
 from ecohealth.errors import InputError
-from ecohealth.raster.aliases import unpacked_copy, utf8_alias
 from ecohealth.raster.source import RasterFile, expand
-from ecohealth.tables.paths import legible, reading_of
+from ecohealth.tables.paths import UNDECODED, legible, reading_of
 
 # GDAL lists the folder each time it opens a file. Above this size, it looks up sidecars by name.
 MOST_LISTED_FILES = 100
@@ -29,6 +42,13 @@ SIDECAR_ENDINGS = (
     *(".xls", ".xlsx", ".doc", ".docx", ".shp", ".shx", ".sbn", ".sbx", ".jpg", ".png", ".lock"),
     *(".db", ".ini", ".tfwx", ".tifw", ".wld", ".gif", ".htm", ".html", ".log", ".qix"),
 )
+
+
+_NOT_REACHED = re.compile("Permission denied|No such file or directory|Too many open files")
+
+Maker = Callable[[Path, Path], None]
+_made: dict[tuple[Maker, Path, int, int], Path] = {}
+_making = Lock()
 
 
 @dataclass(frozen=True)
@@ -91,6 +111,54 @@ def _with_utf8_header(name: str) -> DatasetReader:
     for part in sorted(re.findall("[^\0-\x7f]+", name), key=len, reverse=True):
         header = header.replace(part.encode(), part.encode("gb18030"))
     return rasterio.open(header.decode("gb18030", errors="replace"))
+
+
+@contextmanager
+def faults_of(name: object, path: Path | None = None) -> Iterator[None]:
+    """Turn GDAL's errors into InputError. `path` is the file or folder that it was reading."""
+    try:
+        yield
+    except (RasterioError, CPLE_BaseError, EOFError, UnicodeDecodeError) as error:
+        # GDAL reports an unknown format when it has no permission to read a header.
+        for part in _parts(path) if path else ():
+            check_readable(part)
+        cause = str(error.__cause__ or error).rstrip(".")
+        if _NOT_REACHED.search(cause):
+            raise InputError(
+                f"{name}: cannot read it, or a file that it names ({cause}). Check the paths and "
+                "your permission to read them."
+            ) from error
+        raise InputError(
+            f"{name}: the raster is incomplete, damaged or of an unknown format ({cause}). "
+            "Export or download it again."
+        ) from error
+
+
+def check_readable(file: Path) -> None:
+    """Report a locked file as locked. GDAL and the archive readers would call it damaged."""
+    with reading_of(file):
+        file.open("rb").close()
+
+
+def hdf4_refusal(name: object, stem: str) -> InputError:
+    return InputError(
+        f"{name}: HDF4 cannot be read. Convert it to GeoTIFF: in QGIS's OSGeo4W shell, `gdalinfo` "
+        "lists its layers, and `gdal_translate LAYER OUTPUT.tif` saves one. Of MOD13, save "
+        f"{stem}.NDVI.tif and {stem}.VI_Quality.tif. Or order GeoTIFFs from NASA's AppEEARS."
+    )
+
+
+def signature(path: Path) -> bytes:
+    """The first four bytes of a file, which tell its format."""
+    with reading_of(path), path.open("rb") as file:
+        return file.read(4)
+
+
+def _parts(path: Path) -> list[Path]:
+    """The files that may belong to a raster."""
+    with reading_of(path):
+        parts = path.iterdir() if path.is_dir() else [path, path.with_suffix(".hdr")]
+        return [part for part in parts if part.is_file()]
 
 
 def tile_locations(source: RasterFile) -> list[Location]:
@@ -160,3 +228,41 @@ def _is_sidecar(path: Path) -> bool:
 def _is_esri_grid(path: Path) -> bool:
     with reading_of(path):
         return path.is_dir() and any(file.name.lower() == "hdr.adf" for file in path.iterdir())
+
+
+def utf8_alias(path: Path) -> Path:
+    """The path itself, or a way to it through a link: rasterio takes only UTF-8."""
+    if not UNDECODED.search(str(path)):
+        return path
+    path = path.absolute()
+    if UNDECODED.search(path.name):
+        return _once(_link_each_file, path.parent) / _spelt(path.name)
+    return _once(os.symlink, path.parent) / path.name
+
+
+def unpacked_copy(archive: Path) -> Path:
+    """A folder that holds the archive's files."""
+    return _once(unpack, archive)
+
+
+def _once(make: Maker, source: Path) -> Path:
+    with _making, reading_of(source):
+        status = source.stat()
+        key = make, source, status.st_mtime_ns, status.st_size
+        if key not in _made:
+            folder = Path(mkdtemp(prefix="ecohealth-"))
+            atexit.register(shutil.rmtree, folder, ignore_errors=True)
+            make(source, folder / "files")
+            _made[key] = folder / "files"
+        return _made[key]
+
+
+def _link_each_file(folder: Path, alias: Path) -> None:
+    """All of them, so that sidecars are found."""
+    alias.mkdir()
+    for file in folder.iterdir():
+        (alias / _spelt(file.name)).symlink_to(file)
+
+
+def _spelt(name: str) -> str:
+    return UNDECODED.sub(lambda byte: chr(ord(byte[0]) - 0xDC00), name)

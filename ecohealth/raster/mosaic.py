@@ -16,11 +16,10 @@ from rasterio.windows import Window, intersect
 from ecohealth.arrays import Bools, Floats
 from ecohealth.errors import InputError, Problems
 from ecohealth.raster.bands import format_years
-from ecohealth.raster.fills import as_stored
 from ecohealth.raster.grid import Grid, common_grid, within
-from ecohealth.raster.location import tile_locations
+from ecohealth.raster.location import faults_of, tile_locations
 from ecohealth.raster.source import ADDED, RasterFile, Role
-from ecohealth.raster.tile import Tile, faults_of, inspect_tile
+from ecohealth.raster.tile import Tile, as_stored, inspect_tile
 from ecohealth.raster.warp import lookups
 
 MOST_FAULTY_TILES = 20
@@ -49,7 +48,7 @@ class Placed:
     warped: bool
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Mosaic:
     name: str
     grid: Grid
@@ -113,6 +112,8 @@ class Mosaic:
 
     def on(self, grid: Grid) -> "Mosaic":
         """The same raster on another grid, by nearest neighbour where the cells do not coincide."""
+        if grid == self.grid:
+            return self
         return _assemble(self.name, self.tiles, grid, self.blanks, self.given_nodata)
 
     def close(self) -> None:
@@ -203,7 +204,7 @@ def open_mosaic(
                 tiles.append(inspect_tile(location, source, role, year=year, sampled=sampled))
     problems.raise_any()
     _refuse_unlike(tiles, any_year=source.band is not None)
-    grid, _ = common_grid([tile.grid for tile in tiles], [tile.address for tile in tiles])
+    grid, _ = common_grid([tile.grid for tile in tiles], [tile.location for tile in tiles])
     given = [] if source.nodata is None else [source.nodata]
     dtypes = dict.fromkeys(tile.dtype for tile in tiles)
     stored = [one for dtype in dtypes for one in as_stored([*given, *blanks], dtype)]
@@ -223,9 +224,7 @@ def _assemble(
     if not blanks and (has_gaps or any(t.masked or t.valid or t.fills for t in tiles)):
         # No value is known to mean no data, so gaps are marked with NaN.
         dtype = np.result_type(dtype, np.float32)
-    return Mosaic(
-        name=name, grid=grid, placed=placed, dtype=dtype, blanks=blanks, given_nodata=given
-    )
+    return Mosaic(name, grid, placed, dtype, blanks, given)
 
 
 def _place(tile: Tile, grid: Grid) -> Placed | None:
@@ -254,14 +253,12 @@ def _refuse_unlike(tiles: Sequence[Tile], *, any_year: bool) -> None:
         elif (first.scale, first.offset) != (tile.scale, tile.offset):
             fault = "their scale and offset tags"
         elif tile.years and not tile.years & dated.years and not any_year:
-            fault, other = (
-                f"their dates ({format_years(dated.years)} and {format_years(tile.years)})",
-                dated,
-            )
+            fault = f"their dates ({format_years(dated.years)} and {format_years(tile.years)})"
+            other = dated
         else:
             continue
         raise InputError(
-            f"{other.address} and {tile.address} differ in {fault}, so they are not tiles of one "
+            f"{other.location} and {tile.location} differ in {fault}, so they are not tiles of one "
             "raster. Name the files of one product and one date, by a pattern or a list."
         )
 
@@ -282,9 +279,9 @@ def _refuse_stacked(mosaic: Mosaic, most_shared: float) -> None:
         if other := _conflicting_tile(mosaic, one, others, most_shared):
             fill = " Or, if a number such as 0 fills their empty parts, give it as `nodata`."
             raise InputError(
-                f"{one.tile.address} and {other.tile.address} cover the same ground with different "
-                "values, so they are two dates or two layers, not tiles. Name only one of them."
-                f"{'' if mosaic.declares_nodata else fill}"
+                f"{one.tile.location} and {other.tile.location} cover the same ground with "
+                "different values, so they are two dates or two layers, not tiles. Name only one "
+                f"of them.{'' if mosaic.declares_nodata else fill}"
             )
 
 

@@ -9,12 +9,10 @@ from pathlib import Path
 from rasterio.io import DatasetReader
 
 from ecohealth.errors import InputError, listing, suggestion
-from ecohealth.raster.location import Location
+from ecohealth.raster.location import Location, signature
 from ecohealth.raster.source import Role
-from ecohealth.tables.paths import reading_of
 
-HDF4_SIGNATURE = b"\x0e\x03\x13\x01"
-CLASSIC_NETCDF_SIGNATURES = (b"CDF\x01", b"CDF\x02")
+CLASSIC_SIGNATURES = (b"CDF\x01", b"CDF\x02")
 # SciPy cannot read the header of a larger file.
 MOST_NETCDF_BYTES = 2**31
 _EAST, _NORTH = (re.compile(f"degrees?[_ ]?({side})") for side in ("e|east", "n|north"))
@@ -32,7 +30,7 @@ def longitude_axis(dataset: DatasetReader) -> str | None:
     return next((axis for axis, unit in units.items() if _EAST.fullmatch(unit)), None)
 
 
-def refuse_swapped_axes(dataset: DatasetReader, location: Location) -> None:
+def check_axes(dataset: DatasetReader, location: Location) -> None:
     """GDAL always treats the last axis as the longitude, even if it is the latitude."""
     if dataset.driver != "netCDF" or not (axis := longitude_axis(dataset)):
         return
@@ -71,10 +69,7 @@ def choose_variable(
 
 def is_cut_netcdf(path: Path) -> bool:
     """Whether a classic NetCDF file ends too early. GDAL would read zeros past its end."""
-    if (
-        _signature(path) not in CLASSIC_NETCDF_SIGNATURES
-        or path.stat().st_size >= MOST_NETCDF_BYTES
-    ):
+    if signature(path) not in CLASSIC_SIGNATURES or path.stat().st_size >= MOST_NETCDF_BYTES:
         return False
     from scipy.io import netcdf_file
 
@@ -92,7 +87,7 @@ def single_coordinates(dataset: DatasetReader, path: Path) -> dict[str, str]:
     One time step taken from a series stores its time in this way. Only classic NetCDF is read.
     """
     names = dataset.tags(1).get("coordinates", "").split() if dataset.driver == "netCDF" else []
-    if not names or _signature(path) not in CLASSIC_NETCDF_SIGNATURES:
+    if not names or signature(path) not in CLASSIC_SIGNATURES:
         return {}
     from scipy.io import netcdf_file
 
@@ -108,20 +103,3 @@ def single_coordinates(dataset: DatasetReader, path: Path) -> dict[str, str]:
                 for key in "units", "calendar":
                     tags[f"{name}#{key}"] = getattr(axis, key, b"").decode(errors="replace")
     return tags
-
-
-def is_hdf4(path: Path) -> bool:
-    return path.suffix.lower() == ".hdf" and path.is_file() and _signature(path) == HDF4_SIGNATURE
-
-
-def hdf4_refusal(name: object, stem: str) -> InputError:
-    return InputError(
-        f"{name}: HDF4 cannot be read. Convert it to GeoTIFF: in QGIS's OSGeo4W shell, `gdalinfo` "
-        "lists its layers, and `gdal_translate LAYER OUTPUT.tif` saves one. Of MOD13, save "
-        f"{stem}.NDVI.tif and {stem}.VI_Quality.tif. Or order GeoTIFFs from NASA's AppEEARS."
-    )
-
-
-def _signature(path: Path) -> bytes:
-    with reading_of(path), path.open("rb") as file:
-        return file.read(4)

@@ -2,50 +2,42 @@
 
 import re
 import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import chain, product
 from pathlib import Path
 
 import numpy as np
 from rasterio._base import get_dataset_driver
-from rasterio._err import CPLE_BaseError
 from rasterio.crs import CRS
 from rasterio.enums import MaskFlags
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.errors import NotGeoreferencedWarning
 from rasterio.io import DatasetReader
 from rasterio.windows import Window, subdivide
 
 from ecohealth.arrays import Floats
 from ecohealth.errors import InputError
 from ecohealth.raster.bands import Years, choose_band
-from ecohealth.raster.fills import (
-    LARGEST,
-    as_stored,
-    range_as_stored,
-    tagged_fills,
-    tagged_flags,
-    tagged_range,
-)
 from ecohealth.raster.grid import Grid, extent, is_on_earth
-from ecohealth.raster.location import Location
-from ecohealth.raster.netcdf import (
-    choose_variable,
-    hdf4_refusal,
-    is_cut_netcdf,
-    is_hdf4,
-    longitude_axis,
-    refuse_swapped_axes,
-)
+from ecohealth.raster.location import Location, check_readable, faults_of, hdf4_refusal, signature
+from ecohealth.raster.netcdf import check_axes, choose_variable, is_cut_netcdf, longitude_axis
 from ecohealth.raster.source import LAND_USE, NDVI, RasterFile, Role
-from ecohealth.tables.paths import reading_of
 
 # The smallest possible cell and the largest possible coordinate, in the units of any CRS.
 LEAST_CELL, FARTHEST = 1e-9, 1e9
 MOST_LONGITUDE = 400
 SAMPLE_SIDE, QUANTILES = 128, 64
-_NOT_REACHED = re.compile("Permission denied|No such file or directory|Too many open files")
+# Fills that files often hold without declaring them.
+FILLS = (-9999, -99999, -999999, -32768, -32767, 32767, 65535, -(2**31), 2**31 - 1, 2**32 - 1)
+# A product has few fills. More distinct numbers than this are data.
+MOST_FILLS = 16
+# Larger numbers are no data in any raster.
+LARGEST = 1e15
+_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?", re.IGNORECASE)
+HDF4_SIGNATURE = b"\x0e\x03\x13\x01"
+
+Range = tuple[float, float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +52,7 @@ class Tile:
     dtype: np.dtype
     fills: tuple[float, ...]
     """The stored numbers that mean no data."""
-    valid: tuple[float, float] | None
+    valid: Range | None
     """Stored numbers outside this range mean no data too."""
     masked: bool
     """Whether a mask or alpha band marks its empty cells."""
@@ -71,10 +63,6 @@ class Tile:
     tags: dict[str, str]
     quantiles: tuple[float, ...] = ()
     """Quantiles of a sample of the stored numbers, if asked for and if enough cells have data."""
-
-    @property
-    def address(self) -> str:
-        return str(self.location)
 
     def read(self, dataset: DatasetReader, window: Window, out: np.ndarray) -> None:
         if dataset.dtypes[self.band - 1] == self.dtype:
@@ -87,9 +75,10 @@ def inspect_tile(
     location: Location, source: RasterFile, role: Role, *, year: int | None, sampled: bool
 ) -> Tile:
     """Read a file's header, and refuse one that cannot be measured."""
-    if is_hdf4(location.path):
-        raise hdf4_refusal(location.path, location.path.stem)
-    with faults_of(location, location.path), warnings.catch_warnings(), ExitStack() as stack:
+    path = location.path
+    if path.suffix.lower() == ".hdf" and path.is_file() and signature(path) == HDF4_SIGNATURE:
+        raise hdf4_refusal(path, path.stem)
+    with faults_of(location, path), warnings.catch_warnings(), ExitStack() as stack:
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
         dataset = stack.enter_context(location.open())
         if variable := choose_variable(dataset, location, source.variable, role):
@@ -116,21 +105,21 @@ def _make_tile(
 ) -> Tile:
     files = _files(dataset, location)
     band, years = choose_band(dataset, location, source, year, role)
-    refuse_swapped_axes(dataset, location)
+    check_axes(dataset, location)
     grid = _grid(dataset, str(location), source.crs, role)
     _check_whole(dataset, band, location.file)
     dtype, nodata = np.dtype(dataset.dtypes[band - 1]), dataset.nodatavals[band - 1]
     tags, is_netcdf = dataset.tags() | dataset.tags(band), dataset.driver == "netCDF"
-    if dtype == np.int8 and 127 < (tagged_range(tags, dtype) or (0, 0))[1] <= 255:
+    if dtype == np.int8 and 127 < (_tagged_range(tags, dtype) or (0, 0))[1] <= 255:
         # NetCDF's older way to say that bytes are unsigned.
         dtype, tags = np.dtype(np.uint8), tags | {"_Unsigned": "true"}
-    valid, fills = tagged_range(tags, dtype), tagged_fills(tags, dtype)
+    valid, fills = _tagged_range(tags, dtype), _numbers(tags, dtype, "_FillValue", "missing_value")
     if not is_netcdf:
         # Other formats inherit these tags from NetCDF. They are wrong after scaling or recoding.
         valid = None if dtype.kind == "f" or role == LAND_USE else valid
         fills = [fill for fill in fills if fill or nodata is None]
-    if role == NDVI:  # In other rasters, flags may be the classes.
-        fills += tagged_flags(tags, dtype)
+    if role == NDVI:  # Its flags mean cloud, snow or sea. In other rasters they may be classes.
+        fills += _numbers(tags, dtype, "flag_values")
     masked = MaskFlags.per_dataset in dataset.mask_flag_enums[band - 1]
     # GDAL reports a nodata value for every NetCDF variable.
     has_nodata = nodata is not None and (not is_netcdf or "_FillValue" in tags)
@@ -225,40 +214,6 @@ def _is_possible(grid: Grid) -> bool:
     return bool(has_latitudes and max(-left, right) <= MOST_LONGITUDE)
 
 
-@contextmanager
-def faults_of(name: object, path: Path | None = None) -> Iterator[None]:
-    """Turn GDAL's errors into InputError. `path` is the file or folder that it was reading."""
-    try:
-        yield
-    except (RasterioError, CPLE_BaseError, EOFError, UnicodeDecodeError) as error:
-        # GDAL reports an unknown format when it has no permission to read a header.
-        for part in _parts(path) if path else ():
-            check_readable(part)
-        cause = str(error.__cause__ or error).rstrip(".")
-        if _NOT_REACHED.search(cause):
-            raise InputError(
-                f"{name}: cannot read it, or a file that it names ({cause}). Check the paths and "
-                "your permission to read them."
-            ) from error
-        raise InputError(
-            f"{name}: the raster is incomplete, damaged or of an unknown format ({cause}). "
-            "Export or download it again."
-        ) from error
-
-
-def check_readable(file: Path) -> None:
-    """Report a locked file as locked. GDAL and the archive readers would call it damaged."""
-    with reading_of(file):
-        file.open("rb").close()
-
-
-def _parts(path: Path) -> list[Path]:
-    """The files that may belong to a raster."""
-    with reading_of(path):
-        parts = path.iterdir() if path.is_dir() else [path, path.with_suffix(".hdr")]
-        return [part for part in parts if part.is_file()]
-
-
 def _check_whole(dataset: DatasetReader, band: int, path: Path) -> None:
     """Raise an error for `faults_of` if the file's end is missing, even if no unit needs it."""
     driver = dataset.driver
@@ -281,3 +236,70 @@ def _reads_zeros_past_its_end(dataset: DatasetReader, driver: str, path: Path) -
         cells = dataset.count * dataset.width * dataset.height
         return path.stat().st_size < cells * np.dtype(dataset.dtypes[0]).itemsize
     return driver == "netCDF" and is_cut_netcdf(path)
+
+
+def as_stored(values: Iterable[float], dtype: np.dtype) -> tuple[float, ...]:
+    """Return each value as a raster of this type would store it, if it can.
+
+    For a fraction, the nearest floats are added, because a raster calculator may round to them.
+
+    >>> as_stored([255, -1, 0.5, 255], np.dtype("uint8"))
+    (255,)
+    >>> float(np.float32(-3000) * np.float32(0.0001)) in as_stored([-0.3], np.dtype("float32"))
+    True
+    """
+    stored: list[float] = []
+    with np.errstate(all="ignore"):
+        for value in values:
+            if dtype.kind == "f" and value % 1:
+                exact: list[np.floating] = [np.float64(value), np.float32(value)]
+                near = [np.nextafter(one, one * side) for one in exact for side in (0, 2)]
+                stored += np.array([*exact, *near], float).astype(dtype).tolist()
+            elif (one := np.array(value, float).astype(dtype).item()) == value or dtype.kind == "f":
+                stored.append(one)
+    return tuple(dict.fromkeys(filter(np.isfinite, stored)))
+
+
+def _tagged_range(tags: Mapping[str, str], dtype: np.dtype) -> Range | None:
+    ends = _numbers(tags, dtype, "valid_range")
+    if len(ends) != 2:
+        low, high = (_numbers(tags, dtype, tag) for tag in ("valid_min", "valid_max"))
+        if not low and not high:
+            return None
+        ends = [min(low, default=-np.inf), max(high, default=np.inf)]
+    return (ends[0], ends[1]) if ends[0] < ends[1] else None
+
+
+def range_as_stored(valid: Range, scale: float, offset: float, sample: Floats) -> Range | None:
+    """Convert a valid range to stored numbers. It should be stored so, but many files scale it.
+
+    Return None if the range would hide most of the data either way.
+
+    >>> range_as_stored((-1, 1), 0.01, 0, np.array([50]))
+    (-100.0, 100.0)
+    >>> range_as_stored((0, 100), 0.1, 0, np.array([50, 254, 255]))
+    (0, 100)
+    >>> range_as_stored((0, 10), 1, 0, np.arange(100.0))
+    """
+    ends = np.array(valid)
+    finite = ends[np.isfinite(ends)]
+    looks_scaled = (finite % 1).any() or (abs(finite).max() == 1 and valid != (1, np.inf))
+    if (scale, offset) != (1, 0) and (looks_scaled or _hides_data(valid, sample)):
+        low, high = np.sort(((ends - offset) / scale).round()).tolist()
+        valid = low, high
+    return None if _hides_data(valid, sample) else valid
+
+
+def _hides_data(valid: Range, sample: Floats) -> bool:
+    outside = sample[(sample < valid[0]) | (sample > valid[1])]
+    return len(outside) > len(sample) / 2 and len(np.unique(outside)) > MOST_FILLS
+
+
+def _numbers(tags: Mapping[str, str], dtype: np.dtype, *names: str) -> list[float]:
+    """Read all the numbers of these tags. GDAL itself reports only one fill value."""
+    numbers = [float(number) for name in names for number in _NUMBER.findall(tags.get(name, ""))]
+    if dtype.kind != "u" or "_Unsigned" not in tags:
+        return numbers
+    # Classic NetCDF has no unsigned types, and writes 255 as -1.
+    span = 256**dtype.itemsize
+    return [number + span if -span / 2 <= number < 0 else number for number in numbers]

@@ -7,21 +7,25 @@ strip's top and bottom. The rows near each seam between strips are then measured
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 import rasterio
+from rasterio.windows import Window
 
 from ecohealth.arrays import Ints
 from ecohealth.progress import track
+from ecohealth.raster.grid import within
+from ecohealth.raster.legends import Numbering
 from ecohealth.scan.product import Merge, Product, Results
 from ecohealth.scan.strips import Cutout, DecodedStrip, Overlay, Strip, frame_of, read_cutout
 from ecohealth.workers import Workers
 
 # Each block is decoded once and is not needed again, so GDAL's cache can be small.
 GDAL_CACHE_BYTES = 2**25
+
+Merges = Mapping[Product[Any, Any], Merge[Any, Any]]
 
 
 def scan(
@@ -30,9 +34,9 @@ def scan(
     workers: Workers,
     *,
     label: str,
-    classes: Mapping[int, int] | None = None,
+    classes: Numbering = None,
 ) -> Results:
-    """Measure all the products in one pass. For `classes`, see `code_cells`."""
+    """Measure all the products in one pass."""
     merges = {product: product.start_merge(overlay) for product in products}
     seams = _Seams(overlay, classes, {one: merge for one, merge in merges.items() if one.halo})
     task = partial(_measure_strip, list(merges), seams.halo, classes)
@@ -41,83 +45,56 @@ def scan(
         for opened in overlay.raster, *merges:
             stack.callback(opened.close)
         measured = track(workers.map(task, overlay.strips), label, len(overlay.strips))
-        for found, strip in zip(measured, overlay.strips, strict=True):
-            centres[strip.units] += found.centres
-            if found.margins:
-                seams.add(strip, *found.margins)
+        for (inside, parts, margins), strip in zip(measured, overlay.strips, strict=True):
+            centres[strip.units] += inside
+            if margins:
+                seams.add(strip, *margins)
             for place, merge in enumerate(merges.values()):
-                if place in found.parts:
-                    merge.add(strip, found.parts[place])
+                if place in parts:
+                    merge.add(strip, parts[place])
         seams.measure_above(overlay.raster.grid.height + seams.halo)
     return Results({product: merge.finish(centres) for product, merge in merges.items()})
 
 
-@dataclass(frozen=True)
-class _Margin:
-    """A few decoded rows. Its spans number the units as the overlay does, not as a strip does."""
-
-    spans: np.ndarray
-    cutout: Cutout
-
-    @classmethod
-    def of(cls, strip: DecodedStrip, rows: range) -> "_Margin":
-        spans = strip.spans[(strip.spans["row"] >= rows.start) & (strip.spans["row"] < rows.stop)]
-        spans["unit"] = strip.units[spans["unit"]]
-        top = max(rows.start, strip.cutout.top)
-        values = strip.cutout.values[top - strip.cutout.top :][: max(rows.stop - top, 0)]
-        return cls(spans, Cutout(values.copy(), top, strip.cutout.left))
-
-    @property
-    def bottom(self) -> int:
-        return self.cutout.top + len(self.cutout.values)
-
-
-@dataclass(frozen=True)
-class _Measured:
-    """What a worker returns for one strip."""
-
-    centres: Ints
-    parts: dict[int, Any]
-    """By the product's place in the list. A product that had no rows to measure has no part."""
-    margins: tuple[_Margin, _Margin] | None = None
-
-
 def _measure_strip(
-    products: Sequence[Product[Any, Any]],
-    halo: int,
-    classes: Mapping[int, int] | None,
-    strip: Strip,
-) -> _Measured:
+    products: Sequence[Product[Any, Any]], halo: int, classes: Numbering, strip: Strip
+) -> tuple[Ints, dict[int, Any], list[Cutout]]:
+    """Return the units' counts of cell centres, the products' parts, and the strip's two margins.
+
+    A part's key is its product's place in the list. A product with no rows to measure has no part.
+    """
     spans, centres = strip.trace()
     if not len(spans):
-        return _Measured(centres, {})
-    decoded = strip.decoded(spans, read_cutout(strip.raster, spans), classes)
+        return centres, {}, []
+    decoded = DecodedStrip(**vars(strip), cutout=read_cutout(strip.raster, spans), classes=classes)
     all_rows, parts = range(strip.top, strip.bottom), {}
     has_seams = halo > 0 and len(all_rows) < strip.raster.grid.height
     for place, product in enumerate(products):
         if rows := all_rows[halo:-halo] if has_seams and product.halo else all_rows:
             parts[place] = product.task(decoded, rows)
-    if not has_seams:
-        return _Measured(centres, parts)
-    upper, lower = all_rows[: 2 * halo], all_rows[-2 * halo :]
-    return _Measured(centres, parts, (_Margin.of(decoded, upper), _Margin.of(decoded, lower)))
+    ends = [all_rows[: 2 * halo], all_rows[-2 * halo :]] if has_seams else []
+    return centres, parts, [_margin(decoded, rows) for rows in ends]
+
+
+def _margin(strip: DecodedStrip, rows: range) -> Cutout:
+    """Copy a few rows. Their spans number the units as the overlay does, not as the strip does."""
+    values, top, left, spans = strip.cutout
+    spans = spans[(spans["row"] >= rows.start) & (spans["row"] < rows.stop)]
+    spans["unit"] = strip.units[spans["unit"]]
+    first = max(rows.start, top)
+    return Cutout(values[first - top :][: max(rows.stop - first, 0)].copy(), first, left, spans)
 
 
 class _Seams:
     """Measures the rows whose halo reaches into another strip."""
 
-    def __init__(
-        self,
-        overlay: Overlay,
-        classes: Mapping[int, int] | None,
-        merges: Mapping[Product[Any, Any], Merge[Any, Any]],
-    ) -> None:
+    def __init__(self, overlay: Overlay, classes: Numbering, merges: Merges) -> None:
         self.overlay, self.classes, self.merges = overlay, classes, merges
         self.halo = max((product.halo for product in merges), default=0)
-        self.margins: list[_Margin] = []
+        self.margins: list[Cutout] = []
         self.next_row = 0
 
-    def add(self, strip: Strip, upper: _Margin, lower: _Margin) -> None:
+    def add(self, strip: Strip, upper: Cutout, lower: Cutout) -> None:
         """Measure all that lies above the middle rows of the next strip."""
         self.measure_above(strip.top)
         self.margins.append(upper)
@@ -135,14 +112,19 @@ class _Seams:
             if rows := range(max(start, strip.top), min(stop, strip.bottom)):
                 for product, merge in self.merges.items():
                     merge.add(strip, product.task(strip, rows))
-        self.margins = [margin for margin in margins if margin.bottom > stop - self.halo]
+        self.margins = [one for one in margins if one.top + len(one.values) > stop - self.halo]
         self.next_row = stop
 
-    def _joined(self, margins: Sequence[_Margin]) -> DecodedStrip:
+    def _joined(self, margins: Sequence[Cutout]) -> DecodedStrip:
         spans = np.concatenate([margin.spans for margin in margins])
         spans = spans[np.argsort(spans["unit"], kind="stable")]
         units, spans["unit"] = np.unique(spans["unit"], return_inverse=True)
-        frame = frame_of(spans)
-        cutout = Cutout.joined([margin.cutout for margin in margins], frame)
-        strip = self.overlay.strip(frame.row_off, frame.row_off + frame.height, units)
-        return strip.decoded(spans, cutout, self.classes)
+        left, top, width, height = (frame := frame_of(spans)).flatten()
+        values = np.empty((height, width), self.overlay.raster.dtype)
+        for part in margins:
+            place = Window(part.left, part.top, *part.values.shape[::-1])
+            shared = place.intersection(frame)
+            values[within(shared, frame).toslices()] = part.values[within(shared, place).toslices()]
+        strip = self.overlay.strip(top, top + height, units)
+        cutout = Cutout(values, top, left, spans)
+        return DecodedStrip(**vars(strip), cutout=cutout, classes=self.classes)

@@ -7,11 +7,11 @@ import numpy as np
 
 from ecohealth.arrays import Ints
 from ecohealth.compiled import inner, kernel
-from ecohealth.scan.codes import NONE
 from ecohealth.scan.product import Product, SumByUnit
+from ecohealth.scan.sums import NONE
 
 if TYPE_CHECKING:
-    from ecohealth.scan.strips import DecodedStrip, Overlay
+    from ecohealth.scan.strips import Cutout, DecodedStrip, Overlay
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class InnerCells(Product[Ints, Ints]):
 
     def task(self, strip: "DecodedStrip", rows: range) -> Ints:
         coded, counts = strip.coded, np.zeros(len(strip.units), np.int64)
-        valid = _valid_spans(coded.cells, coded.corner, coded.kind_of, strip.spans)
+        valid = _valid_spans(coded.cutout, coded.kind_of)
         _count_inner(valid, rows.start, rows.stop, counts)
         return counts
 
@@ -31,15 +31,14 @@ class InnerCells(Product[Ints, Ints]):
 
 
 @kernel
-def _valid_spans(
-    cells: np.ndarray, corner: tuple[int, int], kind_of: Ints, spans: np.ndarray
-) -> np.ndarray:
+def _valid_spans(cutout: "Cutout", kind_of: Ints) -> np.ndarray:
     """Return the spans without the cells that have no data."""
-    valid, count, left = np.empty(len(spans) + cells.shape[1], spans.dtype), 0, corner[1]
+    cells, top, left, spans = cutout
+    valid, count = np.empty(len(spans) + cells.shape[1], spans.dtype), 0
     for span in spans:
         if count + cells.shape[1] > len(valid):
             valid = np.concatenate((valid, valid))
-        count = _cut(cells[span.row - corner[0], span.start - left :], kind_of, span, valid, count)
+        count = _cut(cells[span.row - top, span.start - left :], kind_of, span, valid, count)
     return valid[:count]
 
 

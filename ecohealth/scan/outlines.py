@@ -50,7 +50,11 @@ def lay_on(grid: Grid, shapes: GeoSeries | None, *, name: str) -> Outlines:
     placed = _in_crs_of(grid, shapes, name)
     on_raster = _reach(grid, placed)
     if not on_raster.any():
-        raise InputError(_no_overlap(grid, placed, name))
+        raise InputError(
+            f"{name} does not overlap the units. In its CRS ({grid.crs_name}) it spans "
+            f"{extent(grid.bounds)}, and the units {extent(shapely.total_bounds(placed))}. "
+            "Check that both cover the same region, and that each declares its true CRS."
+        )
     rings, owners = _rings(_only(placed, on_raster))
     coordinates, ring = shapely.get_coordinates(rings, return_index=True)
     points = _to_cells(grid, coordinates)
@@ -141,15 +145,6 @@ def _reach(grid: Grid, placed: np.ndarray) -> Bools:
     low, high = np.min(corners, axis=0), np.max(corners, axis=0)
     near = (high > 0) & (low < [grid.width, grid.height])
     return (near & (low > -FARTHEST_CELLS) & (high < FARTHEST_CELLS)).all(axis=1)
-
-
-def _no_overlap(grid: Grid, placed: np.ndarray, name: str) -> str:
-    left, bottom, right, top = shapely.total_bounds(placed)
-    return (
-        f"{name} does not overlap the units. In its CRS ({grid.crs_name}) it spans "
-        f"{extent(grid.bounds)}, and the units {extent((left, bottom, right, top))}. "
-        "Check that both cover the same region, and that each declares its true CRS."
-    )
 
 
 @kernel

@@ -5,23 +5,22 @@ whole only the patches that touch its first or last row. The merge joins those a
 so memory depends on the size of a strip and not on the size of the raster.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ecohealth.arrays import Floats, Ints
+from ecohealth.arrays import Ints
 from ecohealth.errors import InputError
 from ecohealth.limits import CLASSES
-from ecohealth.scan.codes import NONE
-from ecohealth.scan.distortion import corrected, true_areas
+from ecohealth.raster.legends import Numbering
+from ecohealth.scan.distortion import corrected, ground_areas
 from ecohealth.scan.driver import scan
 from ecohealth.scan.product import Merge, Product
-from ecohealth.scan.runs import PATCH, RUN, retire
 from ecohealth.scan.strips import DecodedStrip, Overlay, Strip
-from ecohealth.scan.sums import CONTACT, TALLY, Sums, total_by
-from ecohealth.scan.sweep import join_seam, sweep_strip
+from ecohealth.scan.sums import CONTACT, NONE, TALLY, Sums, total_by
+from ecohealth.scan.sweep import PATCH, RUN, join_seam, retire, sweep_strip
 from ecohealth.workers import Workers
 
 Keyed = tuple[np.ndarray, np.ndarray]
@@ -31,7 +30,7 @@ def scan_patches(
     overlay: Overlay,
     workers: Workers,
     *,
-    classes: Mapping[int, int] | None = None,
+    classes: Numbering = None,
     merged: Collection[int] = (),
     neighbours: int = 8,
     needs: Collection[Product[Any, Any]] = (),
@@ -39,16 +38,15 @@ def scan_patches(
 ) -> Sums:
     """Scan a raster of classes for the patch sums and, in the same pass, the products in `needs`.
 
-    The classes in `merged` are also measured as one class. For `classes`, see `code_cells`.
+    The classes in `merged` are also measured as one class.
     """
     if neighbours not in (4, 8):
         raise InputError(f"neighbours is {neighbours}. Give 8, or 4 to leave out the diagonals.")
     by_class = Patches(diagonal=neighbours == 8)
     as_one = Patches(diagonal=neighbours == 8, merged=tuple(merged))
     found = scan(overlay, [by_class, as_one, *needs], workers, label=label, classes=classes)
-    return replace(
-        found[by_class], merged=found[as_one] if merged else None, results=found.of(needs)
-    )
+    of_merged = found[as_one] if merged else None
+    return replace(found[by_class], merged=of_merged, results=found.of(needs))
 
 
 @dataclass(frozen=True)
@@ -66,8 +64,6 @@ class Piece:
     open_patches: np.ndarray
     first_row: np.ndarray
     last_row: np.ndarray
-    true_areas: Floats | None = None
-    """For each of `tally_keys`, on a map that distorts areas."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,32 +77,32 @@ class Patches(Product[Piece, Sums]):
 
     def task(self, strip: DecodedStrip, rows: range) -> Piece:
         coded = strip.coded.merged(self.merged) if self.merged else strip.coded
-        cells = coded.cells, coded.corner, coded.kind_of, strip.spans
-        swept = sweep_strip(*cells, strip.top, strip.sizes, strip.stretch, self.diagonal)
-        piece = Piece(coded.codes, *swept)
-        return replace(piece, true_areas=true_areas(coded, strip, piece.tally_keys))
+        sizes, stretch, shrinkage = strip.sizes
+        piece = Piece(coded.codes, *sweep_strip(coded, strip.top, sizes, stretch, self.diagonal))
+        if shrinkage is not None:
+            unit, kind = piece.tally_keys.T
+            areas = ground_areas(coded.cutout, coded.kind_of, kind.max(initial=0) + 1, strip)
+            piece.tallies["ground_area"] = areas[unit, kind]
+        return piece
 
     def start_merge(self, overlay: Overlay) -> "_Stitcher":
-        return _Stitcher(overlay.raster.name, overlay.cell_sizes.stretch, diagonal=self.diagonal)
+        return _Stitcher(overlay, diagonal=self.diagonal)
 
 
 class _Stitcher(Merge[Piece, Sums]):
     """Holds only the patches on the latest seam, and the sums of the finished patches."""
 
-    def __init__(self, name: str, stretch: Floats, *, diagonal: bool) -> None:
-        self.name, self.stretch, self.diagonal = name, stretch, diagonal
+    def __init__(self, overlay: Overlay, *, diagonal: bool) -> None:
+        self.name, self.sizes, self.diagonal = overlay.raster.name, overlay.cell_sizes, diagonal
         self.kinds: dict[int, int] = {}
         self.patches, self.row, self.bottom = np.zeros(1, PATCH), np.empty(0, RUN), -1
         self.tallies: list[Keyed] = [(np.empty(0, np.int64), np.empty(0, TALLY))]
         self.contacts: list[Keyed] = [(np.empty(0, np.int64), np.empty(0, CONTACT))]
-        self.true_areas: list[Keyed] = []
 
     def add(self, strip: Strip, piece: Piece) -> None:
         units, kinds = strip.units, self._shared_kinds(piece.codes, piece.tally_keys[:, 1])
         unit, kind = piece.tally_keys.T
         self.tallies.append((units[unit] * NONE + kinds[kind], piece.tallies))
-        if piece.true_areas is not None:
-            self.true_areas.append((self.tallies[-1][0], piece.true_areas))
         unit, one, other = piece.contact_keys.T
         self._keep_contacts(piece.contacts, units[unit], kinds[one], kinds[other])
 
@@ -119,7 +115,7 @@ class _Stitcher(Merge[Piece, Sums]):
         patches = np.concatenate([self.patches, patches])
         patches["parent"] = np.arange(len(patches))
         if strip.top == self.bottom:
-            widths = strip.sizes["upper"][0] * self.stretch
+            widths = strip.sizes.rows["upper"][0] * self.sizes.stretch
             contacts, keys = join_seam(self.row, first, patches, widths, self.diagonal)
             self._keep_contacts(contacts, *keys.T)
         self._retire(patches, last)
@@ -146,11 +142,7 @@ class _Stitcher(Merge[Piece, Sums]):
             pairs=np.searchsorted(rows, pairs),
             centres=centres,
         )
-        if not self.true_areas:
-            return sums
-        keys, areas = map(np.concatenate, zip(*self.true_areas, strict=True))
-        places = np.searchsorted(rows, keys // NONE * NONE + rank[keys % NONE])
-        return corrected(sums, np.bincount(places, areas, len(rows)).astype(float))
+        return sums if self.sizes.shrinkage is None else corrected(sums)
 
     def _shared_kinds(self, codes: Ints, used: Ints) -> Ints:
         kinds = np.full(NONE + 1, NONE)

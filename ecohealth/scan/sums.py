@@ -8,21 +8,17 @@ from ecohealth.arrays import Floats, Ints
 from ecohealth.compiled import kernel
 from ecohealth.scan.product import Results
 
-# Each field is a sum over patches, except `largest`. Areas are in m², and perimeters in m.
-TALLY = np.dtype(
-    [
-        (name, "f8")
-        for name in (
-            *("patches", "cells", "sides", "area", "perimeter", "area_squared"),
-            *("shape", "shape_squared", "shape_by_area"),
-            *("frac", "frac_squared", "frac_by_area"),
-            *("para", "para_squared", "sides_by_root_cells"),
-            *("log_area", "log_perimeter", "log_perimeter_squared", "log_product"),
-            "largest",
-        )
-    ],
-    align=True,
+# The kind of a cell that has no data, or lies outside the unit. See `Coded` for kinds.
+NONE = 256
+# Sums over patches. Areas are in m², and perimeters in m. For `ground_area`, see `distortion.py`.
+_SUMS = (
+    *("patches", "cells", "sides", "area", "perimeter", "area_squared", "ground_area"),
+    *("shape", "shape_squared", "shape_by_area"),
+    *("frac", "frac_squared", "frac_by_area"),
+    *("para", "para_squared", "sides_by_root_cells"),
+    *("log_area", "log_perimeter", "log_perimeter_squared", "log_product"),
 )
+TALLY = np.dtype([(name, "f8") for name in (*_SUMS, "largest")], align=True)
 # Cell sides between two classes, and their length in metres.
 CONTACT = np.dtype([("sides", "f8"), ("length", "f8")], align=True)
 
@@ -41,7 +37,7 @@ class Sums:
     centres: Ints
     """The number of cell centres in each unit, including those without data or off the raster."""
     results: Results = field(default_factory=lambda: Results({}))
-    """The results of the other products that the metrics need."""
+    """The results of the other products of the scan, which some metrics need."""
     merged: "Sums | None" = None
     """The sums of some classes taken as one, with the code 0, if they were asked for."""
     on_map: "Sums | None" = None
@@ -66,7 +62,7 @@ def total_by(keys: Ints, records: np.ndarray) -> tuple[Ints, np.ndarray]:
 def total_into(group: Ints, records: np.ndarray, groups: int) -> np.ndarray:
     fields = records.itemsize // 8
     totals = np.zeros((groups, fields))
-    added = fields - (records.dtype == TALLY)
+    added = min(fields, len(_SUMS))
     _add_rows(group, np.ascontiguousarray(records).view(float).reshape(-1, fields), added, totals)
     return totals.view(records.dtype).reshape(groups)
 

@@ -1,6 +1,7 @@
 """The product that makes a small picture of the raster inside the units."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyproj
@@ -9,14 +10,13 @@ from affine import Affine
 from ecohealth.arrays import Bools, Ints
 from ecohealth.raster.preview import Preview
 from ecohealth.scan.product import Merge, Product
-from ecohealth.scan.strips import DecodedStrip, Overlay, Strip
+from ecohealth.scan.strips import Cutout, DecodedStrip, Overlay, Strip
 
 # In pixels. A narrower line of no data is noise, and does not join a hole to the outside.
 LEAST_WIDTH = 3
 
 
-@dataclass(frozen=True)
-class Picks:
+class Picks(NamedTuple):
     """The cells of a strip that are in the picture: their places there, and their values."""
 
     rows: Ints
@@ -32,11 +32,10 @@ class Thumbnail(Product[Picks, Preview | None]):
     """Whether it shows classes. If not, it shows the stored numbers, with any fill values."""
 
     def task(self, strip: DecodedStrip, rows: range) -> Picks:
-        where = *strip.cutout.corner, strip.spans, strip.thumbnail_step
         if not self.as_classes:
-            return pick(strip.cutout.values, *where)
-        picks = pick(strip.coded.cells, *where)
-        return replace(picks, values=strip.coded.code_of[picks.values])
+            return pick(strip.cutout, strip.thumbnail_step)
+        picks = pick(strip.coded.cutout, strip.thumbnail_step)
+        return picks._replace(values=strip.coded.code_of[picks.values])
 
     def start_merge(self, overlay: Overlay) -> "Canvas":
         return Canvas(overlay)
@@ -54,20 +53,20 @@ class Canvas(Merge[Picks, Preview | None]):
             self.picks.append(picks)
 
     def finish(self, centres: Ints) -> Preview | None:
-        picks = self.picks
-        if not picks:
+        if not self.picks:
             return None
-        top, bottom = min(one.rows.min() for one in picks), max(one.rows.max() for one in picks)
-        left = min(one.columns.min() for one in picks)
-        right = max(one.columns.max() for one in picks)
+        rows, columns, _ = zip(*self.picks, strict=True)
+        top, bottom = min(map(np.min, rows)), max(map(np.max, rows))
+        left, right = min(map(np.min, columns)), max(map(np.max, columns))
         values = np.full((bottom - top + 1, right - left + 1), np.nan)
-        for one in picks:
+        for one in self.picks:
             values[one.rows - top, one.columns - left] = one.values
         transform = self.grid.transform @ Affine.scale(self.step) @ Affine.translation(left, top)
         return Preview(values, transform, pyproj.CRS.from_user_input(self.grid.crs))
 
 
-def pick(values: np.ndarray, top: int, left: int, spans: np.ndarray, step: int) -> Picks:
+def pick(cutout: Cutout, step: int) -> Picks:
+    values, top, left, spans = cutout
     middle = step // 2
     spans = spans[spans["row"] % step == middle]
     first, last = (-((middle - spans[side]) // step) for side in ("start", "end"))

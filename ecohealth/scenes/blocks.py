@@ -3,15 +3,16 @@
 A block opens its own files, so it can run on a thread or on a cluster.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import rasterio
 from numpy.typing import NDArray
 from rasterio.windows import Window, intersect, union
 
-from ecohealth.arrays import Bools, Floats
+from ecohealth.arrays import Bools, Floats, Ints
 from ecohealth.raster.grid import Grid, group_aligned, within
 from ecohealth.raster.warp import lookups
 from ecohealth.scenes.clouds import clear_cells
@@ -25,7 +26,7 @@ NODATA = -32768
 CHUNK_CELLS = 2**17
 
 
-def read_ndvi(scene: Scene, window: Window, out: Layer) -> None:
+def _read_ndvi(scene: Scene, window: Window, out: Layer) -> None:
     """Fill `out`, which holds NODATA, with the NDVI × STEPS of a window of the scene's grid."""
     usable = np.ones(out.shape, bool)
     for mask in scene.masks:
@@ -85,32 +86,23 @@ class Block:
 
 
 def composite_block(block: Block) -> Layer:
-    with rasterio.Env():
-        layers = _layers(block)
-        if len(block.scenes) == 1:
-            return next(layers)
-        weights = [one.weight for group in _by_grid(block) for one in group]
-        if block.method == "median" and len({*weights}) > 1:
-            return _weighted_median(list(layers), np.array(weights))
-        return COMBINE[block.method](layers, len(block.scenes))
-
-
-def _by_grid(block: Block) -> list[list[Scene]]:
     grouped = group_aligned([scene.grid for scene in block.scenes])
-    return [[block.scenes[number] for number in numbers] for numbers in grouped]
+    groups = [[block.scenes[number] for number in numbers] for numbers in grouped]
+    with rasterio.Env():
+        layers = (layer for group in groups for layer in _layers(group, block.grid))
+        if block.method == "maximum" or len(block.scenes) == 1:
+            return reduce(lambda greatest, one: np.maximum(greatest, one, out=greatest), layers)
+        if block.method == "mean":
+            return _mean(layers, len(block.scenes))
+        return _median(list(layers), np.array([one.weight for group in groups for one in group]))
 
 
-def _layers(block: Block) -> Iterator[Layer]:
-    """Each scene's NDVI on the block's grid. Scenes whose cells coincide share one warp."""
-    for group in _by_grid(block):
-        if block.grid.aligned_window(group[0].grid):
-            yield from (_layer(scene, block.grid) for scene in group)
-        else:
-            yield from _warped(group, block.grid)
-
-
-def _warped(group: Sequence[Scene], target: Grid) -> Iterator[Layer]:
+def _layers(group: Sequence[Scene], target: Grid) -> Iterator[Layer]:
+    """Each scene's NDVI on the target grid. The scenes' cells coincide, so they share one warp."""
     base = group[0].grid
+    if target.aligned_window(base):
+        yield from (_layer(scene, target) for scene in group)
+        return
     source = base.part(union(*(base.aligned_window(scene.grid) for scene in group)))
     parts = list(lookups(source, target, target.whole))
     for scene in group:
@@ -134,16 +126,8 @@ def _layer(scene: Scene, target: Grid) -> Layer:
     place = target.aligned_window(scene.grid)
     if place and intersect(place, target.whole):
         shared = place.intersection(target.whole)
-        window = within(shared, place)
-        read_ndvi(scene, window, layer[shared.toslices()])
+        _read_ndvi(scene, within(shared, place), layer[shared.toslices()])
     return layer
-
-
-def _maximum(layers: Iterator[Layer], count: int) -> Layer:
-    greatest = next(layers)
-    for layer in layers:
-        np.maximum(greatest, layer, out=greatest)
-    return greatest
 
 
 def _mean(layers: Iterator[Layer], count: int) -> Layer:
@@ -159,49 +143,39 @@ def _mean(layers: Iterator[Layer], count: int) -> Layer:
     return mean
 
 
-def _median(layers: Iterator[Layer], count: int) -> Layer:
-    stack = list(layers)
-    median = np.empty_like(stack[0])
-    cells_at_once = max(1, 8 * CHUNK_CELLS // count)
+def _median(stack: list[Layer], weights: Floats) -> Layer:
+    """The value with half of the clear views' weight on each side, or midway between two.
+
+    >>> _median([np.int16([[v]]) for v in (1, 5, NODATA, 9)], np.array([2, 1, 5, 1]))
+    array([[3]], dtype=int16)
+    """
+    median, is_weighted = np.empty_like(stack[0]), np.ptp(weights) > 0
+    cells_at_once = max(1, (2 if is_weighted else 8) * CHUNK_CELLS // len(stack))
     for start in range(0, median.size, cells_at_once):
         cells = slice(start, start + cells_at_once)
         values = np.stack([layer.reshape(-1)[cells] for layer in stack])
-        gaps = (values == NODATA).sum(axis=0, dtype=np.int16)
-        values = np.ascontiguousarray(values.T)
-        values.sort(axis=1)
-        first = np.arange(len(values)) * count
-        # The gaps sort first. Where all are gaps, both middles are the last of them.
-        low = values.take(first + (gaps + count - 1) // 2)
-        high = values.take(first + np.minimum((gaps + count) // 2, count - 1))
+        low, high = _weighted_middles(values, weights) if is_weighted else _middles(values)
         median.reshape(-1)[cells] = np.rint((low.astype(np.float32) + high) / 2)
     return median
 
 
-def _weighted_median(stack: list[Layer], weights: np.ndarray) -> Layer:
-    """The value with half of the clear views' weight on each side, or midway between two.
-
-    >>> _weighted_median([np.int16([[v]]) for v in (1, 5, NODATA, 9)], np.array([2, 1, 5, 1]))
-    array([[3]], dtype=int16)
-    """
-    median = np.empty_like(stack[0])
-    cells_at_once = max(1, 2 * CHUNK_CELLS // len(stack))
-    for start in range(0, median.size, cells_at_once):
-        cells = slice(start, start + cells_at_once)
-        # Each value carries its scene's number in its low bits, so that one sort orders both.
-        keys = np.stack([layer.reshape(-1)[cells] for layer in stack], axis=1).astype(np.int32)
-        keys = np.sort((keys << 16) + np.arange(len(stack), dtype=np.int32), axis=1)
-        values = keys >> 16
-        running = np.where(values == NODATA, 0, weights[keys & 0xFFFF]).cumsum(axis=1)
-        half, rows = running[:, -1:] / 2, np.arange(len(keys))
-        low, high = (
-            values[rows, (running > half * t).argmax(axis=1)] for t in (1 - 1e-9, 1 + 1e-9)
-        )
-        median.reshape(-1)[cells] = np.rint((low + high) / 2)
-    return median
+def _middles(values: Layer) -> tuple[Ints, Ints]:
+    """The two middle values of each column."""
+    count, gaps = len(values), (values == NODATA).sum(axis=0, dtype=np.int16)
+    values = np.ascontiguousarray(values.T)
+    values.sort(axis=1)
+    first = np.arange(len(values)) * count
+    # The gaps sort first. Where all are gaps, both middles are the last of them.
+    low, high = (gaps + count - 1) // 2, np.minimum((gaps + count) // 2, count - 1)
+    return values.take(first + low), values.take(first + high)
 
 
-COMBINE: dict[Method, Callable[[Iterator[Layer], int], Layer]] = {
-    "maximum": _maximum,
-    "median": _median,
-    "mean": _mean,
-}
+def _weighted_middles(values: Layer, weights: Floats) -> tuple[Ints, Ints]:
+    # Each value carries its scene's number in its low bits, so that one sort orders both.
+    keys = (values.T.astype(np.int32, order="C") << 16) + np.arange(len(values), dtype=np.int32)
+    keys.sort(axis=1)
+    ordered = keys >> 16
+    running = np.where(ordered == NODATA, 0, weights[keys & 0xFFFF]).cumsum(axis=1)
+    half, rows = running[:, -1:] / 2, np.arange(len(keys))
+    low, high = ((running > half * share).argmax(axis=1) for share in (1 - 1e-9, 1 + 1e-9))
+    return ordered[rows, low], ordered[rows, high]

@@ -22,15 +22,10 @@ PATTERN = NAME.format("[0-9a-f]" * DIGITS)
 
 
 def cached_ndvi(
-    scenes: Sequence[Scene],
-    folder: Path,
-    *,
-    method: Method = "maximum",
-    months: Collection[int] | None = None,
-    workers: Workers,
+    scenes: Sequence[Scene], folder: Path, *, method: Method = "maximum", workers: Workers
 ) -> Composite:
     """Reuse the composite in `folder` if it is up to date, or else write a new one there."""
-    chosen = select_scenes(scenes, method=method, months=months)
+    chosen = select_scenes(scenes, method=method)
     recipe = repr((chosen, method)).encode()
     path = folder / NAME.format(hashlib.sha256(recipe).hexdigest()[:DIGITS])
     record = path.with_suffix(".json")

@@ -59,8 +59,9 @@ def _under(start: float, step: float, count: int, size: int) -> NDArray[np.intp]
 
 def clear_at(scene: Scene, points: Floats, crs: object) -> Bools:
     """Whether the scene has a clear view of each x and y. Without a mask, any data counts."""
-    band, clear = scene.bands[0], np.zeros(len(points), bool)
-    with _opened(scene.quality.file if scene.quality else band.file) as dataset:
+    band, mask = scene.bands[0], scene.cloud_mask
+    clear = np.zeros(len(points), bool)
+    with _opened(mask.file if mask else band.file) as dataset:
         if dataset.crs != crs:
             moved = Transformer.from_crs(crs, dataset.crs, always_xy=True).transform(*points.T)
             points = np.column_stack(moved)
@@ -70,8 +71,8 @@ def clear_at(scene: Scene, points: Floats, crs: object) -> Bools:
         windows = [Window(*cell, 1, 1) for cell in cells[inside].astype(int).tolist()]
         values = np.array([dataset.read(1, window=window)[0, 0] for window in windows])
         nodata = dataset.nodata
-    if scene.quality:
-        clear[inside] = _accepted(scene.quality, values, nodata)
+    if mask:
+        clear[inside] = _accepted(mask, values, nodata)
     else:
         clear[inside] = (values >= band.lowest) & (values <= band.highest) & (values != nodata)
     return clear

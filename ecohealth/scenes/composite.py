@@ -6,7 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -20,21 +20,13 @@ from rasterio.windows import Window, subdivide
 from ecohealth.archives import unpack
 from ecohealth.errors import InputError, Problems, listing
 from ecohealth.progress import track
-from ecohealth.raster.aliases import utf8_alias
-from ecohealth.raster.grid import Grid, common_grid
+from ecohealth.raster.grid import Grid, common_grid, within
+from ecohealth.raster.location import utf8_alias
 from ecohealth.scenes.blocks import NODATA, STEPS, Block, Layer, composite_block
 from ecohealth.scenes.clouds import shows_ground
 from ecohealth.scenes.files import SceneFile
-from ecohealth.scenes.headers import calibrated, read_headers
-from ecohealth.scenes.scene import (
-    Level,
-    Method,
-    Months,
-    Scene,
-    notices_on,
-    select_scenes,
-    sensors_of,
-)
+from ecohealth.scenes.scene import Level, Method, Months, Scene, select_scenes, sensors_of
+from ecohealth.scenes.sentinel import has_lost_offset
 from ecohealth.scratch import scratch_folder, writing
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import MOST_THREADS, Workers
@@ -45,8 +37,29 @@ MOST_BLOCK_TILES = 16
 TILE = 512
 CACHE_BYTES = 64 * 2**20
 TRAILER_BYTES = 4
+COG_OPTIONS = {"compress": "deflate", "level": 1, "resampling": "nearest", "bigtiff": "if_safer"}
 DISK_FULL = "the disk is full"
 
+UNMASKED = Text(
+    "{n} of {total} scenes have no quality band, so their clouds are not masked",
+    "{total} 景影像中有 {n} 景缺少质量波段，其中的云未被掩膜",
+)
+TOP_OF_ATMOSPHERE = Text(
+    "NDVI is from top-of-atmosphere reflectance, and not comparable with surface NDVI",
+    "NDVI 由大气层顶反射率算得，与地表反射率算得的 NDVI 不可比",
+)
+NO_OFFSET = Text(
+    "The red and near-infrared values were taken as proportional to reflectance, with no offset",
+    "红光与近红外波段的数值按与反射率成正比处理，未应用偏移量",
+)
+MIXED_SENSORS = Text(
+    "The composite mixes sensors ({sensors}), whose NDVI differs slightly",
+    "合成影像混用了多种传感器（{sensors}），其 NDVI 略有差异",
+)
+OFFSET_GONE = Text(
+    "{scene} declares an offset that its bands no longer have, so none was applied",
+    "{scene} 的元数据声明了偏移量，但其波段已去除该偏移量，故未再次应用",
+)
 REPEATED = Text("{scenes}: given more than once, and used once", "{scenes} 重复给出，仅使用一次")
 WARPED = Text(
     "{n} of {total} scenes lie on other grids, and were resampled by nearest neighbour",
@@ -128,7 +141,7 @@ def write_ndvi(
         tags = _tags(used, method)
         grid, places = common_grid([one.grid for one in used], [one.name for one in used])
         if warped := sum(not grid.aligned_window(one.grid) for one in used):
-            notices += (WARPED.format(n=warped, total=len(used)),)
+            notices.append(WARPED.format(n=warped, total=len(used)))
         blocks = _blocks(grid, used, places, method, workers.count)
         layers = track(workers.map(composite_block, blocks.values()), "NDVI", len(blocks))
         draft, finished = scratch / "draft.tif", scratch / "ndvi.tif"
@@ -143,8 +156,23 @@ def write_ndvi(
         # A sidecar that a GIS wrote for the earlier file would override the new scale and nodata.
         if os.path.lexists(notes := Path(f"{output}.aux.xml")):
             notes.unlink()
-    notices = notices_on(chosen) + notices
-    return Composite(output, chosen, sensor, level, valid_cells / grid.cells, notices)
+    notices = _notices_on(chosen) + notices
+    return Composite(output, chosen, sensor, level, valid_cells / grid.cells, tuple(notices))
+
+
+def _notices_on(scenes: Sequence[Scene]) -> list[Text]:
+    unmasked = sum(not scene.cloud_mask for scene in scenes)
+    sensors = sensors_of(scenes)
+    notices = []
+    if unmasked:
+        notices.append(UNMASKED.format(n=unmasked, total=len(scenes)))
+    if scenes[0].level == "top of atmosphere":
+        notices.append(TOP_OF_ATMOSPHERE)
+    if any(not scene.level and not scene.bands[0].offset for scene in scenes):
+        notices.append(NO_OFFSET)
+    if len(sensors) > 1:
+        notices.append(MIXED_SENSORS.format(sensors=", ".join(sensors)))
+    return notices
 
 
 def _tags(scenes: Sequence[Scene], method: Method) -> dict[str, str]:
@@ -190,23 +218,25 @@ def _writing(output: Path) -> Iterator[None]:
             raise OSError(str(error)) from error
 
 
-def _prepared(scenes: Sequence[Scene]) -> tuple[list[Scene], tuple[Text, ...]]:
+def _prepared(scenes: Sequence[Scene]) -> tuple[list[Scene], list[Text]]:
     """Check and calibrate each scene. A scene given both packed and unpacked is used once."""
-    problems = Problems()
+    problems, notices, repeated = Problems(), [], []
     used: list[Scene] = []
-    notices: tuple[Text, ...] = ()
-    repeated = []
     for scene in scenes:
         with problems.gather():
-            ready, remarks = calibrated(read_headers(scene))
-            if any(one.name == ready.name and one.grid == ready.grid for one in used):
+            scene = scene.inspected()
+            scene = replace(scene, bands=tuple(band.calibrated() for band in scene.bands))
+            if any(one.name == scene.name and one.grid == scene.grid for one in used):
                 repeated.append(scene.name)
+            elif has_lost_offset(scene):
+                bands = tuple(replace(band, offset=0) for band in scene.bands)
+                used.append(replace(scene, bands=bands))
+                notices.append(OFFSET_GONE.format(scene=scene.name))
             else:
-                used.append(ready)
-                notices += remarks
+                used.append(scene)
     problems.raise_any()
     if repeated:
-        notices += (REPEATED.format(scenes=", ".join(repeated)),)
+        notices.append(REPEATED.format(scenes=", ".join(repeated)))
     return used, notices
 
 
@@ -244,31 +274,19 @@ def write_draft(
 ) -> int:
     """Write the blocks uncompressed, as they come, and count their valid cells."""
     valid_cells = tiles = 0
-    with rasterio.open(
-        path,
-        "w",
-        driver="GTiff",
-        count=1,
-        dtype="int16",
-        nodata=NODATA,
-        tiled=True,
-        blockxsize=TILE,
-        blockysize=TILE,
-        sparse_ok=True,
-        **vars(grid),
-    ) as draft:
+    tiling = {"tiled": True, "blockxsize": TILE, "blockysize": TILE, "sparse_ok": True}
+    profile = {"count": 1, "dtype": "int16", "nodata": NODATA, **vars(grid), **tiling}
+    with rasterio.open(path, "w", "GTiff", **profile) as draft:
         draft.scales = (1 / STEPS,)
         draft.descriptions = ("NDVI",)
         draft.update_tags(**tags)
         for window, layer in blocks:
-            for row in range(0, window.height, TILE):
-                for column in range(0, window.width, TILE):
-                    tile = layer[None, row : row + TILE, column : column + TILE]
-                    if valid := np.count_nonzero(tile != NODATA):
-                        corner = (window.col_off + column, window.row_off + row)
-                        draft.write(tile, window=Window(*corner, tile.shape[2], tile.shape[1]))
-                        valid_cells += int(valid)
-                        tiles += 1
+            for part in subdivide(window, TILE, TILE):
+                tile = layer[None, *within(part, window).toslices()]
+                if valid := np.count_nonzero(tile != NODATA):
+                    draft.write(tile, window=part)
+                    valid_cells += int(valid)
+                    tiles += 1
     # GDAL only logs a write that fails on closing, and a lost tile would read as no data.
     if path.stat().st_size < tiles * TILE * TILE * 2:
         raise OSError(errno.ENOSPC, DISK_FULL)
@@ -277,16 +295,7 @@ def write_draft(
 
 def write_cog(draft: Path, path: Path, *, threads: int) -> None:
     with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES, COG_TMP_COMPRESSION="NONE"):
-        rasterio.shutil.copy(
-            draft,
-            path,
-            driver="COG",
-            compress="deflate",
-            level=1,
-            resampling="nearest",
-            bigtiff="if_safer",
-            num_threads=threads,
-        )
+        rasterio.shutil.copy(draft, path, driver="COG", num_threads=threads, **COG_OPTIONS)
     # GDAL does not report the loss of the last tiles either. Each tile ends with a trailer.
     with rasterio.open(path) as cog:
         spans = [_span(cog, row, column) for (row, column), _ in cog.block_windows(1)]

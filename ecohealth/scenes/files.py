@@ -9,15 +9,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from rasterio.io import DatasetReader
 
 from ecohealth.archives import unpack
 from ecohealth.errors import InputError
-from ecohealth.raster.fills import as_stored
 from ecohealth.raster.grid import is_on_earth
-from ecohealth.raster.location import Location
+from ecohealth.raster.location import Location, check_readable, faults_of
 from ecohealth.raster.source import SCENE_BAND, RasterFile
-from ecohealth.raster.tile import Tile, check_readable, faults_of, inspect_tile
+from ecohealth.raster.tile import Tile, as_stored, inspect_tile
 from ecohealth.tables.paths import reading_of
 
 RASTERS = (".tif", ".tiff", ".jp2", ".img")
@@ -25,6 +25,7 @@ ARCHIVES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".zip")
 METADATA = re.compile(r"(_MTL\.txt|(_MTL|MSIL..|metadata)\.xml|\.json)$", re.IGNORECASE)
 # A hundred times the largest metadata file of any product.
 MOST_METADATA_BYTES = 10 * 2**20
+SAMPLE_SHAPE = (256, 256)
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,10 @@ class SceneFile:
     @property
     def name(self) -> str:
         return self.place.name
+
+    @property
+    def is_archive(self) -> bool:
+        return self.name.lower().endswith(ARCHIVES)
 
     def __str__(self) -> str:
         file = f"{self.inside} in {self.path}" if self.inside else str(self.path)
@@ -86,6 +91,13 @@ class SceneFile:
         nodata = [] if given.nodata is None else [given.nodata]
         return replace(self, location=tile.location, tile=tile).with_fills(nodata)
 
+    def sample(self) -> np.ma.MaskedArray:
+        """Read an even sample of the stored numbers. It has the same shape for every raster."""
+        tile = self.header
+        with self.open() as dataset:
+            values = dataset.read(tile.band, out_shape=SAMPLE_SHAPE, masked=True).astype(tile.dtype)
+        return np.ma.masked_invalid(np.ma.masked_where(np.isin(values.data, tile.fills), values))
+
     def with_fills(self, fills: Iterable[float]) -> "SceneFile":
         """Treat these stored numbers as no data too."""
         tile = self.header
@@ -98,10 +110,6 @@ class SceneFile:
 def on_disk(path: Path) -> SceneFile:
     absolute = Path(os.path.abspath(path))  # noqa: PTH100 - resolve() would lose a link's name.
     return SceneFile(absolute, location=Location(absolute))
-
-
-def is_archive(name: str) -> bool:
-    return name.lower().endswith(ARCHIVES)
 
 
 def at_path(path: Path) -> list[SceneFile]:

@@ -12,16 +12,7 @@ from ecohealth.raster.bands import choose_band
 from ecohealth.raster.location import Location
 from ecohealth.raster.source import SCENE_BAND, RasterFile, RasterSource, as_raster_file
 from ecohealth.scenes import landsat, modis, plain, sentinel
-from ecohealth.scenes.files import (
-    RASTERS,
-    SceneFile,
-    at_path,
-    in_archive,
-    in_folder,
-    is_archive,
-    on_disk,
-)
-from ecohealth.scenes.headers import read_headers
+from ecohealth.scenes.files import RASTERS, SceneFile, at_path, in_archive, in_folder, on_disk
 from ecohealth.scenes.scene import Scene
 from ecohealth.tables.paths import local_path
 
@@ -50,7 +41,7 @@ def _holds_scenes(path: Path) -> bool:
     return any(
         # A compressed tar takes long to list.
         landsat.PRODUCT.search(file.name) or any(map(_key, in_archive(file.path)))
-        if is_archive(file.name)
+        if file.is_archive
         else _key(file)
         for file in at_path(path)
     )
@@ -89,7 +80,7 @@ def plain_scene(red: RasterFile, nir: RasterFile) -> Scene:
     is_scaled = (red.scale, red.offset, nir.scale, nir.offset) != (None,) * 4
     if not is_scaled and not all(map(plain.is_tagged, files)):
         scene = _product_scene(files, red.crs)
-    return read_headers(scene or plain.read_scene(*files))
+    return (scene or plain.read_scene(*files)).inspected()
 
 
 def described(source: RasterSource, **facts: Any) -> RasterFile:
@@ -163,7 +154,7 @@ def _files_at(path: Path, problems: Problems) -> list[SceneFile]:
                 raise InputError(
                     f"{file}: only tar and zip are read. Unpack it, then move it away."
                 )
-            files += _archived(file.path) if is_archive(file.name) else [file]
+            files += _archived(file.path) if file.is_archive else [file]
     if path.is_dir():
         _refuse_unknown_rasters(path, files)
     return files
@@ -171,7 +162,7 @@ def _files_at(path: Path, problems: Problems) -> list[SceneFile]:
 
 def _archived(archive: Path) -> list[SceneFile]:
     files = in_archive(archive)
-    inner = [file.inside for file in files if is_archive(file.name)]
+    inner = [file.inside for file in files if file.is_archive]
     if inner and not any(map(_key, files)):
         raise InputError(f"{archive}: it holds other archives ({listing(inner)}). Unpack it once.")
     _refuse_unknown_rasters(archive, files)
@@ -187,10 +178,10 @@ def _refuse_unknown_rasters(path: Path, files: Sequence[SceneFile]) -> None:
 
 def _checked(scene: Scene) -> Scene:
     # MOD13 is already the clearest view of its period, and Level-1 has not always had a mask.
-    if scene.level == "surface" and len(scene.bands) == 2 and not scene.quality:
+    if scene.level == "surface" and len(scene.bands) == 2 and not scene.cloud_mask:
         mask = "SCL" if scene.sensor == sentinel.SENSOR else "QA_PIXEL"
         raise InputError(
             f"{scene.bands[0].file}: its cloud mask, the {mask} file, is missing. Put it beside "
             "the bands, or give them to `ecohealth ndvi` as --red and --nir to keep the clouds."
         )
-    return scene if scene.is_packed else read_headers(scene)
+    return scene if scene.is_packed else scene.inspected()

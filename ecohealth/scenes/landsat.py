@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from ecohealth.errors import InputError
 from ecohealth.scenes.files import SceneFile
-from ecohealth.scenes.scene import Band, Quality, Scene, reading_metadata
+from ecohealth.scenes.scene import Band, Level, Quality, Scene, reading_metadata
 
 PRODUCT = re.compile(
     r"L(?P<sensor>[COTEM])0(?P<satellite>\d)_L(?P<level>[12])[A-Z]{2}_\d{6}_(?P<date>\d{8})_\d{8}"
@@ -47,9 +47,7 @@ def read_scenes(key: str, files: Sequence[SceneFile]) -> list[Scene]:
             "EarthExplorer."
         )
     parts = {_part(file): file for file in files}
-    metadata = next(
-        (parts[part] for part in ("MTL.TXT", "MTL.XML", "MTL.JSON") if part in parts), None
-    )
+    metadata = parts.get("MTL.TXT") or parts.get("MTL.XML") or parts.get("MTL.JSON")
     surface = product["level"] == "2"
     sensor, numbers = _instrument(product["sensor"].upper(), int(product["satellite"]))
     wanted = [f"{'SR_' if surface else ''}B{number}.TIF" for number in numbers]
@@ -61,28 +59,19 @@ def read_scenes(key: str, files: Sequence[SceneFile]) -> list[Scene]:
             f"{key}: the scene lacks {' and '.join(f'*_{part}' for part in missing)}. "
             "Download the whole scene, and keep its files in one folder under their own names."
         )
+    bands, highest = [], LEVEL_2_HIGHEST if surface else 65535
     with reading_metadata(metadata or files[0]):
         day = date.fromisoformat(product["date"])
-        scalings = [
-            _scaling(metadata, number, surface=surface) if metadata else LEVEL_2_SCALING
-            for number in numbers
-        ]
-    quality, saturation = parts.get("QA_PIXEL.TIF"), parts.get("QA_RADSAT.TIF")
-    defect_bits = UNSEEN_BITS | sum(2 ** (number - 1) for number in numbers)
-    scene = Scene(
-        name=product[0].upper(),
-        date=day,
-        sensor=f"Landsat {sensor}",
-        level="surface" if surface else "top of atmosphere",
-        bands=tuple(
-            Band(parts[part], *scaling, lowest=1, highest=LEVEL_2_HIGHEST if surface else 65535)
-            for part, scaling in zip(wanted, scalings, strict=True)
-        ),
-        quality=Quality(quality, bits=OBSCURED_BITS) if quality else None,
-        metadata=metadata,
-        extra_quality=Quality(saturation, bits=defect_bits) if saturation else None,
-    )
-    return [scene]
+        for part, number in zip(wanted, numbers, strict=True):
+            scaling = _scaling(metadata, number, surface=surface) if metadata else LEVEL_2_SCALING
+            bands.append(Band(parts[part], *scaling, lowest=1, highest=highest))
+    masks = [Quality(parts["QA_PIXEL.TIF"], OBSCURED_BITS)] if "QA_PIXEL.TIF" in parts else []
+    if saturation := parts.get("QA_RADSAT.TIF"):
+        defect_bits = UNSEEN_BITS | sum(2 ** (number - 1) for number in numbers)
+        masks.append(Quality(saturation, defect_bits, of_clouds=False))
+    name = product[0].upper()
+    level: Level = "surface" if surface else "top of atmosphere"
+    return [Scene(name, day, f"Landsat {sensor}", level, tuple(bands), tuple(masks), metadata)]
 
 
 def _part(file: SceneFile) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 
 from ecohealth.errors import InputError
-from ecohealth.raster.netcdf import hdf4_refusal
+from ecohealth.raster.location import hdf4_refusal
 from ecohealth.scenes.files import SceneFile
 from ecohealth.scenes.scene import Band, Quality, Scene
 
@@ -50,10 +50,8 @@ def read_scenes(key: str, files: Sequence[SceneFile]) -> list[Scene]:
         masks.append(Quality(layers["vi_quality"], bits=bits))
     if "pixel_reliability" in layers:
         masks.append(Quality(layers["pixel_reliability"], codes=UNRELIABLE_CODES))
-    quality, extra, *_ = [*masks, None, None]
     bands = (Band(ndvi, SCALE, 0, lowest=-2000, highest=10000),)
-    day = _first_day(ndvi)
-    return [Scene(ndvi.place.stem, day, "MODIS", "surface", bands, quality, extra_quality=extra)]
+    return [Scene(ndvi.place.stem, _first_day(ndvi), "MODIS", "surface", bands, tuple(masks))]
 
 
 def _is_converted(file: SceneFile) -> bool:

@@ -7,13 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from ecohealth.errors import InputError, listing
-from ecohealth.raster.aliases import unpacked_copy
-from ecohealth.raster.fills import FILLS
-from ecohealth.raster.location import Location
+from ecohealth.raster.location import Location, check_readable, unpacked_copy
 from ecohealth.raster.source import RasterFile, expand
-from ecohealth.raster.tile import check_readable
-from ecohealth.scenes.files import RASTERS, SceneFile, at_path, is_archive, on_disk
-from ecohealth.scenes.headers import sample
+from ecohealth.raster.tile import FILLS
+from ecohealth.scenes.files import RASTERS, SceneFile, at_path, on_disk
 from ecohealth.scenes.scene import Band, Scene
 
 PRODUCT_NAME = re.compile(
@@ -42,7 +39,7 @@ def file_of(source: RasterFile) -> SceneFile:
             f"{source}: a band must be one file. Name the file, or join its tiles as a VRT."
         )
     file = on_disk(paths[0])
-    file = _only_raster(file) if is_archive(file.name) else file
+    file = _only_raster(file) if file.is_archive else file
     return replace(file, given=source).inspected()
 
 
@@ -101,7 +98,7 @@ def _refuse_lost_offset(red: SceneFile, nir: SceneFile) -> None:
         raise InputError(f"Only one of {red} and {nir} has a scale tag. {REMEDY}")
     if is_tagged(red):
         return
-    values = sample(red).compressed()
+    values = red.sample().compressed()
     stored = values[(values > 2) & (values <= HIGHEST)]
     named = PRODUCT_NAME.search(red.name)
     if stored.size and (named or np.quantile(stored, 0.01) > LANDSAT_ZERO):

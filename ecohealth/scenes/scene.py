@@ -9,13 +9,17 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from ecohealth.errors import InputError, listing, suggestion
+from ecohealth.errors import InputError, Problems, listing, suggestion
 from ecohealth.raster.grid import Grid
 from ecohealth.scenes.files import SceneFile
-from ecohealth.vocabulary.text import Text
 
 Method = Literal["maximum", "median", "mean"]
 Level = Literal["surface", "top of atmosphere"]
+Months = int | Collection[int]
+
+# Reflectance and NDVI are never larger than this, and unscaled numbers nearly always are.
+MOST_PHYSICAL_VALUE = 2
+_DAMAGE = (ArithmeticError, AttributeError, LookupError, SyntaxError, TypeError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,16 @@ class Band:
     lowest: float
     highest: float
 
+    def calibrated(self) -> "Band":
+        """Drop the scaling if a sample of the cells shows that it has been applied already."""
+        # The agencies store whole numbers, so only floating-point bands can have been scaled.
+        if self.scale == 1 or self.file.header.dtype.kind != "f":
+            return self
+        values = self.file.sample().compressed()
+        if ((values > MOST_PHYSICAL_VALUE) & (values <= self.highest)).any():
+            return self
+        return Band(self.file, 1, 0, lowest=-1, highest=MOST_PHYSICAL_VALUE)
+
 
 @dataclass(frozen=True)
 class Quality:
@@ -36,6 +50,8 @@ class Quality:
     file: SceneFile
     bits: int = 0
     codes: tuple[int, ...] = ()
+    of_clouds: bool = True
+    """False for a mask of other defects, such as Landsat's mask of saturated cells."""
 
 
 @dataclass(frozen=True)
@@ -48,17 +64,14 @@ class Scene:
     level: Level | None
     bands: tuple[Band, ...]
     """Red and near infrared, or the one band of a product that gives NDVI."""
-    quality: Quality | None = None
-    """The cloud mask."""
+    masks: tuple[Quality, ...] = ()
     metadata: SceneFile | None = None
     weight: float = 1.0
     """Its weight in a median."""
-    extra_quality: Quality | None = None
-    """A second mask, such as Landsat's of saturated cells."""
 
     @property
-    def masks(self) -> tuple[Quality, ...]:
-        return tuple(filter(None, (self.quality, self.extra_quality)))
+    def cloud_mask(self) -> Quality | None:
+        return next((mask for mask in self.masks if mask.of_clouds), None)
 
     @property
     def rasters(self) -> tuple[SceneFile, ...]:
@@ -71,17 +84,37 @@ class Scene:
 
     @property
     def grid(self) -> Grid:
-        """The grid of its bands. It is known after `read_headers`."""
+        """The grid of its bands. It is known after `inspected`."""
         return self.bands[0].file.header.grid
 
     def with_rasters(self, change: Callable[[SceneFile], SceneFile]) -> "Scene":
         """The same scene, with `change` applied to each of its rasters."""
-        quality, extra = (
-            mask and replace(mask, file=change(mask.file))
-            for mask in (self.quality, self.extra_quality)
-        )
+        masks = tuple(replace(mask, file=change(mask.file)) for mask in self.masks)
         bands = tuple(replace(band, file=change(band.file)) for band in self.bands)
-        return replace(self, bands=bands, quality=quality, extra_quality=extra)
+        return replace(self, bands=bands, masks=masks)
+
+    def inspected(self) -> "Scene":
+        """Inspect each raster of the scene, and refuse rasters that do not belong together."""
+        problems = Problems()
+
+        def checked(file: SceneFile) -> SceneFile:
+            with problems.gather():
+                return file.inspected()
+            return file
+
+        scene = self.with_rasters(checked)
+        problems.raise_any()
+        first = scene.grid
+        for number, file in enumerate(scene.rasters):
+            grid, is_band = file.header.grid, number < len(scene.bands)
+            fits = first.aligned_window(grid) == first.whole if is_band else _covers(grid, first)
+            if not fits:
+                raise InputError(
+                    f"{file}: its grid ({_described(grid)}) does not match that of "
+                    f"{scene.rasters[0].name} ({_described(first)}). "
+                    "Use the files of one scene, all clipped and projected in the same way."
+                )
+        return scene
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -89,44 +122,29 @@ class Scene:
         return tuple(sorted({file.path for file in (*self.rasters, self.metadata) if file}))
 
 
+def _covers(quality: Grid, band: Grid) -> bool:
+    """A quality raster may be coarser than the bands, and may end one of its cells early."""
+    relative = ~quality.transform @ band.transform
+    corners = np.array([relative @ (0, 0), relative @ (band.width, band.height)])
+    inside = (corners > -1).all() and (corners < (quality.width + 1, quality.height + 1)).all()
+    return bool(inside) and relative.is_rectilinear and quality.crs == band.crs
+
+
+def _described(grid: Grid) -> str:
+    corner = f"{grid.transform.c:.10g}, {grid.transform.f:.10g}"
+    return f"{grid.width} × {grid.height} cells of {grid.transform.a:.6g} from {corner}"
+
+
 @contextmanager
 def reading_metadata(file: SceneFile) -> Iterator[None]:
     """Turn a missing or invalid metadata entry into an InputError that names the file."""
     try:
         yield
-    except (
-        ArithmeticError,
-        AttributeError,
-        LookupError,
-        OSError,
-        SyntaxError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except _DAMAGE as error:
         fault = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(
             f"{file}: the metadata is incomplete or damaged ({fault}). Download it again."
         ) from error
-
-
-Months = int | Collection[int]
-
-UNMASKED = Text(
-    "{n} of {total} scenes have no quality band, so their clouds are not masked",
-    "{total} 景影像中有 {n} 景缺少质量波段，其中的云未被掩膜",
-)
-TOP_OF_ATMOSPHERE = Text(
-    "NDVI is from top-of-atmosphere reflectance, and not comparable with surface NDVI",
-    "NDVI 由大气层顶反射率算得，与地表反射率算得的 NDVI 不可比",
-)
-NO_OFFSET = Text(
-    "The red and near-infrared values were taken as proportional to reflectance, with no offset",
-    "红光与近红外波段的数值按与反射率成正比处理，未应用偏移量",
-)
-MIXED_SENSORS = Text(
-    "The composite mixes sensors ({sensors}), whose NDVI differs slightly",
-    "合成影像混用了多种传感器（{sensors}），其 NDVI 略有差异",
-)
 
 
 def select_scenes(
@@ -169,18 +187,3 @@ def _of_months(scenes: Sequence[Scene], given: Months) -> list[Scene]:
 
 def sensors_of(scenes: Sequence[Scene]) -> list[str]:
     return sorted({scene.sensor for scene in scenes if scene.sensor})
-
-
-def notices_on(scenes: Sequence[Scene]) -> tuple[Text, ...]:
-    unmasked = sum(not scene.quality for scene in scenes)
-    sensors = sensors_of(scenes)
-    notices = []
-    if unmasked:
-        notices.append(UNMASKED.format(n=unmasked, total=len(scenes)))
-    if scenes[0].level == "top of atmosphere":
-        notices.append(TOP_OF_ATMOSPHERE)
-    if any(not scene.level and not scene.bands[0].offset for scene in scenes):
-        notices.append(NO_OFFSET)
-    if len(sensors) > 1:
-        notices.append(MIXED_SENSORS.format(sensors=", ".join(sensors)))
-    return tuple(notices)

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from datetime import date
 from xml.etree import ElementTree
 
+import numpy as np
+
 from ecohealth.errors import InputError
 from ecohealth.scenes.files import SceneFile
 from ecohealth.scenes.scene import Band, Quality, Scene, reading_metadata
@@ -27,6 +29,9 @@ OBSCURED_CODES = (0, 1, 3, 8, 9, 10, 11)
 LOWEST, HIGHEST = 1, 65534
 # Added to reflectance from processing baseline 04.00.
 OFFSET = -0.1
+# Land is never this dark, so more than a few such cells mean that the offset is wrong.
+IMPOSSIBLE_REFLECTANCE, STRAY_SHARE = -0.02, 0.02
+LAND_CODES = (4, 5)
 
 Scaling = tuple[float, float]
 """A scale and an offset."""
@@ -42,11 +47,12 @@ class _Product:
     """The same in a distributor's copies."""
     metadata: SceneFile
 
-    def scaling(self, number: int, raster: SceneFile) -> Scaling:
-        return (self.scalings if is_original(raster) else self.geotiff_scalings)[number]
+    def band(self, number: int, raster: SceneFile) -> Band:
+        scalings = self.scalings if _is_original(raster) else self.geotiff_scalings
+        return Band(raster, *scalings[number], LOWEST, HIGHEST)
 
 
-def is_original(raster: SceneFile) -> bool:
+def _is_original(raster: SceneFile) -> bool:
     """Distributors pass ESA's JPEG 2000 files on unchanged, and alter only their GeoTIFFs."""
     return raster.name.lower().endswith(".jp2")
 
@@ -85,20 +91,11 @@ def _scene(key: str, prefix: str, bands: dict[str, SceneFile], products: list[_P
             "--offset -0.1 (0 before baseline 04.00, or where the distributor has removed it)."
         )
     # Only the distributor's STAC item records what was done to its copies of ESA's files.
-    best = ".xml" if is_original(bands["B04"]) else ".json"
+    best = ".xml" if _is_original(bands["B04"]) else ".json"
     product = min(fitting, key=lambda one: one.metadata.place.suffix.lower() != best)
-    return Scene(
-        name=product.name,
-        date=product.day,
-        sensor=SENSOR,
-        level="surface",
-        bands=tuple(
-            Band(bands[band], *product.scaling(number, bands[band]), LOWEST, HIGHEST)
-            for number, band in enumerate(("B04", "B08"))
-        ),
-        quality=Quality(bands["SCL"], codes=OBSCURED_CODES) if "SCL" in bands else None,
-        metadata=product.metadata,
-    )
+    red, nir = product.band(0, bands["B04"]), product.band(1, bands["B08"])
+    masks = (Quality(bands["SCL"], codes=OBSCURED_CODES),) if "SCL" in bands else ()
+    return Scene(product.name, product.day, SENSOR, "surface", (red, nir), masks, product.metadata)
 
 
 def _describes(product: _Product, prefix: str) -> bool:
@@ -134,13 +131,9 @@ def _read_safe(metadata: SceneFile) -> _Product:
     # Bands are counted from 0: B04 is 3, and B08 is 7.
     offsets = [float(added[band]) if added else 0.0 for band in ("3", "7")]
     scalings = tuple((1 / steps, offset / steps) for offset in offsets)
-    return _Product(
-        (entries.get("PRODUCT_URI") or entries["PRODUCT_URI_2A"]).removesuffix(".SAFE"),
-        date.fromisoformat(entries["PRODUCT_START_TIME"][:10]),
-        scalings,
-        scalings,
-        metadata,
-    )
+    name = (entries.get("PRODUCT_URI") or entries["PRODUCT_URI_2A"]).removesuffix(".SAFE")
+    day = date.fromisoformat(entries["PRODUCT_START_TIME"][:10])
+    return _Product(name, day, scalings, scalings, metadata)
 
 
 def _read_item(metadata: SceneFile) -> _Product:
@@ -176,3 +169,16 @@ def _first_known(*offsets: float | None) -> float:
         if offset is not None:
             return float(offset)
     raise KeyError("processing_baseline")
+
+
+def has_lost_offset(scene: Scene) -> bool:
+    """Distributors of Sentinel-2 GeoTIFFs remove the offset, and do not always say so."""
+    red = scene.bands[0]
+    if scene.sensor != SENSOR or not red.offset or _is_original(red.file):
+        return False
+    stored = red.file.sample().filled(0)
+    land = stored >= red.lowest
+    if mask := scene.cloud_mask:
+        land &= np.isin(mask.file.sample().filled(0), LAND_CODES)
+    impossible = stored[land] * red.scale + red.offset < IMPOSSIBLE_REFLECTANCE
+    return bool(impossible.sum() > STRAY_SHARE * land.sum())

@@ -19,16 +19,26 @@ def natural_breaks(values: Floats, classes: int) -> Floats:
     """
     values = np.asarray(values, dtype=np.float64)
     distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
-    if len(distinct) <= classes:
-        starts: Ints = np.arange(1, len(distinct))
-    else:
-        # Without centring, the running sums would lose small differences between large values.
-        centred = (distinct - distinct[len(distinct) // 2]) / np.ptp(distinct)
-        running = np.zeros((len(distinct) + 1, 2))
-        running[1:] = np.cumsum(np.column_stack([counts, counts * centred]), axis=0)
-        starts = _class_starts(running, classes)
+    starts: Ints = np.arange(1, len(distinct))
+    if len(distinct) > classes:
+        starts = _class_starts(distinct, counts, classes)
     below, above = distinct[starts - 1], distinct[starts]
     return np.minimum((below + above) / 2, np.nextafter(above, below))
+
+
+def _class_starts(distinct: Floats, counts: Ints, classes: int) -> Ints:
+    # Without centring, the running sums would lose small differences between large values.
+    centred = (distinct - distinct[len(distinct) // 2]) / np.ptp(distinct)
+    running = np.zeros((len(distinct) + 1, 2))
+    running[1:] = np.cumsum(np.column_stack([counts, counts * centred]), axis=0)
+    gains = np.append(-np.inf, running[1:, 1] ** 2 / running[1:, 0])
+    starts = np.zeros((classes, len(running)), np.int32)
+    for before in range(1, classes):
+        gains = _add_class(running, gains, before, starts[before])
+    ends = [len(distinct)]
+    for before in range(classes - 1, 0, -1):
+        ends.insert(0, starts[before, ends[0]])
+    return np.array(ends[:-1], int)
 
 
 @inner
@@ -68,20 +78,3 @@ def _add_class(running: Floats, earlier: Floats, classes_before: int, starts: In
         if stop < high:
             pending.append((stop + 1, high, start, last))
     return gains
-
-
-@kernel
-def _class_starts(running: Floats, classes: int) -> Ints:
-    size = len(running) - 1
-    gains = np.full(size + 1, -np.inf)
-    for stop in range(1, size + 1):
-        gains[stop] = _gain(running, 0, stop)
-    starts = np.zeros((classes, size + 1), dtype=np.int32)
-    for before in range(1, classes):
-        gains = _add_class(running, gains, before, starts[before])
-    found = np.empty(classes - 1, dtype=np.int64)
-    stop = size
-    for before in range(classes - 1, 0, -1):
-        stop = int(starts[before, stop])
-        found[before - 1] = stop
-    return found

@@ -22,7 +22,6 @@ from ecohealth.scan.surfaces import Surface
 from ecohealth.scenes.cache import cached_ndvi
 from ecohealth.scenes.clouds import POINTS, SPREAD, clear_at
 from ecohealth.scenes.find import find_scenes, holds_scenes
-from ecohealth.scenes.headers import read_headers
 from ecohealth.scenes.scene import Method, Scene, select_scenes, sensors_of
 from ecohealth.vocabulary.text import Text, some
 from ecohealth.workers import Workers
@@ -167,7 +166,7 @@ def _refuse_other_places(scenes: tuple[Scene, ...], shapes: GeoSeries, source: R
     if any(scene.is_packed for scene in scenes):
         return
     for scene in scenes:
-        grid = read_headers(scene).grid
+        grid = scene.grid
         left, bottom, right, top = grid.bounds
         west, south, east, north = transform_bounds(shapes.crs, grid.crs, *shapes.total_bounds)
         # Bounds that cross the date line, or lie outside the scene's CRS, cannot be tested.

@@ -15,9 +15,9 @@ from ecohealth.landscape.levels import Classes, Landscapes
 from ecohealth.landscape.metrics import find_metrics, metric_by_unit, products_needed
 from ecohealth.landscape.registry import Metric
 from ecohealth.raster.continuous import open_continuous, open_ndvi
-from ecohealth.raster.fills import FILLS
 from ecohealth.raster.mosaic import Mosaic, open_mosaic
 from ecohealth.raster.source import ADDED, RasterFile
+from ecohealth.raster.tile import FILLS
 from ecohealth.scan.patches import scan_patches
 from ecohealth.scan.product import Product
 from ecohealth.scan.strips import Overlay, overlay_units

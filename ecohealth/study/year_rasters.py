@@ -19,12 +19,11 @@ from ecohealth.model.indicators import measure
 from ecohealth.model.land import KM2_M2, Land
 from ecohealth.model.measurement_settings import MeasurementSettings
 from ecohealth.raster.cell_sizes import footprint
-from ecohealth.raster.landuse import open_landuse
 from ecohealth.raster.legends import UNKNOWN_LEGEND, Legend
 from ecohealth.raster.mosaic import Mosaic
 from ecohealth.raster.preview import Preview
 from ecohealth.raster.source import RasterFile
-from ecohealth.scan.landuse import LandUse
+from ecohealth.scan.landuse import LandUse, open_landuse
 from ecohealth.scan.product import Product
 from ecohealth.scan.strips import overlay_units
 from ecohealth.scan.surfaces import Surface, UnitMeans

@@ -27,7 +27,7 @@ def naive_output(x, centres, widths, consequents):
 
 def one_step(x, target, parameters, rate):
     moved = [part.T.copy() for part in parameters]
-    fuzzy_descent._descend(np.array([[1, *x]]), np.array([target]), *moved, rate, 1)
+    fuzzy_descent._descend(np.array([[1, *x]]), np.array([target]), tuple(moved), rate, 1)
     return [part.T for part in moved]
 
 

@@ -14,10 +14,10 @@ from ecohealth.raster.mosaic import Mosaic, open_mosaic
 from ecohealth.raster.virtual import wrap_array
 from ecohealth.scan.driver import scan
 from ecohealth.scan.inner_cells import InnerCells
-from ecohealth.scan.means import Layer, Mask, Means
 from ecohealth.scan.patches import Patches
 from ecohealth.scan.product import Merge, Product
 from ecohealth.scan.strips import overlay_units
+from ecohealth.scan.surfaces import Layer, Mask, Means
 from ecohealth.scan.thumbnail import Thumbnail
 from ecohealth.workers import start_workers
 
@@ -40,7 +40,7 @@ class ColumnSums(Product):
             (strip.units[unit], row, column): int(
                 cutout.values[row - cutout.top, column - cutout.left]
             )
-            for unit, row, start, end in strip.spans.tolist()
+            for unit, row, start, end in cutout.spans.tolist()
             for column in range(start, end)
         }
         return column_sums(cells, self.reach, rows)

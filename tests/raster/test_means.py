@@ -9,6 +9,7 @@ from made_up_rasters import CORNER, blocks, patchy, units_from, write
 import ecohealth
 from ecohealth import InputError
 from ecohealth.scan.outlines import SPAN
+from ecohealth.scan.strips import Cutout
 from ecohealth.scan.thumbnail import pick
 
 NDVI = np.random.default_rng(0).integers(-1500, 9500, (40, 40))
@@ -123,6 +124,6 @@ def test_a_collar_of_zeros_must_be_declared_one_way_or_the_other(means):
 def test_a_picture_takes_each_cell_once_however_many_units_overlap():
     values = np.arange(60).reshape(6, 10)
     spans = np.array([(unit, 13, 21 + unit, 26 + unit) for unit in range(4)], SPAN)
-    picks = pick(values, 10, 20, spans, 3)
+    picks = pick(Cutout(values, 10, 20, spans), 3)
     assert (picks.rows.tolist(), picks.columns.tolist()) == ([4] * 3, [7, 8, 9])
     assert picks.values.tolist() == [32, 35, 38]

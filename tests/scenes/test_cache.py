@@ -10,16 +10,17 @@ import ecohealth
 from ecohealth import InputError, progress
 from ecohealth.scenes import cache
 from ecohealth.scenes.find import find_scenes
+from ecohealth.scenes.scene import select_scenes
 
 
 @pytest.fixture
 def cached(tmp_path, workers):
     """The composite of the folder `in`, and whether it had to be worked out."""
 
-    def run(**options):
+    def run(months=None, **options):
         steps = []
         token = progress.listener.set(lambda *step: steps.append(step))
-        scenes = find_scenes([tmp_path / "in"])
+        scenes = select_scenes(find_scenes([tmp_path / "in"]), months=months)
         composite = cache.cached_ndvi(scenes, tmp_path / "kept", workers=workers, **options)
         progress.listener.reset(token)
         return composite, bool(steps)
