@@ -92,7 +92,7 @@ def _named(bundle: zipfile.ZipFile) -> list[tuple[str, zipfile.ZipInfo]]:
     members = bundle.infolist()
     # zipfile has decoded these as cp437, which keeps every byte.
     raw = {m: m.orig_filename.encode("cp437") for m in members if not m.flag_bits & UTF8_FLAG}
-    encoding = detect(b"\n".join(raw.values()), ZIP_ENCODINGS, least=0) or "cp437"
+    encoding = detect(b"\n".join(raw.values()), ZIP_ENCODINGS, expected=ZIP_ENCODINGS) or "cp437"
     names = [raw[m].decode(encoding, "replace") if m in raw else m.filename for m in members]
     pairs = zip(names, members, strict=True)
     return [(name, info) for name, info in pairs if not name.endswith(("/", "\\"))]

@@ -1,6 +1,7 @@
 """Turns bytes into text. One call of chardet finds an encoding that nobody has stated.
 
-`benchmarks/encodings.py` compares the detectors, and shows why chardet gets only the words.
+`benchmarks/encodings.py` compares the detectors. It shows why chardet gets only the words, and
+why a result of low confidence is refused.
 """
 
 import codecs
@@ -22,8 +23,9 @@ _CHARACTER = rb"[\x80-\xff](?:\d[\x81-\xfe]\d|[\x40-\xff])?"
 _NOT_ASCII = re.compile(rb"(%b(?:%b)*)(?=([A-Za-z]*[\s -~]?))" % (_CHARACTER, _CHARACTER))
 _LAST_LETTERS = re.compile(rb"[A-Za-z]*\Z")
 _SAMPLED_WORDS = 10_000
-# Damaged Chinese text is often valid in another encoding, but chardet's confidence is then lower.
+# Damaged Chinese text is often valid as Windows-1251, but with a confidence below this.
 _LEAST_CONFIDENCE = 0.005
+_USUAL = ("gb18030", "cp1252")
 
 
 def decode(
@@ -49,11 +51,11 @@ def decode(
 
 
 def detect(
-    data: bytes, candidates: Sequence[str] = ENCODINGS, *, least: float = _LEAST_CONFIDENCE
+    data: bytes, candidates: Sequence[str] = ENCODINGS, *, expected: Sequence[str] = _USUAL
 ) -> str | None:
-    """The most likely encoding, or None if chardet's confidence in it is below `least`.
+    """The most likely encoding, or None if it is not `expected` and chardet's confidence is low.
 
-    GBK and Windows-1252 need none: it is also low for one rare character or one sign, as in °C.
+    The confidence is low for damaged text, but also for one rare character or a sign such as °C.
 
     >>> detect("id,name\\n1,昆明市".encode("gbk")), detect("id,name\\n1,Тверь".encode("cp1251"))
     ('gb18030', 'cp1251')
@@ -70,7 +72,7 @@ def detect(
         compat_names=False,
         no_match_encoding=candidates[-1],
     )
-    is_sure = found["confidence"] >= least or found["encoding"] in ("gb18030", "cp1252")
+    is_sure = found["confidence"] >= _LEAST_CONFIDENCE or found["encoding"] in expected
     return found["encoding"] if is_sure else None
 
 

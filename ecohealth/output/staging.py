@@ -114,7 +114,7 @@ def staged_file(path: Path, *, inputs: Iterable[Path] = ()) -> Iterator[Path]:
 def check_destination(
     destination: Path, inputs: Iterable[Path] = (), *, command: str, first_file: str = "results.csv"
 ) -> None:
-    """Raise now, before the long work, for what would stop the results from being moved in."""
+    """Before the long work, raise any problem that would stop the results from being written."""
     with held(destination), writing(destination):
         ours, protected = _earlier_files(destination, command), Inputs(inputs)
         # Other names are known only once they are written.
@@ -152,7 +152,7 @@ def _records_of(path: Path) -> Iterator[tuple[Path, Ledger, str]]:
 
 def _refuse_recorded(path: Path) -> None:
     for folder, ledger, name in _records_of(path):
-        # Only some disks take RESULTS.csv for results.csv.
+        # Only on some disks are RESULTS.csv and results.csv the same file.
         if path.exists() and (folder / name).exists() and path.samefile(folder / name):
             raise InputError(
                 f"{path} is a result of `ecohealth {ledger.command}`. Name another file with -o."
@@ -174,7 +174,7 @@ def _forget_deleted(path: Path) -> None:
 def _plan(
     destination: Path, ours: dict[str, str], inputs: Inputs, *, aside: Path
 ) -> tuple[list[Move], dict[str, str]]:
-    """The moves that take the earlier results out and the new ones in, and our files after them."""
+    """The moves that replace the earlier results with the new ones, and the new ledger's files."""
     new, old = destination / NEW, destination / OLD
     written = fingerprints(new)
     present = {
@@ -182,7 +182,7 @@ def _plan(
         for name in ours | written
         if (destination / name).is_file()
     }
-    # An input, or the user's file, may stay if it is just what would be written.
+    # An input, or the user's file, may stay if it has the same content as the new file.
     spared = {
         name
         for name, digest in written.items()
@@ -204,7 +204,7 @@ def _plan(
 
     staying = {n: ours[n] for n in ours if n in present and destination / n not in leaving}
     arriving += [name for name in spared if destination / name in leaving]
-    # The ledger goes first. After a power cut, whatever disagrees with it is kept as edited.
+    # The ledger is moved first. After a power cut, a file that differs from it is kept as edited.
     moves = [
         *((path, old / LEDGER) for path in dataset_parts(destination / LEDGER)),
         (new / LEDGER, destination / LEDGER),

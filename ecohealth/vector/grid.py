@@ -86,7 +86,7 @@ def _region(boundary: GeoSeries, crs: pyproj.CRS) -> BaseGeometry:
 
 
 def _cover(region: BaseGeometry, lattice: _Lattice, what: str) -> tuple[Ints, Ints, np.ndarray]:
-    """The cells inside, the cells that cross the border, and the latter's parts of the region.
+    """The cells inside, the cells that cross the border, and the region's part in each of those.
 
     Blocks that cross the border are split in four until they are cells. Each is clipped from its
     parent's part, so the time depends on the border's length, not on the area of its bounding box.

@@ -298,7 +298,9 @@ def _decoded(raw: GeoDataFrame, dataset: Dataset, encoding: str | None) -> GeoDa
     own = codec_name(_declared(dataset))
     if encoding is None and own not in (None, *_OFTEN_CONFUSED):
         encoding = own
-    name = encoding or detect(_sample(columns), _OFTEN_CONFUSED if own else ENCODINGS) or "utf-8"
+    candidates = _OFTEN_CONFUSED if own else ENCODINGS
+    expected = "gb18030", own or "cp1252"
+    name = encoding or detect(_sample(columns), candidates, expected=expected) or "utf-8"
     try:
         words = {text: _decode(text, name) for column in columns for text in column}
     except UnicodeError:

@@ -131,6 +131,14 @@ def test_a_value_cut_inside_a_character(folder, encoding, others):
     assert read_layer(path)["name"].tolist() == ["玉龙纳西族自治县大具", *others]
 
 
+def test_damaged_gbk_is_refused_though_it_is_valid_as_western_text(folder):
+    path = written(folder / "a.shp", districts(["昆明市", "寻甸回族彝族自治县"]), encoding="GBK")
+    dbf = path.with_suffix(".dbf")
+    dbf.write_bytes(dbf.read_bytes().replace("昆明市".encode("gbk"), b"\xa5\xc3\xf7\xca\xd0 "))
+    with pytest.raises(InputError, match=r"a.shp: its text is not in .*`encoding`"):
+        read_layer(path)
+
+
 def test_the_user_is_told_when_the_cpg_is_not_followed(folder, caplog):
     path = written(folder / "a.shp", districts(["元谋"]), encoding="GBK")  # Valid as UTF-8 too.
     read_layer(path)
