@@ -177,7 +177,7 @@ class Result:
         """
         from ecohealth.output.figures.drawing import plot_figure
 
-        return plot_figure(_drawable(self._views()).figure_of(column, year), ax)
+        return plot_figure(_drawable(self._views()).figure_of(str(column), year), ax)
 
     def __repr__(self) -> str:
         return f"<{self.kind} of {self.name}: {len(self.units):,} rows, {len(self.tables)} tables>"

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ecohealth.errors import InputError
 from ecohealth.health import charts
 from ecohealth.health.assessment import HealthAssessment
 from ecohealth.health.columns import GRADE, GRADE_CHANGE, INDEX_CHANGE, SHARE_CHANGES, TREND
 from ecohealth.health.findings import health_findings
-from ecohealth.health.grading.change import Change
+from ecohealth.health.grading.change import LEAST_YEARS, Change
 from ecohealth.health.grading.change_tables import PART
 from ecohealth.health.grading.explanation import FIRMNESS, OBSTACLE, POSITION
 from ecohealth.health.grading.standard import grade_at
@@ -18,7 +19,7 @@ from ecohealth.model.column import Column
 from ecohealth.model.systems import SYSTEMS
 from ecohealth.views.charts import Chart, StackedBars
 from ecohealth.views.colouring import colour_values
-from ecohealth.views.documents import Explanation, Layers, Meter, Sentence
+from ecohealth.views.documents import Explanation, Figures, Layers, Meter, Sentence
 from ecohealth.views.maps import Map
 from ecohealth.views.of_report import ReportViews
 from ecohealth.views.of_units import Values
@@ -26,6 +27,8 @@ from ecohealth.views.tables import are_partial, show
 from ecohealth.vocabulary.text import Text, paragraph
 
 _MOST_UNITS_IN_SUMMARY = 30
+_NO_CHANGE = "A change needs a unit that has a grade in two years. Add a year to the site."
+_NO_TREND = "A trend needs a unit that has a grade in {years} years. Add years to the site."
 _WHOLE = Text("{period} (whole period)", "{period}（全期）")
 _FIRST_TO_LAST = Text(
     "The last year's index minus the first's, from the data that both have",
@@ -163,6 +166,14 @@ class HealthViews(ReportViews[HealthAssessment]):
             start += len(labels)
         rows = pd.concat(parts, ignore_index=True)
         return Values(self.description.column(name), rows, panels, are_partial(rows))
+
+    def figure_of(self, name: str, year: int | None) -> Figures:
+        if name not in self.column_names():
+            if name == TREND.name:
+                raise InputError(_NO_TREND.format(years=LEAST_YEARS))
+            if name.endswith("_change") and not self.result.shown_changes:
+                raise InputError(_NO_CHANGE)
+        return super().figure_of(name, year)
 
     def _change_names(self) -> list[str]:
         if not (changes := list(self.result.shown_changes.values())):

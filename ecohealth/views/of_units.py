@@ -109,7 +109,7 @@ class UnitViews:
     def coloured(self, name: str) -> tuple[Values, Colouring]:
         """Each column is classed once, for all periods and all outputs."""
         if name not in self._colourings:
-            if name not in self.units and name not in (known := self.column_names()):
+            if name not in (known := self.column_names()):
                 raise InputError(f'There is no column "{name}" to draw. {suggestion(name, known)}')
             values = self.values_of(name)
             colouring = colour_column(values.rows, values.column, self.language)
