@@ -187,7 +187,9 @@ class Result:
         return table_html(views.credits, *views.first_rows())
 
     def _views(self) -> ReportViews[Any]:
-        return _VIEWS[self.kind](self._assessment)
+        # The tables go row for row with the units, which the user may have sorted in place.
+        units = self._assessment.units.sort_index()
+        return _VIEWS[self.kind](replace(self._assessment, units=units))
 
 
 def summary_of(result: Result) -> tuple[str, pd.DataFrame]:
