@@ -96,10 +96,14 @@ class UnitViews:
         yearly = self.description.column(dated[1]) if dated else column
         if not dated or column.meaning.en or not yearly.meaning.en:
             return self.by_period(column, self.units)
-        # The layer of all years has grade_2010, and partial_2010 beside it.
+        # The layer of all years has grade_2010, and partial_2010 (in a shapefile, part_2010).
         title = verbatim("{title} {year}").format(title=yearly.title or yearly.label, year=dated[2])
         values = self.by_period(replace(yearly, name=name, title=title), self.units)
-        return replace(values, partial=are_partial(self.units, f"partial_{dated[2]}"))
+        mark = self.description.column("partial")
+        full, short = (f"{stem}_{dated[2]}" for stem in (mark.name, mark.year_field))
+        return replace(
+            values, partial=are_partial(self.units, full if full in self.units else short)
+        )
 
     def by_period(self, column: Column, rows: pd.DataFrame) -> Values:
         """`rows` go with those of the units."""
