@@ -3,6 +3,7 @@
 import xml.etree.ElementTree as ET
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from unittest.mock import patch
 
@@ -10,6 +11,8 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from matplotlib.offsetbox import DrawingArea
+from matplotlib.patches import Polygon
 from matplotlib.text import Text
 
 from ecohealth.output.figures import drawing
@@ -72,6 +75,15 @@ def legend_of(ax):
     legend = ax.get_legend()
     pairs = zip(legend.get_texts(), legend.legend_handles, strict=True)
     return {text.get_text(): to_hex(patch.get_facecolor()) for text, patch in pairs}
+
+
+def steps_of(ax):
+    """The lower and the upper end of each colour in a legend of steps."""
+    (area,) = ax.findobj(DrawingArea)
+    colours = [to_hex(step.get_facecolor()) for step in area.findobj(Polygon)]
+    labels = words(area)[1 : len(colours) + 2]
+    ends = [float(label.replace("−", "-")) for label in labels]
+    return dict(zip(colours, pairwise(ends), strict=True))
 
 
 def names_on(ax):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from drawn_figures import blank_axes, colours_at, legend_of, middles, unsaved_figures, words
-from real_runs import grid, survey, with_indices
+from real_runs import from_table, grid, indicator_table, survey, with_indices
 
 import ecohealth
 from ecohealth import InputError
@@ -165,6 +165,19 @@ def test_a_layer_may_be_drawn_in_the_other_language(written):
     assert plotted(gpd.read_file(written[1] / "stability/shapefile/stability.shp")) == own_look(
         "stability"
     )
+
+
+def test_the_layers_of_all_years_mark_a_partial_grade(tmp_path):
+    table = indicator_table(CELLS, [2010, 2020], gap=False)
+    table.loc[17, "ndvi"] = np.nan
+    from_table(CELLS, table).write(tmp_path, map_formats=[])
+    for file, layer in (
+        ("results.gpkg", "health_all_years"),
+        ("shapefile/health_all_years.shp", None),
+    ):
+        for column, is_marked in ("grade_2010", False), ("grade_2020", True):
+            ax = ecohealth.plot(tmp_path / file, column, layer=layer, ax=blank_axes())
+            assert ("Partial: an indicator is missing" in words(ax.figure)) == is_marked
 
 
 def test_the_single_steps_pass_the_description_on(repository):
