@@ -28,7 +28,6 @@ UNKNOWN = Kind(
 )
 
 _ATTRIBUTE = "ecohealth"
-_Stored = tuple[str, bool, bool, tuple[Column, ...], tuple[Column, ...]]
 
 
 def described(rows: Frame, about: Description, language: Language = "en") -> Frame:
@@ -40,10 +39,15 @@ def described(rows: Frame, about: Description, language: Language = "en") -> Fra
     rows = about.marked(rows, language)
     if "geometry" in rows:
         rows = rows.reindex(columns=[*rows.columns.drop("geometry"), "geometry"])
-    stored = about.kind.name, about.relative, about.simulated, about.indicators, about.others
+    stored = replace(about, kind=replace(about.kind, columns=()))  # The kind's name is enough.
     # As one string, which pandas copies at no cost, and which Parquet can store.
-    rows.attrs[_ATTRIBUTE] = TypeAdapter(_Stored).dump_json(stored).decode()
+    rows.attrs[_ATTRIBUTE] = TypeAdapter(Description).dump_json(stored).decode()
     return rows
+
+
+def names_of(mark: Column) -> list[str]:
+    """Its own name, that in a shapefile, and those that pandas gives it in a merge."""
+    return [mark.name, mark.field, f"{mark.name}_x", f"{mark.name}_y"]
 
 
 def description_of(source: object, fields: Table, kind: str | None = None) -> Description:
@@ -53,7 +57,7 @@ def description_of(source: object, fields: Table, kind: str | None = None) -> De
     """
 
     def values(mark: Column) -> set[str]:
-        names = filter(fields.has, (mark.name, mark.field))
+        names = filter(fields.has, names_of(mark))
         return {value.casefold() for name in names for value in fields.text(name).unique()}
 
     about = _from_attrs(source.attrs.get(_ATTRIBUTE) if isinstance(source, pd.DataFrame) else None)
@@ -76,16 +80,7 @@ def description_of(source: object, fields: Table, kind: str | None = None) -> De
 def _from_attrs(stored: str | None) -> Description:
     with suppress(ValidationError):  # Another version of ecohealth may have stored it.
         if stored:
-            kind, relative, simulated, indicators, others = TypeAdapter(_Stored).validate_json(
-                stored
-            )
-            return Description(
-                kind=KINDS.get(kind, UNKNOWN),
-                relative=relative,
-                simulated=simulated,
-                indicators=indicators,
-                others=others,
-            )
+            return TypeAdapter(Description).validate_json(stored)
     # A file does not say which class was the vital one.
     return Description(
         kind=UNKNOWN, indicators=tuple(one.column for one in built_in(BUILT_IN, None))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from matplotlib.axes import Axes
 
-from ecohealth.api.described import UNKNOWN, description_of
+from ecohealth.api.described import UNKNOWN, description_of, names_of
 from ecohealth.errors import InputError
 from ecohealth.model.shared_columns import MARKS
 from ecohealth.output.figures.drawing import plot_figure, write_figure
@@ -166,7 +166,7 @@ def _map_of(
         raise InputError("On a map, `id` goes with `dissolve`. Add that, or leave `id` out.")
     frame = read_layer(file)
     # One row of each kind is enough to find the columns and to read the marks.
-    marks = [name for mark in MARKS for name in (mark.name, mark.field) if name in frame]
+    marks = [name for mark in MARKS for name in names_of(mark) if name in frame]
     fields = fields_of(frame[~frame.duplicated(marks)] if marks else frame.head(1), file)
     column, labels = fields.find(column), labels and fields.find(labels)
     description = description_of(file.path, fields, kind)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ecohealth.api.described import description_of
 from ecohealth.errors import Problems
+from ecohealth.health.columns import HEALTH
 from ecohealth.health.graded_units import grade_measures
 from ecohealth.health.inputs import open_health
 from ecohealth.health.measures import measure_units
@@ -123,5 +124,6 @@ def grade(
     # A run has a row for every unit and year. Keep the table's own rows, in its order.
     own = np.flatnonzero(match.positions >= 0)
     own = own[np.argsort(match.positions[own])]
-    about = replace(description_of(table, source, "health"), relative=model.relative)
+    # The table may be a survey's, with indicators from rasters. The grades are of health.
+    about = replace(description_of(table, source), kind=HEALTH, relative=model.relative)
     return about.marked(results.take(own).reset_index(drop=True))

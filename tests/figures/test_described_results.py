@@ -193,6 +193,24 @@ def test_the_single_steps_pass_the_description_on(repository):
     assert look.colours == [WORST_FIRST[grade - 1] for grade in joined["grade"]]
 
 
+def test_marks_that_both_sides_of_a_merge_have_still_count(repository):
+    folder = repository / "data/simulated"
+    cells = ecohealth.indicators(folder / "landuse_2020.tif", legend="clcd", grid_m=8000)
+    joined = cells.merge(ecohealth.grade(cells), on="id")
+    assert "data_origin" not in joined
+    assert "Simulated data" in words(ecohealth.plot(joined, "grade", ax=blank_axes()).figure)
+
+
+def test_a_surveys_rows_can_be_graded_for_health(repository):
+    quadrats = ecohealth.assess(repository / "sites/tengger.toml").units
+    assert set(ecohealth.grade(quadrats)["result_kind"]) == {"health"}
+
+
+def test_the_shapes_are_no_column_to_draw():
+    with pytest.raises(InputError, match='no column "geometry"'):
+        survey().plot("geometry")
+
+
 @each_kind
 def test_clusters_of_results_csv_keep_its_description(kind, tmp_path):
     result = result_of(kind)
