@@ -2,10 +2,9 @@
 
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
@@ -47,38 +46,25 @@ def _stop(number: int, frame: object) -> NoReturn:
     raise Stopped(number)
 
 
-@dataclass(frozen=True)
-class Output:
-    """A file or folder that is being written."""
-
-    path: Path
-    marker: Path
-    """The file that is replaced when the writing succeeds."""
-    before: tuple[int, int] | None
-
-    @property
-    def is_written(self) -> bool:
-        # Check the disk, because Ctrl-C can arrive after a file is moved but before we record it.
-        return _version(self.marker) != self.before
-
-
-_outputs: ContextVar[list[Output]] = ContextVar("outputs")
+# For each output, a function that tells whether it has been written.
+_outputs: ContextVar[list[tuple[Path, Callable[[], bool]]]] = ContextVar("outputs")
 
 
 @contextmanager
-def watching_outputs() -> Iterator[list[Output]]:
-    """Yield a list that receives each output which the block starts to write."""
+def watching_outputs() -> Iterator[Callable[[], list[Path]]]:
+    """Yield a function that lists the outputs which the block has written in full."""
     token = _outputs.set([])
     try:
-        yield _outputs.get()
+        yield lambda: [path for path, is_written in _outputs.get() if is_written()]
     finally:
         _outputs.reset(token)
 
 
 def announce(path: Path, *, marker: Path | None = None) -> None:
-    """Call this before writing an output."""
-    marker = marker or path
-    _outputs.get([]).append(Output(path, marker, _version(marker)))
+    """Call this before writing an output. `marker` is the file that is replaced, if not `path`."""
+    before = _version(marker or path)
+    # Check the disk, because Ctrl-C can arrive after a file is moved but before we record it.
+    _outputs.get([]).append((path, lambda: _version(marker or path) != before))
 
 
 def _version(file: Path) -> tuple[int, int] | None:

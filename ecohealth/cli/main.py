@@ -26,7 +26,7 @@ class Commands(click.Group):
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with signals_as_ctrl_c(), watching_outputs() as outputs:
+        with signals_as_ctrl_c(), watching_outputs() as written_outputs:
             try:
                 with reporting():
                     return super().invoke(ctx)
@@ -38,7 +38,7 @@ class Commands(click.Group):
                 _show_problems([f"{place}{error.strerror or error}. {CHECK_THE_DISK}"])
                 ctx.exit(INPUT_FAULT)
             except KeyboardInterrupt as stop:
-                if written := [output.path for output in outputs if output.is_written]:
+                if written := written_outputs():
                     say(f"Stopped, but {listing(written)} had already been written in full.")
                 else:
                     say("Stopped. Earlier results are untouched.")

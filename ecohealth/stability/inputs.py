@@ -10,8 +10,7 @@ from ecohealth.model.measurement_settings import MeasurementSettings, check_comp
 from ecohealth.model.systems import EIGHT
 from ecohealth.stability.quadrats import Quadrats, read_quadrats
 from ecohealth.stability.scoring.checks import check_quadrats, check_survey
-from ecohealth.stability.scoring.indicators import SurveyIndicator, shannon_wiener
-from ecohealth.stability.scoring.model import StabilityModel
+from ecohealth.stability.scoring.model import StabilityModel, SurveyIndicator, shannon_wiener
 from ecohealth.stability.site import IndicatorEntry, StabilitySite
 from ecohealth.study.faults import attempt, headed_by
 from ecohealth.study.inputs import (

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from ecohealth.examples.survey import RECOVERIES
-from ecohealth.stability.scoring.indicators import SurveyIndicator
+from ecohealth.stability.scoring.model import SurveyIndicator
 from ecohealth.vocabulary.text import verbatim
 
 

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ecohealth.errors import InputError
-from ecohealth.stability.scoring.indicators import shannon_wiener
+from ecohealth.stability.scoring.model import shannon_wiener
 from ecohealth.tables.species import read_abundances
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from ecohealth.stability.scoring.groups import compare_groups, kruskal_wallis, letters, run_tests
-from ecohealth.stability.scoring.indicators import ShortfallScale, as_score
+from ecohealth.stability.scoring.model import ShortfallScale, as_score
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -12,16 +12,16 @@ import pandas as pd
 from ecohealth.arrays import Bools
 from ecohealth.errors import InputError, listing, suggestion
 from ecohealth.limits import Limit
-from ecohealth.stability.scoring.indicators import (
+from ecohealth.stability.scoring.model import (
     BEST,
     WORST,
     SurveyIndicator,
+    Training,
     groups_of,
     numbers_in,
     scorable,
     values_of,
 )
-from ecohealth.stability.scoring.model import Training
 from ecohealth.vocabulary.terms import RESULT_COLUMNS
 
 FEWEST_OWN_SCORES = 10

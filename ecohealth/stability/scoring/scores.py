@@ -14,15 +14,13 @@ from ecohealth.stability.scoring.groups import (
     compare_groups,
     group_rows,
     kruskal_wallis,
+    observed_moments,
 )
-from ecohealth.stability.scoring.indicators import (
+from ecohealth.stability.scoring.model import (
+    StabilityModel,
     groups_of,
     scorable,
     values_of,
-)
-from ecohealth.stability.scoring.model import StabilityModel
-from ecohealth.stability.scoring.sampling import (
-    observed_moments,
 )
 from ecohealth.vocabulary.text import Remarks, Text, series
 

@@ -10,22 +10,24 @@ from threadpoolctl import threadpool_limits
 from ecohealth.ann.fuzzy import FuzzyNetwork, adapt, train_hybrid
 from ecohealth.ann.measures import Errors, measure_errors
 from ecohealth.arrays import Floats, Ints
-from ecohealth.stability.scoring.groups import group_rows
-from ecohealth.stability.scoring.indicators import (
-    ShortfallScale,
-    SurveyIndicator,
-    as_score,
-    formula,
-    groups_of,
-    numbers_in,
-    values_of,
-)
-from ecohealth.stability.scoring.model import StabilityModel, Training, network_inputs
-from ecohealth.stability.scoring.sampling import (
+from ecohealth.stability.scoring.groups import (
     DISTRIBUTIONS,
     bootstrap,
     draw_samples,
+    group_rows,
     observed_moments,
+)
+from ecohealth.stability.scoring.model import (
+    ShortfallScale,
+    StabilityModel,
+    SurveyIndicator,
+    Training,
+    as_score,
+    formula,
+    groups_of,
+    network_inputs,
+    numbers_in,
+    values_of,
 )
 from ecohealth.vocabulary.text import Text
 
