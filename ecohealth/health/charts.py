@@ -16,7 +16,7 @@ from ecohealth.views.tables import number, p_words, percent, unit_names
 from ecohealth.vocabulary.text import Language, Text
 
 NO_GUIDE = Text(
-    "† Counts in the index, but is not a guide to action.", "† 计入指数，但不宜据以制定措施。"
+    "† Counts in the index, but is not used for advice.", "† 计入指数，但不宜据以制定措施。"
 )
 _MOST_LISTED = 40
 _GREY = "#cfd8da"
@@ -27,10 +27,10 @@ _PARTIAL = Text("Partial grades are included: {n:,}.", "其中包括 {n:,} 个�
 _OBSTACLES = Text("Obstacles to health", "健康障碍因子")
 _MEAN = Text("Mean of all units", "全部单元平均")
 _WEAKEST_FIRST = Text(
-    "Units are listed from the lowest index up.", "各单元按健康指数由低到高排列。"
+    "The unit with the lowest index comes first.", "各单元按健康指数由低到高排列。"
 )
-_IN_YEAR = Text("Their figures are for {year}.", "各单元的数值为 {year} 年。")
-_DRIVERS = Text("What goes with the health index", "健康指数的影响因子")
+_IN_YEAR = Text("Their values are for {year}.", "各单元的数值为 {year} 年。")
+_DRIVERS = Text("Factors associated with the health index", "健康指数的影响因子")
 _NOT_CAUSE = Text(
     "GeoDetector, with a permutation test. A high q shows an association, not a cause.",
     "采用地理探测器及置换检验。q 值高表示存在关联，并不证明因果关系。",
@@ -40,7 +40,7 @@ _NOT_CAUSE = Text(
 def grade_shares(
     shares: pd.DataFrame, description: Description, language: Language
 ) -> StackedBars | None:
-    """By area and by count. `shares` has the five grades for each year."""
+    """Chart the shares by area and by count. `shares` has the five grades for each year."""
     years, partial = rows_by_year(shares), shares["partial_count"].sum()
     columns = [description.column(f"share_of_{of}", GRADE_SHARES) for of in ("area", "units")]
     panels = {
@@ -60,7 +60,7 @@ def grade_shares(
 
 
 def obstacles(result: HealthAssessment, language: Language) -> ShareTable | None:
-    """Each year's mean and, if they are few, the units of the last year."""
+    """Chart each year's mean obstacle degrees, and each unit's in the last year if they are few."""
     if (known := result.obstacles.dropna(axis="columns", how="all")).empty:
         return None
     means = [result.mean_obstacles(period) for period in result.periods]
@@ -84,7 +84,7 @@ def obstacles(result: HealthAssessment, language: Language) -> ShareTable | None
 
 
 def mean_obstacles(result: HealthAssessment, language: Language) -> Bars | None:
-    """Of the latest year, the largest first."""
+    """Chart the q of each factor in the latest year, with the largest first."""
     means, advisable = result.mean_obstacles(result.latest).dropna(), result.fitted.advisable
     means = means.sort_values(ascending=False, kind="stable")
     if means.empty:

@@ -1,4 +1,4 @@
-"""What a health assessment is, and the columns of its results."""
+"""The description of a health assessment, and the columns of its results."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -129,7 +129,7 @@ VOR = Column(
     "vor",
     Text("VOR index", "VOR 指数"),
     Text(
-        "Geometric mean of vigour, organisation and resilience, as far as each is graded",
+        "Geometric mean of vigour, organisation and resilience, or of those that are graded",
         "活力、组织力与恢复力中参与评价各项的几何平均",
     ),
     on_standard=True,
@@ -154,7 +154,7 @@ HEALTH = Kind(
             "coverage",
             Text("Coverage", "数据覆盖率"),
             Text(
-                "Valid land-use cells over all in the unit",
+                "The share of the unit's cells that have valid land use",
                 "有效土地利用像元占单元内全部像元的比例",
             ),
             unit=SHARE,
@@ -188,7 +188,7 @@ HEALTH = Kind(
             "borderline",
             Text("Borderline", "临界"),
             Text(
-                "The index is within 0.1 of a border between grades", "健康指数距等级分界不超过 0.1"
+                "The index is within 0.1 of a break between grades", "健康指数距等级分界不超过 0.1"
             ),
             words=YES_NO,
             all_years="absent",
@@ -197,7 +197,7 @@ HEALTH = Kind(
             "weakest",
             Text("Weakest indicator", "最弱指标"),
             Text(
-                "The lowest placed of those that can guide action",
+                "The indicator with the lowest position, among those that can guide action",
                 "可指导行动的指标中位置最低的一项",
             ),
             names_indicator=True,
@@ -207,7 +207,7 @@ HEALTH = Kind(
             "main_obstacle",
             Text("Main obstacle", "主要障碍"),
             Text(
-                "The indicator that costs the most index, of those that can guide action",
+                "The indicator that lowers the index most, among those that can guide action",
                 "可指导行动的指标中障碍度最大的一项",
             ),
             field="obstacle",
@@ -218,7 +218,7 @@ HEALTH = Kind(
             "partial",
             Text("Partial", "不完整"),
             Text(
-                "An indicator is missing, so the figures rest on the others",
+                "An indicator is missing, so the results use only the others",
                 "部分指标缺失，结果仅依据其余指标",
             ),
             words=YES_NO,
@@ -274,7 +274,7 @@ HEALTH = Kind(
 
 
 def group_columns(indicators: Sequence[Indicator]) -> dict[str, Column]:
-    """The column of each group, and of `vor`. An indicator keeps a name that both have.
+    """Name the column of each group, and of `vor`. In a clash, the indicator keeps the name.
 
     >>> services = Indicator(name="services", group="services", label=verbatim("Services"))
     >>> [column.name for column in group_columns([services]).values()]

@@ -132,7 +132,7 @@ def _extremes(graded: pd.DataFrame) -> Iterator[Text]:
 
 
 def _change(result: HealthAssessment) -> Iterator[Text]:
-    """From the first year to the last, by what both have."""
+    """Describe the change from the first year to the last, using the data that both have."""
     if (pair := result.whole_period) is None:
         return
     found = result.changes[pair]
@@ -197,7 +197,7 @@ def _trends(result: HealthAssessment) -> Iterator[Text]:
 
 
 def _land_use(result: HealthAssessment) -> Iterator[Text]:
-    """The largest conversion in the latest period, and the balance of the vital class."""
+    """Describe the latest period's largest conversion, and the vital class's net change."""
     if not len(moves := result.frames.get("transitions", pd.DataFrame())):
         return
     moves = moves[moves["year_to"] == moves["year_to"].max()]
@@ -271,8 +271,8 @@ def _drivers(result: HealthAssessment) -> Iterator[Text]:
     significant = tested[tested["p"] <= LEVEL].sort_values("q", ascending=False)
     if len(significant):
         yield Text(
-            "The index varies significantly with {factors}. q is the share of its "
-            "variance that a factor accounts for: it shows an association, not a cause.",
+            "The index varies significantly with {factors}. q is the share of its variance that a "
+            "factor explains. It shows an association, not a cause.",
             "与健康指数显著相关的因子有{factors}。q 为因子对指数方差的解释比例，"
             "仅表明相关，不能证明因果。",
         ).format(
@@ -283,7 +283,7 @@ def _drivers(result: HealthAssessment) -> Iterator[Text]:
         )
     elif len(tested):
         yield Text(
-            "No tested factor accounts for more of the index's variance than chance would.",
+            "No tested factor explains a significant share of the index's variance.",
             "所检验的因子对健康指数的解释力均未达到显著水平。",
         )
 

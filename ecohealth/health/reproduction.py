@@ -1,4 +1,4 @@
-"""Li, Wu and Liu's results, worked again from what their paper prints: its Tables 3 and 4."""
+"""Recomputes Li, Wu and Liu's results from Tables 3 and 4 of their paper."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ MORAN_P = Text("p of Moran's I, {year}", "{year} 年莫兰指数的 p 值")
 
 
 class Row(NamedTuple):
-    """A line of the summary. Over seeds, `ours` is the median."""
+    """A row of the summary. For a value that depends on the random seed, `ours` is the median."""
 
     quantity: Text
     paper: str
@@ -69,7 +69,7 @@ class Reproduction:
     language: Language = "en"
 
     def write(self, folder: PathText) -> list[str]:
-        """Write the tables and the figures to a folder, and return any notices about that."""
+        """Write the tables and the figures to a folder, and return any notices."""
         from ecohealth.output.figures.drawing import write_figures
         from ecohealth.output.figures.fonts import drawn_language
 
@@ -116,7 +116,7 @@ def reproduce(*, seeds: int = 30, language: Language = "en") -> Reproduction:
 
 
 def _published_units(language: Language) -> geopandas.GeoDataFrame:
-    """Table 4 on the prefectures' borders."""
+    """Join the grades of Table 4 to the prefectures' boundaries."""
     borders = geopandas.read_file(example_path("data/yunnan/prefectures.geojson"))
     borders["area_km2"] = borders.to_crs(EQUAL_AREA).area / 1e6
     grades = pd.read_csv(example_path("data/yunnan/published_grades.csv"))

@@ -1,4 +1,4 @@
-"""The paper's Figures 4 to 7, drawn again, and the fitness of the genetic search."""
+"""Our versions of the paper's Figures 4 to 7, and the fitness of the genetic algorithm."""
 
 from collections.abc import Mapping
 
@@ -52,7 +52,7 @@ _PAIRED = Text(
     "在 {seeds} 个种子中，GA 的 RMSE 较低（位于对角线下方）的有 {better} 个"
     "（Wilcoxon 符号秩检验，{p}）。仅看单个种子，两种网络都可能占优。",
 )
-_SEARCH = Text("Fitness in the genetic search", "遗传算法的适应度")
+_SEARCH = Text("Fitness in the genetic algorithm", "遗传算法的适应度")
 _GENERATION = Text("Generation", "进化代数")
 _FITNESS = Text("Fitness, 1 / Σ|error|", "适应度 1 / Σ|误差|")
 _CURVES = {"best": (Text("Best", "最优"), _GA), "mean": (Text("Mean", "平均"), MUTED)}
@@ -60,7 +60,7 @@ _TYPICAL = Text("Seed {seed}, which has the median RMSE", "随机种子 {seed}�
 
 
 def reproduction_figures(tables: Frames, language: Language) -> list[Figures]:
-    """Those of the network, whose samples are simulated, and those of the province."""
+    """The figures of the network, whose samples are simulated, and the figures of the province."""
     network = [
         ("figure4_fit", _fit(tables["fit"], language)),
         ("figure5_ga_against_bp", _against_bp(tables, language)),

@@ -35,8 +35,8 @@ _FIRST_TO_LAST = Text(
     "末期健康指数减初期健康指数，仅依据两期共有的数据",
 )
 _LIMIT = Text(
-    "The grades describe the indicators under the chosen standard and weights. They have not "
-    "been checked against field observations, and errors in the data carry into them.",
+    "The grades describe the indicators under the chosen standard and weights. They have not been "
+    "checked against field observations. Errors in the data also affect them.",
     "等级反映的是各指标在所选标准和权重下的状况，未经实地观测验证；数据本身的误差也会带入结果。",
 )
 
@@ -75,13 +75,13 @@ _FROM_GIVEN_GRADES = Text(
     "网络还学习了部分单元的给定等级，各指标的权重由此得到。排名、变化和空间统计均以健康指数为准。",
 )
 _FIRMNESS = Text(
-    "To test how firm a grade is, every weight is changed at random by up to a half, and the "
+    "To test the sensitivity of a grade, every weight is changed at random by up to 50%, and the "
     "index is calculated again. This is done many times.",
     "为检验等级的稳健性，将各权重在上下 50% 的范围内多次随机改变，并重新计算健康指数。",
 )
 _DRIVERS = Text(
-    "Possible drivers are tested with GeoDetector's q statistic, by permutation. The test "
-    "takes the units as independent, so it overstates the evidence where neighbours are alike.",
+    "Possible drivers are tested with GeoDetector's q statistic, by permutation. The test assumes "
+    "independent units, so its p is too small where neighbours are similar.",
     "可能的驱动因子采用地理探测器的 q 值，以置换法检验。检验假定各单元相互独立，"
     "相邻单元相似时会高估显著性。",
 )
@@ -223,7 +223,7 @@ class HealthViews(ReportViews[HealthAssessment]):
         )
 
     def _firmness(self) -> tuple[list[Sentence], list[Sentence]]:
-        """The sentence on a unit's rank, and those on how firm its grade is."""
+        """The sentences about a unit's rank, and its grade's sensitivity to the weights."""
         if FIRMNESS.name not in self.result.frames:
             return [], []
         rows, column = self.beside_units(FIRMNESS.name), self.description.column
@@ -241,7 +241,7 @@ class HealthViews(ReportViews[HealthAssessment]):
         ]
 
     def _change_sentences(self) -> list[Sentence]:
-        """Each row's change of index, and the indicator that did most to move it that way."""
+        """Each row's change of index, and the indicator that contributed most in that direction."""
         found = pd.DataFrame(np.nan, self.units.index, ["change", "part", "place"])
         for pair, one in self.result.steps.items():
             rows = self.result.periods[pair.after]
@@ -263,7 +263,7 @@ class HealthViews(ReportViews[HealthAssessment]):
         ]
 
     def summary(self) -> tuple[str, pd.DataFrame]:
-        """A few units with their last grades, the healthiest first. Of many, a count by grade."""
+        """List a few units with their last grades, healthiest first. Count many units by grade."""
         words = {grade: f"{grade} {label.en.lower()}" for grade, label in GRADE.words.items()}
         if self.units["id"].nunique() > _MOST_UNITS_IN_SUMMARY:
             counts = self.result.frames["grade_shares"]["count"].to_numpy().reshape(-1, len(words))

@@ -1,1 +1,1 @@
-"""What a run hands over: tables, layers, maps, charts and the report."""
+"""The outputs of a run: tables, layers, maps, charts and the report."""

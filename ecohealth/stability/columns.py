@@ -1,4 +1,4 @@
-"""What a stability assessment is, and the columns of its results."""
+"""The description of a stability assessment, and the columns of its results."""
 
 from ecohealth.model.assessment import Kind
 from ecohealth.model.column import Column

@@ -20,7 +20,7 @@ from ecohealth.views.sentences import (
 from ecohealth.views.tables import percent
 from ecohealth.vocabulary.text import Text, verbatim
 
-# This is true of a two-sided indicator too, which may pass the reference by as much.
+# This is also true of a two-sided indicator, which may exceed the reference by as much.
 SHORTFALL_SCALE = Text(
     "0% is at the reference, and 100% is as far from it as bare ground is.",
     "0% 表示达到参照值，100% 表示与参照值的差距不小于裸地。",
@@ -140,7 +140,7 @@ def _differences(result: StabilityAssessment) -> Iterator[Text]:
 
 
 def _shortfalls(result: StabilityAssessment, others: pd.Series) -> Iterator[Text]:
-    """Of the least stable groups, since each may fall short in its own way."""
+    """Describe the shortfalls of the least stable groups, which may differ from group to group."""
     table = result.frames["group_shortfalls"]
     table = table[table["shortfall"] > 0]
     groups = [group for group in others.index[::-1] if table["group"].eq(group).any()]

@@ -203,9 +203,7 @@ _TABLES = (
             Column(
                 "two_sided",
                 Text("Two-sided", "双侧"),
-                Text(
-                    "Whether passing the reference is a shortfall too", "超过参照值是否也计为差距"
-                ),
+                Text("Whether exceeding the reference also counts", "超过参照值是否也计为差距"),
                 words=YES_NO,
             ),
         ),
@@ -213,13 +211,13 @@ _TABLES = (
     Table(
         "group_shortfalls",
         Text("Group shortfalls", "各组差距"),
-        Text("How far each group falls short of the reference", "各组与参照组的平均差距"),
+        Text("Each group's mean shortfall from the reference", "各组与参照组的平均差距"),
         (SHORTFALL,),
     ),
     Table(
         "shortfalls",
         Text("Shortfalls", "样方差距"),
-        Text("How far each quadrat falls short of the reference", "各样方与参照组的差距"),
+        Text("Each quadrat's shortfall from the reference", "各样方与参照组的差距"),
         (SHORTFALL,),
     ),
     Table(
@@ -264,5 +262,5 @@ _TABLES = (
 
 
 def survey_tables(frames: Mapping[str, pd.DataFrame]) -> Tables:
-    """`frames` are those of the fitting and the scoring, by name."""
+    """`frames` holds the tables from training and scoring, by name."""
     return {table: frames[table.name] for table in _TABLES if table.name in frames}

@@ -78,7 +78,7 @@ _FUZZY_NETWORK = Text(
 )
 _TESTS = Text(
     "Groups are compared by Kruskal–Wallis tests on the real quadrats' scores, in pairs with "
-    "Holm's correction, at the 5% level. The tests take the quadrats as independent.",
+    "Holm's correction, at the 5% level. The tests assume independent quadrats.",
     "组间比较采用 Kruskal–Wallis 检验，仅使用实测样方的评分；两两比较经 Holm 法校正，"
     "显著性水平为 5%。检验假定各样方相互独立。",
 )

@@ -1,1 +1,1 @@
-"""Views: results with their words, classes and colours decided. The writers only draw them."""
+"""Views: results whose words, classes and colours are already chosen. The writers draw them."""

@@ -1,4 +1,4 @@
-"""The forms of chart. The figures draw them all, and the report draws the first four."""
+"""The types of chart. The figures draw them all, and the report draws the first four."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -92,7 +92,7 @@ class ShareTable(Chart):
     form = "share_table"
     shares: pd.DataFrame
     rule_after: int = 0
-    """A line is drawn under so many rows."""
+    """A line is drawn under this number of rows."""
 
     @property
     def colours(self) -> np.ndarray:
@@ -108,15 +108,15 @@ class Series:
     y: Any
     colour: str
     label: str = ""
-    """Its entry in the legend. Empty: it has none."""
+    """Its entry in the legend. If it is empty, there is no entry."""
     line: Literal["none", "solid", "steps"] = "none"
     marker: int | None = None
-    """Its place among the marker shapes."""
+    """Its index among the marker shapes."""
     size: float = 4
     is_ring: bool = False
-    """A ring round each point, to single it out."""
+    """Whether to draw a ring round each point, to highlight it."""
     texts: Sequence[str] = ()
-    """One beside each point."""
+    """A text beside each point."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,7 +128,7 @@ class Plot:
     rows: Sequence[str] = ()
     """Names in place of the y axis, from the top down."""
     text: str = ""
-    """In its top left corner."""
+    """A text in the plot's top left corner."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,14 +150,14 @@ class Cloud:
     y: Floats
     colouring: Colouring
     slope: float
-    """Of a line through the mean. NaN draws none."""
+    """The slope of a line through the mean. With NaN, no line is drawn."""
     text: str
     names: Sequence[str] | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Quadrants(Chart):
-    """Clouds of points round the origin, side by side on one scale."""
+    """Scatter plots round the origin, side by side on one scale."""
 
     clouds: Sequence[Cloud]
     x_label: str

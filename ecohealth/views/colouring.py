@@ -33,7 +33,7 @@ _OTHERS = Text("{n:,} other values", "其他 {n:,} 类")
 _YES_NO_COLOURS = {True: palette.CATEGORIES[0], False: palette.CLUSTER_COLOURS["not significant"]}
 _MOST_STEPS = 8
 _QUANTILES = np.linspace(0, 1, 7)
-# Among more values than this, the outer 1% do not stretch the scale: its ends are left open.
+# With more values than this, the outer 1% do not count for the range, and the ends are open.
 _MOST_VALUES_IN_FULL = 200
 # With more of the values than this in one step, a map would be nearly all one colour.
 _FULLEST_STEP = 0.6
@@ -46,7 +46,7 @@ class Key:
     title: str
     colours: tuple[str, ...]
     labels: tuple[str, ...]
-    """One for each colour. A stepped scale has one more: they stand at the ends of the steps."""
+    """One label for each colour. A scale of steps has one more, since they mark the breaks."""
     has_missing: bool = False
     is_uneven: bool = False
     """Whether the steps differ in size."""
@@ -65,7 +65,7 @@ class Key:
         if not self.is_stepped:
             return self.labels
         cuts = self.labels[1:-1]
-        to = "…" if cuts[0].startswith("−") else "–"  # A dash would run into the minus signs.
+        to = "…" if cuts[0].startswith("−") else "–"  # A dash would look like a minus sign.
         return f"< {cuts[0]}", *(f"{a} {to} {b}" for a, b in pairwise(cuts)), f"≥ {cuts[-1]}"
 
 
@@ -73,7 +73,7 @@ class Key:
 class Colouring:
     key: Key
     classes: Ints
-    """Each value's place among the key's colours, or MISSING."""
+    """Each value's index among the key's colours, or MISSING."""
 
     @property
     def fills(self) -> np.ndarray:
@@ -135,7 +135,7 @@ def shades(ramp: Sequence[str], count: int) -> tuple[str, ...]:
 
 
 def shades_at(ramp: Sequence[str], places: Floats) -> tuple[str, ...]:
-    """The colours at places from 0 to 1."""
+    """The colours at positions from 0 to 1."""
     return tuple(map(to_hex, LinearSegmentedColormap.from_list("", list(ramp), N=1001)(places)))
 
 
@@ -176,7 +176,7 @@ def in_steps(values: Floats, title: str, column: Column, *, every: int = 1) -> C
         ends = _around_zero(known) if is_centred else _round_breaks(known)
         cuts, is_uneven = ends[1:-1], not _are_even(ends)
         count, labels = len(ends) - 1, _break_labels(ends, known)
-    if len(cuts) > 1:  # A change of 0.25 − 0.2 is on the break 0.05, though its float is below.
+    if len(cuts) > 1:  # A change of 0.25 − 0.2 is on the break 0.05, but its float is smaller.
         cuts = cuts - 1e-9 * np.diff(cuts).min()
     key = Key(title, shades(column.ramp, count), labels, not present.all(), is_uneven)
     return Colouring(key, np.where(present, np.searchsorted(cuts, values, side="right"), MISSING))
@@ -195,7 +195,7 @@ def _in_classes(values: pd.Series, title: str, classes: Mapping[Any, tuple[str, 
 def _in_categories(
     words: pd.Series, title: str, known: Mapping[Any, Text], language: Language
 ) -> Colouring:
-    """The commonest values get a colour each, and the rest share one."""
+    """The most common values get a colour each, and the rest share one."""
     counts, colours = words.value_counts().sort_index(), palette.CATEGORIES
     kept = counts if len(counts) <= len(colours) else counts.nlargest(len(colours) - 1)
     # Our own values keep their colour when another is absent.
@@ -220,14 +220,14 @@ def _as_words(values: pd.Series) -> pd.Series:
 
 
 def _are_few(values: Floats) -> bool:
-    """One value, but for rounding noise; or a short run of whole numbers."""
+    """Whether there is one value (apart from rounding error), or a few consecutive integers."""
     span = np.ptp(values)
     is_constant = span <= 1e-10 * np.abs(values).max()
     return bool(is_constant or (span < _MOST_STEPS and (values % 1 == 0).all()))
 
 
 def _round_breaks(values: Floats) -> Floats:
-    """Equal steps, or rounded sixths of the values where those are very skewed.
+    """Equal steps, or six rounded quantile classes if the values are very skewed.
 
     >>> _round_breaks(np.array([0.62, 0.7, 0.87])).tolist()
     [0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9]
@@ -251,13 +251,13 @@ def _round_breaks(values: Floats) -> Floats:
 
 
 def _around_zero(values: Floats) -> Floats:
-    """An odd number of equal steps, so that no change has a neutral colour of its own.
+    """An odd number of equal steps, so that the step around 0 has a neutral colour.
 
     >>> _around_zero(np.array([-0.1, 0.5])).tolist()
     [-0.5, -0.3, -0.1, 0.1, 0.3, 0.5]
     """
     reach = np.abs(_span(values)).max()
-    reach = reach if reach > 1e-12 else 0.1  # Rounding noise is no change.
+    reach = reach if reach > 1e-12 else 0.1  # Rounding error does not count as change.
     half = _ticks(0, reach)[1]
     ends = np.arange(1, max(3, math.ceil(reach / half - 1e-9)) + 2, 2) * half
     return _tidied(np.concatenate([-ends[::-1], ends]))
@@ -269,7 +269,7 @@ def _are_even(breaks: Floats) -> bool:
 
 
 def _break_labels(breaks: Floats, values: Floats) -> tuple[str, ...]:
-    """An end that some values pass has no label."""
+    """An end has no label if some values lie beyond it."""
     slack = np.diff(breaks).min() * 1e-3
     exact = (d for d in range(10) if np.abs(breaks.round(d) - breaks).max() < slack)
     decimals = next(exact, None)
@@ -315,7 +315,7 @@ def _span(values: Floats) -> tuple[float, float]:
 
 
 def _ticks(low: float, high: float) -> Floats:
-    scale = 10.0 ** math.floor(math.log10(high - low))  # The locator gives up on tiny numbers.
+    scale = 10.0 ** math.floor(math.log10(high - low))  # The locator fails on very small numbers.
     locator = MaxNLocator(_MOST_STEPS, steps=[1, 2, 2.5, 5, 10])
     ticks = np.asarray(locator.tick_values(low / scale, high / scale))
     return _tidied(ticks.round(9) * scale)

@@ -19,7 +19,7 @@ from ecohealth.vocabulary.text import Language
 
 @dataclass(frozen=True, kw_only=True)
 class Credits:
-    """What every page, sheet and figure says of itself."""
+    """The name, source and other credits that every page, sheet and figure shows."""
 
     language: Language = "en"
     name: str = ""
@@ -50,7 +50,7 @@ class Section:
 class Figures:
     credits: Credits
     figures: Sequence[tuple[str, Map | Chart]]
-    """Each with its file's name."""
+    """Each figure with its file's name."""
     geography: Geography | None = None
 
 
@@ -86,12 +86,12 @@ class Layers:
 
 @dataclass(frozen=True)
 class Sentence:
-    """Said of each row that has all the values. `{name}` in the text stands for one of them."""
+    """A sentence for each row that has all the values. `{name}` is replaced by that value."""
 
     text: str
     values: Mapping[str, Shown] = field(default_factory=dict)
     when: Bools | None = None
-    """If given, only of these rows."""
+    """If given, only these rows get the sentence."""
 
 
 @dataclass(frozen=True)
@@ -121,13 +121,13 @@ class Explanation:
     facts: Sequence[Sentence]
     note: Sentence
     advice: Sentence
-    """Its value `label` is that of the reason to show in bold."""
+    """Its value `label` names the reason to show in bold."""
     headings: Sequence[str]
     reasons: Sequence[Reason]
     footnote: str = ""
     firmness: Sequence[Sentence] = ()
     change: Sequence[Sentence] = ()
-    """From the period before."""
+    """The change from the previous period."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,7 +151,7 @@ class Explorer:
     """One for each unit."""
     columns: Mapping[str, Shown]
     key_columns: Sequence[str]
-    """Those that the table shows at first."""
+    """The columns that the table shows at first."""
     measure: str
     higher_is_better: bool
     partial: Bools

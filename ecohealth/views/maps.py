@@ -17,7 +17,7 @@ from ecohealth.vocabulary.text import Language, Text
 MOST_NAMED = 400
 """A map with more units than this has no names."""
 MOST_NAMED_IN_FULL = 40
-"""Up to this many units, every name is placed, with a leader line if need be."""
+"""Up to this many units, every name is placed, with a leader line if needed."""
 _CELLS_IN_A_SAMPLE = 13
 
 
@@ -39,7 +39,7 @@ class Geography:
 class Panel:
     title: str
     period: str
-    """Whose shapes are drawn."""
+    """The period whose shapes are drawn."""
     classes: Ints
     """A class for each row of the period, or for each cell of `raster`."""
     partial: Bools
@@ -56,7 +56,7 @@ class Map:
     notes: Sequence[Text] = ()
 
     def only(self, panel: Panel) -> "Map":
-        """One panel, on the scale of all."""
+        """Keep one panel, with the scale of all panels."""
         key = replace(self.key, has_missing=bool((panel.classes == MISSING).any()))
         return replace(self, key=key, panels=[panel])
 
@@ -66,7 +66,7 @@ def raster_map(
 ) -> Map:
     """The cells of some rasters on one scale, under the borders of the units.
 
-    If the column has coded values, a cell holds the place of its value among them.
+    If the column has coded values, a cell holds the index of its value among them.
     """
     cells = np.concatenate([raster.values.ravel() for *_, raster in panels])
     if column.colours:
@@ -95,7 +95,7 @@ def usual_names(units: pd.DataFrame) -> pd.Series | None:
 
 
 def are_cells(shapes: np.ndarray) -> bool:
-    """Whether many are of one size and have few corners. Those at the edge may be clipped."""
+    """Whether many shapes have one size and few corners. Shapes at the edge may be clipped."""
     areas = np.nan_to_num(shapely.area(shapes))
     alike = (areas > 0.9 * areas.max()) & (shapely.get_num_coordinates(shapes) <= 7)
     return len(shapes) >= 9 and bool(alike.mean() > 0.25)
@@ -109,5 +109,5 @@ def shapes_of(table: pd.DataFrame) -> GeoSeries | None:
 
 
 def are_drawable(shapes: GeoSeries) -> Bools:
-    """Not missing or empty, and not a point made from blank coordinates."""
+    """Whether each shape exists, is not empty, and is not a point with blank coordinates."""
     return np.asarray(np.isfinite(shapely.bounds(shapes.to_numpy())).all(axis=1))

@@ -61,7 +61,7 @@ _OWN_INDICATOR = Text("An indicator of this assessment", "本次评价所用的�
 
 class AssessmentViews(UnitViews, ABC, Generic[Finished]):
     figure_names: ClassVar[str]
-    """Of its own figures, with spaces between. No indicator's map takes one of them."""
+    """The names of its own figures, separated by spaces. No indicator's map may use them."""
 
     def __init__(self, result: Finished, language: Language | None = None) -> None:
         credits = Credits(
@@ -76,18 +76,18 @@ class AssessmentViews(UnitViews, ABC, Generic[Finished]):
 
     @abstractmethod
     def standing_limits(self) -> Iterable[Text]:
-        """What no run of this kind can say."""
+        """The limits that apply to every run of this kind."""
 
     @abstractmethod
     def own_figures(self) -> Iterable[tuple[str, Map | Chart | None]]:
-        """Each with its file's name."""
+        """Its own figures, each with its file's name."""
 
     @abstractmethod
     def summary(self) -> tuple[str, pd.DataFrame]:
         """A short table for the terminal, and what to add to its title."""
 
     def scored_columns(self) -> Sequence[Column]:
-        """Those that get a map each, besides the grade and the measure."""
+        """The columns that get a map each, besides the grade and the index or score."""
         return self.description.indicators
 
     def gis_layers(self) -> Layers | None:
@@ -138,7 +138,7 @@ class AssessmentViews(UnitViews, ABC, Generic[Finished]):
         return list(dict.fromkeys([*super().column_names(), *of_tables]))
 
     def values_of(self, name: str) -> Values:
-        """Of the results, or of any table that has one row for each unit."""
+        """The columns of the results, and of each table that has one row for each unit."""
         if name in self.units:
             return super().values_of(name)
         table = next(table for table, rows in self._unit_tables.items() if name in rows)
@@ -196,7 +196,7 @@ class AssessmentViews(UnitViews, ABC, Generic[Finished]):
         for name in ["grade", measure, "cluster", "quadrant", *files]:
             if name in self.units:
                 yield files.get(name, name), self.map(name)
-        if len(self.periods) > 1:  # Alone, it has room for more names.
+        if len(self.periods) > 1:  # A map of one year has room for more names.
             grades = self.map("grade")
             yield "grade_latest", grades.only(grades.panels[-1])
         for column, rasters in (_LAND_USE, result.landuse_previews), (_NDVI, result.ndvi_previews):
@@ -219,7 +219,7 @@ class AssessmentViews(UnitViews, ABC, Generic[Finished]):
         return Section("settings", Text("Settings", "参数设置")(self.language), entries)
 
     def limits_section(self) -> Section:
-        """All that a reader must keep in mind, the most serious first."""
+        """All the limits of this run, the most serious first."""
         limits = [SIMULATED_RESULTS] if self.description.simulated else []
         limits += self.result.notices
         if self.description.relative:
@@ -231,7 +231,7 @@ class AssessmentViews(UnitViews, ABC, Generic[Finished]):
 
     @cached_property
     def unmarked(self) -> pd.DataFrame:
-        """The results without their marks, for a document that says what it is in its own way."""
+        """The results without the columns that describe the run, which a document shows itself."""
         return without_geometry(self.units).drop(
             columns=[mark.name for mark in MARKS], errors="ignore"
         )
@@ -242,7 +242,7 @@ class AssessmentViews(UnitViews, ABC, Generic[Finished]):
 
     @cached_property
     def _unit_tables(self) -> dict[Table, pd.DataFrame]:
-        """Those with at most one row for each unit and period."""
+        """The tables that have at most one row for each unit and period."""
         return {
             table: rows
             for table, rows in self.result.tables.items()

@@ -53,7 +53,7 @@ _SOME_ROWS = Text(
 
 class ReportViews(AssessmentViews[Finished]):
     words: ClassVar[Mapping[str, Text]]
-    """Those that `Report.words` lists."""
+    """The words that `Report.words` lists."""
     advice: ClassVar[str]
     """The column that names what to improve first."""
 
@@ -77,12 +77,12 @@ class ReportViews(AssessmentViews[Finished]):
         return ["grade", self.description.kind.measure, "cluster", "quadrant", self.advice]
 
     def facts(self) -> Iterable[tuple[Text, str]]:
-        """In the report's head, between the counts of units and of indicators."""
+        """Facts for the report's heading, between the counts of units and of indicators."""
         if years := [label for label in self.periods if label]:
             yield Text("Years" if years[1:] else "Year", "年份"), " · ".join(years)
 
     def indicator_table(self) -> dict[str, list[str]]:
-        """In the report's method."""
+        """The settings that the report's method section shows."""
         indicators, language = self.description.indicators, self.language
         return {
             Text("Indicator", "指标")(language): [one.heading(language) for one in indicators],
@@ -158,7 +158,7 @@ class ReportViews(AssessmentViews[Finished]):
         return Reason(label, unit, [self.shown[indicator.name], *cells], mark)
 
     def explained(self, *, advice: Text, headings: Sequence[Text], **parts: Any) -> Explanation:
-        """With the parts that every assessment has. `headings` follow the indicator's value."""
+        """Add the parts that every assessment has. `headings` follow the indicator's value."""
         titles = Text("Indicator", "指标"), Text("Value", "数值"), *headings
         return Explanation(
             note=self.pairs("note")[0],
@@ -168,7 +168,7 @@ class ReportViews(AssessmentViews[Finished]):
         )
 
     def first_rows(self) -> tuple[list[Shown], list[str]]:
-        """For a notebook: the main columns of the first rows, and what limits the run."""
+        """For a notebook: the main columns of the first rows, and the limits of the run."""
         rows, notes = self.unmarked.head(_MOST_NOTEBOOK_ROWS), [*self.result.notices]
         if len(self.units) > len(rows):
             notes.insert(0, _SOME_ROWS.format(shown=len(rows), rows=len(self.units)))

@@ -1,4 +1,4 @@
-"""The maps, charts and GIS layers of any rows of units, from what their description says."""
+"""The maps, charts and GIS layers of any rows of units, made from their description."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -48,9 +48,9 @@ class Values:
 
     column: Column
     rows: pd.DataFrame
-    """They have the column, and the units' ids and names."""
+    """The rows have the column, and the units' ids and names."""
     panels: Sequence[tuple[str, str, Ints]]
-    """Each has its title, the period whose shapes are drawn, and its part of `rows`."""
+    """Each panel has its title, the period whose shapes are drawn, and its part of `rows`."""
     partial: Bools
 
 
@@ -88,7 +88,7 @@ class UnitViews:
         )
 
     def column_names(self) -> list[str]:
-        """All that can be drawn."""
+        """The columns that can be drawn."""
         return list(map(str, without_geometry(self.units.head(0))))
 
     def values_of(self, name: str) -> Values:
@@ -106,12 +106,12 @@ class UnitViews:
         )
 
     def by_period(self, column: Column, rows: pd.DataFrame) -> Values:
-        """`rows` go with those of the units."""
+        """`rows` correspond to the rows of the units."""
         panels = [(label, label, own) for label, own in self.periods.items()]
         return Values(column, rows, panels, are_partial(self.units))
 
     def coloured(self, name: str) -> tuple[Values, Colouring]:
-        """Each column is classed once, for all periods and all outputs."""
+        """Each column is classified once, for all periods and all outputs."""
         if name not in self._colourings:
             if name not in (known := self.column_names()):
                 raise InputError(f'There is no column "{name}" to draw. {suggestion(name, known)}')
@@ -125,7 +125,7 @@ class UnitViews:
         column, key, classes = values.column, colouring.key, colouring.classes
         partial = values.partial & column.can_be_partial
         panels = [Panel(t, period, classes[own], partial[own]) for t, period, own in values.panels]
-        # The meaning speaks of the stored values, which a legend in percent does not show.
+        # The meaning describes the stored values, but a legend in percent shows others.
         has_meaning = key.is_stepped and not column.percent_steps
         return Map(
             title=(column.title or column.label)(self.language),
@@ -139,7 +139,7 @@ class UnitViews:
         )
 
     def figures_of(self, views: Iterable[tuple[str, Map | Chart | None]]) -> Figures:
-        """Each view has its file's name. None stands for a figure that has no data."""
+        """Each view has its file's name. A figure that has no data is None."""
         figures = [(name, view) for name, view in views if view]
         return Figures(credits=self.credits, figures=figures, geography=self.geography)
 
@@ -148,7 +148,7 @@ class UnitViews:
         whole, (values, _), kind = self.map(name), self.coloured(name), self.description.kind
         panel, rows = whole.panels[place], values.rows.iloc[values.panels[place][2]]
         colouring = Colouring(whole.only(panel).key, panel.classes)
-        # A grade is drawn on the number that it comes from.
+        # A grade is drawn at the index or score that it comes from.
         drawn = self.description.column(kind.measure) if name == "grade" else values.column
         is_number = pd.api.types.is_any_real_numeric_dtype(rows[drawn.name]) and not drawn.words
         if not is_number or (len(rows) > _MOST_RANKED and not kind.groups):
@@ -182,7 +182,7 @@ class UnitViews:
         return Bars(title=title, subtitle=subtitle, rows=rows, panels=bars, axis=axis, key=key)
 
     def moran(self, scatter: pd.DataFrame, tests: pd.DataFrame, of: str) -> Quadrants | None:
-        """The Moran scatterplot. `scatter` goes row for row with the units."""
+        """The Moran scatterplot. `scatter` has the same rows as the units, in the same order."""
         x, y, clouds = numbers(scatter["standardised"]), numbers(scatter["lag"]), []
         for (label, rows), (_, test) in zip(self.periods.items(), tests.iterrows(), strict=True):
             if len(own := rows[np.isfinite(x[rows] + y[rows])]):

@@ -15,7 +15,7 @@ from ecohealth.vocabulary.text import Text, series, verbatim
 
 OVERALL = Text("Overall", "总体状况")
 SPATIAL_PATTERN = Text("Spatial pattern", "空间格局")
-HOW_FIRM = Text("How firm", "结果的稳健性")
+HOW_FIRM = Text("Robustness", "结果的稳健性")
 
 _MOST_NAMED = 8
 _MOST_EXAMPLES = 3
@@ -81,7 +81,7 @@ def names(rows: pd.DataFrame) -> list[Text]:
 
 
 def worth_naming(rows: pd.DataFrame) -> Bools:
-    """All rows but the small parts of cells on a grid's border, whose values are extreme."""
+    """All rows except the small parts of cells on a grid's border, whose values are extreme."""
     if "area_km2" not in rows or rows.empty or not _are_cells(rows):
         return np.ones(len(rows), bool)
     return ~(rows["area_km2"] < rows["area_km2"].median() / 2).to_numpy()
@@ -117,7 +117,7 @@ def spatial_pattern(result: Assessment, clusters: Mapping[str, Text], many: Text
         members = units[units["cluster"] == cluster]
         if len(members) > _MOST_NAMED:
             where = many.format(n=len(members))
-            if not _are_cells(members):  # Three of a thousand squares would say nothing.
+            if not _are_cells(members):  # It would not help to name three cells out of a thousand.
                 ranked = members.sort_values(
                     measure, ascending=cluster != "high-high", kind="stable"
                 )

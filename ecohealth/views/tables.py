@@ -43,10 +43,10 @@ class TableView:
     columns: Mapping[str, Column]
     language: Language
     names: pd.Series | None = None
-    """The units' names by id, if the rows lack them."""
+    """The units' names by id, for rows that have no names."""
 
     def shown(self, rows: pd.DataFrame | None = None) -> list[Shown]:
-        """The columns of all rows, or of some. Each unit's name stands beside its id."""
+        """The columns of all rows, or of some. Each unit's name is next to its id."""
         rows = self.rows if rows is None else rows
         columns = dict(rows.items())
         if self.names is not None:
@@ -86,7 +86,7 @@ def needed_decimals(column: Column, values: pd.Series) -> int:
 
 
 def percent(share: float) -> str:
-    """Never 0% of something, nor 100% of less than all.
+    """Format a share. Only exactly 0 is shown as 0%, and only exactly 1 as 100%.
 
     >>> percent(0.001), percent(0.125), percent(0.999), percent(1)
     ('<1%', '13%', '>99%', '100%')
@@ -106,7 +106,7 @@ def number(value: float, decimals: int) -> str:
 
 
 def p_words(p: float) -> str:
-    """With the decimals of the tables.
+    """Format a value with the same decimals as the tables.
 
     >>> p_words(0.00002), p_words(0.0504)
     ('p < 0.0001', 'p = 0.0504')
@@ -122,7 +122,7 @@ def are_partial(units: pd.DataFrame, column: str = "partial") -> Bools:
 
 
 def unit_names(units: pd.DataFrame) -> list[str]:
-    """A unit without a name goes by its id."""
+    """Each unit's name, or its id if it has no name."""
     names = units["name"] if "name" in units else units["id"]
     return [
         str(id_ if pd.isna(n) or n == "" else n) for id_, n in zip(units["id"], names, strict=True)

@@ -41,14 +41,14 @@ SIMULATED_RESULTS = Text(
     "本次评价的结果来自模拟数据，不反映任何真实地区的状况。",
 )
 RELATIVE_GRADES = Text(
-    "The grades are relative: they place each unit among the units and years of the baseline, "
-    "and are no absolute verdict on its health.",
+    "The grades are relative: they compare each unit with the units and years of the baseline. "
+    "They are not an absolute measure of its health.",
     "等级是相对的：它表示各单元在基准期全部单元和年份中所处的位置，并非对健康状况的绝对判定。",
 )
 PARTIAL = Text("Partial: an indicator is missing", "不完整：有指标缺失")
 SOURCE = Text("Source", "数据来源")
 
-# What stands beside the indicators in the results and their layers, so no indicator's name.
+# Other columns of the results and their layers. An indicator may not have these names.
 RESULT_COLUMNS = frozenset(
     {"id", "name", "score", "grade", "weakest", "note", "geometry"}
     | {"data_origin", "result_kind", "relative_grades"}
@@ -58,5 +58,5 @@ RESULT_COLUMNS = frozenset(
 
 
 def land_noun(name: str) -> Text:
-    """A land class as it stands inside a sentence."""
+    """The name of a land class, for use inside a sentence."""
     return Text(LAND_CLASSES[name].en.lower(), LAND_CLASSES[name].zh)

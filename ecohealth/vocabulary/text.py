@@ -62,7 +62,7 @@ def series(texts: Iterable[Text]) -> Text:
 
 
 def some(names: Iterable[object], *, most: int = 30) -> str:
-    """The first few names, for a notice. Unlike `listing`, it reads alike in both languages.
+    """The first few names, for a notice. Unlike `listing`, it is the same in both languages.
 
     >>> some("abc", most=2)
     'a, b, …'
@@ -76,7 +76,7 @@ Remarks = Mapping[Text, Bools]
 
 
 def stack_remarks(parts: Sequence[Remarks], rows: int) -> Remarks:
-    """The remarks on tables of so many rows each, set one below the other."""
+    """Join the remarks of several stacked tables, given the number of rows in each."""
     none = np.zeros(rows, bool)
     distinct = dict.fromkeys(remark for part in parts for remark in part)
     return {one: np.concatenate([part.get(one, none) for part in parts]) for one in distinct}

@@ -1,4 +1,4 @@
-"""What changed between two periods, and the trend over many. A gap is never a change."""
+"""The change between two periods, and the trend over many. Missing data never count as change."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,9 +17,9 @@ from ecohealth.health.grading.procedures import rounded
 from ecohealth.health.grading.standard import fill_gaps, index_of, positions_of
 from ecohealth.model.period import Comparison, Period, Rows
 
-# Columns of the earlier and the later period, by id, taken over the cells that count in both.
+# Columns of the earlier and the later period, by id, measured on the cells that are valid in both.
 Shared = Mapping[Comparison, tuple[pd.DataFrame, pd.DataFrame]]
-# A smaller move of a position is the rounding of sums that were taken in another order.
+# A smaller change of a position is only rounding error, from sums taken in a different order.
 NOISE = 1e-9
 LEAST_YEARS = 4
 Z_95 = NormalDist().inv_cdf(0.975)
@@ -57,7 +57,7 @@ Changes = Mapping[Comparison, Change]
 
 
 def compared_years(present: Bools) -> list[tuple[int, int]]:
-    """From each of a unit's years to its next, and from the first year to the last, by place.
+    """Pair the rows of each unit's consecutive years, and of the first and the last year.
 
     `present` has a row for each year and a column for each unit.
 
@@ -118,7 +118,7 @@ def year_to_year(graded: pd.DataFrame, changes: Changes) -> Changes:
 
 
 def is_real(shown: np.ndarray, on_shared: np.ndarray) -> Bools:
-    """Whether what both periods have bears out a move between classes, or a stay in one.
+    """Whether the data of both periods confirm that a unit changed its class, or kept it.
 
     Each array has a row for the earlier year and one for the later.
 
@@ -170,16 +170,16 @@ def _compare(
 
 
 def _remeasured(rows: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
-    """A value that was too poorly covered to count stays missing."""
+    """A value that is missing because of low coverage stays missing."""
     values = values.loc[rows.index, values.columns.intersection(rows.columns)]
     return rows.assign(**values.where(rows[values.columns].notna()))
 
 
 def comparable_indices(graded: pd.DataFrame, changes: Changes) -> pd.DataFrame:
-    """Each unit's index less its first, from the indicators that it has in all its years.
+    """Each unit's index minus its first index, from the indicators that it has in all its years.
 
-    The changes from each of its years to the next are added up, so that a cloud over a part of
-    it moves nothing. `graded` and the result have a row for each year and a column for each id.
+    The changes from each year to the next are added up, so a cloud over part of a unit changes
+    nothing. `graded` and the result have a row for each year and a column for each id.
     """
     years, present = graded.index.tolist(), graded.to_numpy()
     weights = next(iter(changes.values())).weights
@@ -228,7 +228,7 @@ def _theil_sen(years: Floats, values: Floats) -> Floats:
     known = ~np.isnan(values)
     count = known.sum(axis=1)
     pairs = count * (count - 1) // 2
-    # The variance of Kendall's S, less what the tied values take from it.
+    # The variance of Kendall's S, corrected for ties.
     equals = (values[:, :, None] == values[:, None, :]).sum(axis=2)
     tied = np.sum((equals - 1) * (2 * equals + 5), axis=1, where=known)
     reach = Z_95 * np.sqrt((count * (count - 1) * (2 * count + 5) - tied) / 18)
@@ -239,6 +239,6 @@ def _theil_sen(years: Floats, values: Floats) -> Floats:
     median = (at((pairs - 1) // 2) + at(pairs // 2)) / 2
     lowest = np.round((pairs - reach) / 2) - 1
     interval = np.array([at(lowest), at(np.round((pairs + reach) / 2))])
-    # Four years of noise all rise, or all fall, one time in twelve: no interval reaches 95%.
+    # Four random values all rise or all fall in 1 case of 12, so no interval reaches 95%.
     interval[:, (count <= LEAST_YEARS) | (lowest < 0)] = np.nan
     return np.column_stack([median, *interval])

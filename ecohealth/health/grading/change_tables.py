@@ -1,4 +1,4 @@
-"""The tables of change from each year to the next, and the cautions that go with them."""
+"""The tables of change from each year to the next, and the warnings about them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
@@ -48,7 +48,7 @@ CHANGE_PARTS = Table(
 GRADE_CHANGES = Table(
     "grade_changes",
     Text("Grade changes", "等级转移"),
-    Text("How many units moved from each grade to each other", "各等级之间转移的单元数"),
+    Text("The number of units for each change of grade", "各等级之间转移的单元数"),
 )
 CLUSTER_CHANGES = Table(
     "cluster_changes",
@@ -72,7 +72,7 @@ CLUSTER_CHANGES = Table(
 TRANSITIONS = Table(
     "transitions",
     Text("Land-use transitions", "土地利用转移"),
-    Text("The area that went from each class to each other", "各地类之间转移的面积"),
+    Text("The area of each change from one class to another", "各地类之间转移的面积"),
     (
         Column(
             "class_from",
@@ -186,7 +186,7 @@ def change_parts_table(changes: Changes) -> pd.DataFrame:
 
 
 def grade_changes_table(changes: Changes) -> pd.DataFrame:
-    """How many units went from each grade to each, for the moves that occur."""
+    """Count the units for each change of grade that occurs."""
     moves = _stacked({pair: change.units for pair, change in changes.items()})
     return _count_moves(moves, "grade", GRADES)
 
@@ -197,7 +197,7 @@ def cluster_changes_table(
     changes: Changes,
     clusters_of: Callable[[Floats], np.ndarray],
 ) -> pd.DataFrame:
-    """How many units went from each LISA cluster to each, but for the moves that a gap explains.
+    """Count the units for each change of LISA cluster, except changes caused by missing data.
 
     `clusters_of` finds the clusters of one year's indices, given in the units' order.
     """
@@ -219,7 +219,7 @@ def cluster_changes_table(
 def change_cautions(
     units: pd.DataFrame, changes: Changes, model: HealthModel
 ) -> tuple[Remarks, list[Text]]:
-    """On each change's later row, and on the run."""
+    """Make the notes for the later row of each change, and the notices for the whole run."""
     cautions: dict[tuple[Text, Text], Callable[[Change], pd.Series]] = {
         (NOT_COUNTED, SOME_NOT_COUNTED): lambda change: change.grade_change.isna()
     }
@@ -237,13 +237,13 @@ def change_cautions(
 
 
 def _by_pattern(change: Change, pattern: np.ndarray) -> pd.Series:
-    """Whether organisation has turned the change against all the other indicators."""
+    """Whether organisation moved the index in the opposite direction to all other indicators."""
     opposed = change.parts.loc[:, ~pattern].mul(change.index_change, axis="index").round(12)
     return ~(opposed > 0).any(axis="columns") & (opposed < 0).any(axis="columns")
 
 
 def _stacked(frames: Mapping[Comparison, pd.DataFrame]) -> pd.DataFrame:
-    """Frames by id, set one below the other with their years."""
+    """Stack frames that are indexed by id, and add their years."""
     years = [(before.year, after.year) for before, after in frames]
     rows = pd.concat(frames.values(), keys=years, names=[*PERIOD, "id"]).reset_index()
     columns = ["id", *(name for name in rows if name != "id")]

@@ -70,7 +70,7 @@ OBSTACLE = Column(
     "obstacle",
     Text("Obstacle degree", "障碍度"),
     Text(
-        "The indicator's share of the gap to full health",
+        "The indicator's share of the distance to the best index",
         "该指标在与理想状态的差距中所占的比例",
     ),
     unit=SHARE,
@@ -103,7 +103,7 @@ GRADE_SHARES = Table(
 STANDARD = Table(
     "standard",
     Text("Standard", "评价标准"),
-    Text("Each indicator's weight and six knots", "各指标的权重与六个节点"),
+    Text("Each indicator's weight and six knots (class breaks)", "各指标的权重与六个节点"),
     (
         Column(
             "group",
@@ -129,7 +129,7 @@ POSITIONS = Table(
     "positions",
     Text("Positions", "指标位置与障碍度"),
     Text(
-        "Where each indicator stands, and how much it holds the unit back",
+        "Each indicator's position on the standard, and its obstacle degree",
         "各指标所处的位置及其对单元的制约程度",
     ),
     (POSITION, OBSTACLE),
@@ -137,7 +137,7 @@ POSITIONS = Table(
 COMPARISONS = Table(
     "comparisons",
     Text("Other indices", "其他指数"),
-    Text("The index beside VOR and other weightings", "健康指数与 VOR 指数及其他赋权结果的对照"),
+    Text("The index, VOR and other weightings", "健康指数与 VOR 指数及其他赋权结果的对照"),
     _OTHER_INDICES,
 )
 AGREEMENT = Table(
@@ -191,7 +191,7 @@ FIRMNESS = Table(
             "rank_low",
             Text("Rank from", "排名范围起"),
             Text(
-                "The better end of its ranks under random weights",
+                "Its best rank under random weights",
                 "随机改变权重后排名范围的较好一端",
             ),
             decimals=0,
@@ -201,7 +201,7 @@ FIRMNESS = Table(
             "rank_high",
             Text("Rank to", "排名范围止"),
             Text(
-                "The worse end of its ranks under random weights",
+                "Its worst rank under random weights",
                 "随机改变权重后排名范围的较差一端",
             ),
             decimals=0,
@@ -254,7 +254,7 @@ def grade_shares_table(units: pd.DataFrame) -> pd.DataFrame:
 
 
 def standard_table(model: HealthModel) -> pd.DataFrame:
-    """Each indicator's weight and knots, in raw units unless the baseline came scaled."""
+    """Each indicator's weight and knots. They are in raw units, unless the input was scaled."""
     declared = {
         "indicator": model.names,
         "group": [indicator.group for indicator in model.indicators],
@@ -283,7 +283,7 @@ def positions_table(table: pd.DataFrame, grades: Grades, model: HealthModel) -> 
 
 
 def obstacle_degrees(positions: Floats, model: HealthModel) -> Floats:
-    """Each indicator's share of what the unit lacks."""
+    """Each indicator's share of the unit's distance from the best index."""
     lacking = weighted_sum(np.nan_to_num(5 - positions), model.weights)
     return (5 - positions) * model.weights / np.where(lacking > 0, lacking, 1)[:, None]
 
@@ -291,7 +291,7 @@ def obstacle_degrees(positions: Floats, model: HealthModel) -> Floats:
 def comparisons_table(
     table: pd.DataFrame, grades: Grades, model: HealthModel, *, scaled: bool
 ) -> pd.DataFrame:
-    """The index beside its groups, VOR, and the index under other weights and indicators."""
+    """The index, the group scores, VOR, and the index under other weights and indicators."""
     positions, count = grades.positions.to_numpy(), len(model.indicators)
     groups = group_scores(positions, model.indicators, np.array(model.weights))
     return keys_of(table).assign(
@@ -308,7 +308,7 @@ def comparisons_table(
 def _index_with_six(
     table: pd.DataFrame, grades: Grades, model: HealthModel, scaled: bool
 ) -> Floats:
-    """The paper's six share the weight of organisation. The other groups stay as they are."""
+    """Give the weight of organisation to the paper's six indicators. Other groups do not change."""
     scales = {**model.paper_scales, **dict(zip(model.names, model.scales, strict=True))}
     own = {one.name: one for one in model.indicators}
     six = [own.get(one.name, one) for one in built_in(EIGHT.own_names) if one.name in scales]
@@ -336,7 +336,7 @@ def agreement_table(comparisons: pd.DataFrame, grades: Grades, model: HealthMode
 def firmness_table(
     table: pd.DataFrame, grades: Grades, model: HealthModel, *, seed: int
 ) -> pd.DataFrame:
-    """How each graded unit fares when every weight is changed at random by up to a half.
+    """Test each graded unit by changing every weight at random by up to 50%.
 
     `grade_kept` is the share of draws whose index falls in the unit's grade. `rank_low` and
     `rank_high` are its smallest and largest rank within its year; 1 is the best.
@@ -378,7 +378,7 @@ def _under_draws(
 
 
 def _ranks(values: Floats) -> Ints:
-    """1 for the largest; ties share the better rank. Several times faster than pandas's.
+    """Rank the largest as 1. Ties share the better rank. Several times faster than pandas.
 
     >>> _ranks(np.array([2.0, 7.0, 7.0, 5.0])).tolist()
     [4, 1, 1, 3]

@@ -54,7 +54,7 @@ def chart_on_axes(chart: Chart, credits: Credits, ax: Axes) -> None:
 
 
 def row_names(names: Sequence[object]) -> tuple[list[str], float]:
-    """Names to stand left of a chart's rows, and the room that they need."""
+    """The names to the left of a chart's rows, and the width that they need."""
     short = [shortened(name, _MOST_NAME_PT, TICK_PT) for name in names]
     return short, max((text_width(name, TICK_PT) for name in short), default=0) + 8
 
@@ -97,7 +97,7 @@ def _draw(chart: Bars | Dots, axes: Sequence[Axes], flow: Flow) -> None:
 
 
 def _draw_bars(ax: Axes, bars: Sequence[Bar], axis: Axis) -> None:
-    """A bar's text stands inside it if it is long, and else after it."""
+    """Draw the bars. The text is inside a long bar, and after a short one."""
     end = axis.limits[1] if axis.limits else 1.08 * max(1, *(bar.value for bar in bars))
     for row, bar in enumerate(bars):
         value = np.nan_to_num(bar.value)

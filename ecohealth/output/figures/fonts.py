@@ -12,7 +12,7 @@ from ecohealth.errors import InputError, listing
 from ecohealth.progress import tell
 from ecohealth.vocabulary.text import Language, Text, printable
 
-# These three have the same widths, so a figure is laid out alike on every system.
+# These three have the same widths, so a figure has the same layout on every system.
 _LATIN = ("Arial", "Liberation Sans", "Arimo")
 _BUNDLED = "DejaVu Sans"
 _CHINESE = (
@@ -32,10 +32,10 @@ _CHINESE = (
     "SimSun",
     "Arial Unicode MS",
 )
-# They claim every character, and draw a box or nothing.
+# These fonts list every character, but draw a box or nothing.
 _PLACEHOLDERS = ("lastresort", "adobeblank")
 
-# Stands for our own words when fonts are chosen.
+# A sample of our own words, used to choose the fonts.
 OUR_WORDS = Text("−–≤≥±²°′″·…→", "生态系统健康评价等级（）：，−–≤≥±²°′″·…→")
 _HOW_TO_INSTALL = Text(
     "For Chinese: on Windows, add Chinese (Simplified) Supplemental Fonts under Settings > "
@@ -60,7 +60,7 @@ _IN_ENGLISH = Text(
 @dataclass(frozen=True)
 class Fonts:
     families: tuple[str, ...]
-    """Each character is drawn in the first that has it."""
+    """Each character is drawn in the first font that has it."""
     have_bold: bool
     are_truetype: bool
     lacking: frozenset[str]
@@ -108,7 +108,7 @@ def _candidates() -> Iterator[str]:
     # matplotlib lists the system's fonts once, and never notices one that is installed later.
     listed = {font.fname for font in font_manager.fontManager.ttflist}
     for path in sorted(set(font_manager.findSystemFonts()) - listed):
-        with suppress(OSError, RuntimeError, ValueError):  # Damaged, or made of bitmaps.
+        with suppress(OSError, RuntimeError, ValueError):  # A damaged or bitmap font.
             font_manager.fontManager.addfont(path)
     installed = _installed()
     yield from (name for name in _CHINESE if name in installed)

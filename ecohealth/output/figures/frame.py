@@ -48,14 +48,14 @@ class Frame:
     left: float
     bottom: float
     step: float
-    """Map units to a point of paper."""
+    """The number of map units in one point on paper."""
     width: float
     height: float
-    """In points, as are the boxes."""
+    """In points, like the boxes."""
     arrow_box: Box
     scale_box: Box
     is_sparse: bool
-    """Whether the shapes are points, lines or scattered plots, which leave it nearly empty."""
+    """Whether the shapes are points, lines or scattered plots, which fill little of it."""
 
     @property
     def bounds(self) -> Box:
@@ -71,7 +71,7 @@ class Frame:
         return (rows, columns), Affine(across, 0, left, 0, -down, top)
 
     def paper(self, ax: Axes) -> Transform:
-        """From points of paper, counted from the frame's lower left corner, to the screen."""
+        """The transform from points, measured from the frame's lower left corner, to the screen."""
         return Affine2D().scale(self.step).translate(self.left, self.bottom) + ax.transData
 
     def on_paper(self, shapes: Shapes) -> Shapes:
@@ -132,7 +132,7 @@ class Tick:
 
 
 class Furniture:
-    """Worked out once for a frame, and drawn on each of its maps."""
+    """Computed once for a frame, and drawn on each of its maps."""
 
     def __init__(self, frame: Frame) -> None:
         self.frame = frame
@@ -140,7 +140,7 @@ class Furniture:
         self.meridians: list[Tick] = []
         self.parallels: list[Tick] = []
         self.north: float | None = None
-        """Radians anticlockwise from straight up, where the arrow stands."""
+        """Radians anticlockwise from straight up, at the position of the arrow."""
         if frame.crs is not None and frame.crs.geodetic_crs is not None:
             self._to_map = Transformer.from_crs(4326, frame.crs, always_xy=True)
             self._rule_graticule()
@@ -230,7 +230,7 @@ class Furniture:
         self.lines.append(line)
         shares = (line - (frame.left, frame.bottom)) / frame.step / (frame.width, frame.height)
         side = shapely.linestrings([(0, 0), (1 - along, along)])
-        # A line that ends on the side, but for rounding, meets it too.
+        # A line that ends within rounding error of the side also meets it.
         near = shapely.intersection(
             shapely.linestrings(shares), side.buffer(1e-3, cap_style="flat")
         )
@@ -266,7 +266,7 @@ def angle_label(arcsec: int, step_arcsec: int, sides: str) -> str:
 
 
 def _spaced(ticks: list[Tick], length: float) -> list[Tick]:
-    """Without those that would pass a corner or touch the one before."""
+    """Leave out the labels that would pass a corner or touch the previous label."""
     kept, taken = [], 0.0
     for tick in sorted(ticks, key=lambda tick: tick.place):
         half, middle = text_width(tick.label, SMALL_PT) / 2, tick.place * length

@@ -25,19 +25,19 @@ from ecohealth.views.maps import MOST_NAMED_IN_FULL
 _LEADING = 1.18
 _CLEARANCE = 0.8
 _LEAST_SIZE = 5.0
-# A name that lies much on a neighbour would be read as the neighbour's.
+# If much of a name lies on a neighbour, it would be read as the neighbour's name.
 _LEAST_INSIDE = 0.65
 _NEAR = 16.0
 # A name may break at a space or hyphen, after a people's name (族), or before "autonomous".
 _BREAKS = re.compile(r"(?<=[ \-族])|(?=自治)")
-# Where a name's box is tested for lying in its unit, as shares of its half sides.
+# The points of a name's box that must lie in its unit, as shares of its half sides.
 _PROBES = np.array([(x, y) for x in np.linspace(-1, 1, 7) for y in (-1, 0, 1)])
 _AROUND = np.array([(np.cos(turn), np.sin(turn)) for turn in np.arange(16) * np.pi / 8])
 
 
 @dataclass(frozen=True)
 class Setting:
-    """One way to set a name in lines."""
+    """One way to break a name into lines."""
 
     lines: tuple[str, ...]
     size: float
@@ -49,7 +49,7 @@ class Setting:
 
     @cached_property
     def starts(self) -> list[tuple[float, float]]:
-        """The left end of each line's baseline, from the middle of the whole."""
+        """The left end of each line's baseline, measured from the centre of the name."""
         first = self.half[1] - self.size * 0.93
         return [
             (-text_width(line, self.size) / 2, first - place * self.size * _LEADING)
@@ -71,14 +71,14 @@ class Label:
     setting: Setting
     middle: Floats
     share_inside: float
-    """Of its box, in its own unit. 0 for a name that stands outside."""
+    """The share of its box that is in its own unit. It is 0 for a name placed outside."""
     leader: Floats | None = None
 
 
 def place_labels(
     shapes: Shapes, names: Sequence[str], room: tuple[float, float], taken: Sequence[Box] = ()
 ) -> list[Label]:
-    """`shapes` are polygons on paper: a symbol is its disc. Small units choose first."""
+    """Place the names, small units first. `shapes` are polygons on paper; a symbol is a disc."""
     is_crowded = len(shapes) > MOST_NAMED_IN_FULL
     full = float(np.clip(min(room[0], room[1] * 1.5) / 52, _LEAST_SIZE + 0.5, 7.5))
     smaller = (2, 2.5) if is_crowded else (0, 1)
@@ -91,7 +91,7 @@ def place_labels(
     settings = {unit: list(_settings(names[unit], sizes)) for unit in named}
     left_over = [unit for unit in named if not board.put_inside(unit, settings[unit])]
     if is_crowded and len(left_over) > len(named) / 3 and not board.are_alone(left_over):
-        # The scale is too small for most names, and squeezing them in would hide the map.
+        # The map is too small for most names. Drawing them all would hide it.
         return [label for label in board.labels if label.share_inside > 0.8]
     for unit in left_over:
         board.put_outside(unit, settings[unit], only_near=is_crowded)
@@ -142,9 +142,9 @@ class _Board:
         return best is not None
 
     def put_outside(self, unit: int, settings: list[Setting], *, only_near: bool) -> None:
-        """As near as can be, and on empty paper rather than on another unit.
+        """Place a name as near as possible, on empty paper rather than on another unit.
 
-        With `only_near`, a name that finds no empty paper close by is left out.
+        With `only_near`, the name is left out if there is no empty paper near its unit.
         """
         heart, start = self._heart(unit), min(np.sqrt(self.shapes[unit].area / np.pi), 6) + 1
         reach = _NEAR if only_near else self.room.max() / 3
@@ -175,7 +175,7 @@ class _Board:
             self._put(best[1])
 
     def are_alone(self, units: list[int]) -> bool:
-        """Whether none of them touches another unit, as symbols do not."""
+        """Whether no shape touches another unit, as is the case for symbols."""
         return len(self.tree.query(self.shapes[units], "dwithin", distance=0.1)[0]) == len(units)
 
     def _heart(self, unit: int) -> Floats:
@@ -208,9 +208,9 @@ def _meets(shapes: Shapes, others: shapely.STRtree) -> Bools:
 def draw_labels(
     ax: Axes, labels: Sequence[Label], paper: Transform, fills: Sequence[str] | None = None
 ) -> None:
-    """A halo in the unit's own fill shows only where its name crosses a border.
+    """Draw the names. A halo in the unit's colour shows only where a name crosses a border.
 
-    The halo is an artist of its own, since a path effect would turn the text into outlines.
+    The halo is a separate artist, because a path effect would turn the text into outlines.
     """
     if not labels:
         return

@@ -1,4 +1,4 @@
-"""Legends, laid out in rows under a figure. Places are in points, with y downwards."""
+"""Legends, laid out in rows under a figure. Positions are in points, with y downwards."""
 
 import math
 from collections.abc import Sequence
@@ -90,7 +90,7 @@ def _most_columns(widths: list[float], room: float) -> int:
 
 
 def _draw_steps(ax: Axes, key: Key, corner: Transform, width: float, language: Language) -> float:
-    """A bar of steps. An open end is pointed."""
+    """Draw a colour bar of classes. An open end is pointed."""
     words = _UNEVEN.format(title=key.title)(language) if key.is_uneven else key.title
     title_lines = wrapped(words, width, TEXT_PT, strong())
     height, count = _ROW_PT * len(title_lines) + 20, len(key.colours)

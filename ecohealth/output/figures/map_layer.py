@@ -25,7 +25,7 @@ from ecohealth.views.maps import MOST_NAMED_IN_FULL, are_cells
 _LEAST_VISIBLE_PT2 = 6.0
 _LEAST_PLOT_PT2 = 40.0
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "p")
-"""For groups, in their order."""
+"""The marker of each group, in the groups' order."""
 MOST_SPREAD = 400
 _LEAST_SIZE, _MOST_SIZE, _AMONG_POLYGONS = 6.5, 11.0, 4.0
 # matplotlib draws these larger than a circle of the same size.
@@ -37,7 +37,7 @@ class MapLayer:
     def __init__(
         self, shapes: Shapes, frame: Frame, names: Sequence[str] | None, markers: Ints
     ) -> None:
-        """`markers` holds each unit's place in MARKERS."""
+        """`markers` holds each unit's index in MARKERS."""
         self.frame, self.names = frame, names
         self._shapes = shapes = frame.on_paper(shapes)
         dimensions = np.where(shapely.is_empty(shapes), -1, shapely.get_dimensions(shapes))
@@ -49,7 +49,7 @@ class MapLayer:
             stands_out = len(shapes) <= MOST_SPREAD and not self._is_grid
             too_small = is_polygon & (areas < _LEAST_VISIBLE_PT2) & stands_out
         polygons = np.flatnonzero(is_polygon & ~too_small)
-        # The largest first, so that a unit inside another stays in sight.
+        # Draw the largest first, so that a unit inside another stays visible.
         self._polygons = polygons[np.argsort(-areas[polygons], kind="stable")]
         self._lines = np.flatnonzero(dimensions == 1)
         points = np.where(dimensions == 0, shapes, np.array(None))
@@ -133,7 +133,7 @@ class MapLayer:
         paths.add_paths(ax, hatched, paper, zorder=2, gid="no-data", **NO_DATA_STRIPES)
 
     def _draw_dots(self, ax: Axes, fills: NDArray[np.str_], partial: Bools) -> None:
-        """One path for each colour, since a hatch is slow to lay on many."""
+        """Make one path for each colour, because hatching many paths is slow."""
         own, marked = fills[self._polygons], partial[self._polygons]
         for fill in np.unique(own[marked]):
             shapes = paths.simplified(self._shapes[self._polygons[marked & (own == fill)]])
@@ -183,7 +183,7 @@ class Symbols:
 
 
 def _size(places: Floats, frame_width: float) -> float:
-    """As large as the usual gap to the nearest other symbol allows."""
+    """The largest symbol size that fits the typical distance to the nearest symbol."""
     points = np.asarray(shapely.points(places))
     sample = points[:: len(points) // 1000 + 1]
     _, gaps = shapely.STRtree(points).query_nearest(sample, exclusive=True, return_distance=True)
@@ -203,7 +203,7 @@ def spread(places: Floats, size: float, room: tuple[float, float]) -> Floats:
     if len(places) > MOST_SPREAD:
         return places
     spots = places[:, 0] + 1j * places[:, 1]
-    # Symbols on one spot, or in one line, need a sideways nudge to part.
+    # Symbols on one spot or in one line need a small sideways move to separate.
     nudges = np.exp(1j * _GOLDEN_ANGLE * np.arange(len(spots))) * size * 0.02
     for _ in range(150):
         offsets = spots[:, None] - spots

@@ -62,7 +62,7 @@ _PROJECTION = Text("Projection: {name}.", "投影：{name}。")
 _LOCAL = Text("Lambert azimuthal equal-area", "兰伯特等积方位投影")
 _ENLARGED = Text("Symbols are not to scale.", "符号不按比例绘制。")
 _MOVED = Text(
-    "Symbols that would overlap are moved apart, and tied to their true places.",
+    "Overlapping symbols are moved apart. Lines show their true places.",
     "相互重叠的符号已移开，并以引线连至实际位置。",
 )
 
@@ -208,7 +208,7 @@ def _paint(ax: Axes, layer: MapLayer, panel: Panel, key: Key) -> bool:
     if panel.raster is None:
         layer.draw(ax, panel.classes, key.colours, panel.partial)
         return key.has_missing
-    # Districts show what is inside them, and scattered plots what is around them too.
+    # For districts, show only the inside. For scattered plots, show the surroundings too.
     inside = None if layer.frame.is_sparse else layer.owners >= 0
     pixels = raster_pixels(panel.classes, panel.raster, layer.frame, inside)
     layer.draw_over(ax, pixels, key.colours)

@@ -36,7 +36,7 @@ _ROOM_UNDER_PT = 70.0
 
 
 class Flow:
-    """Things stacked downwards from a corner of some axes or of a figure."""
+    """Items stacked downwards from a corner of some axes or of a figure."""
 
     def __init__(
         self, axes: list[Axes], credits: Credits, corner: Transform, *, width: float, top: float
@@ -66,7 +66,7 @@ class Flow:
             self._paragraph(words, self.width, SMALL_PT, MUTED)
 
     def stamp(self, corner: Transform) -> float:
-        """Say that the data are simulated, if so, left of a corner. Returns the width taken."""
+        """If the data are simulated, say so to the left of a corner. Return the width used."""
         if not self.credits.simulated:
             return 0
         words = SIMULATED(self.credits.language)
@@ -137,7 +137,7 @@ class Page(Flow):
     def finish(self, notes: Sequence[Text] = ()) -> Figure:
         self.footer(notes)
         width, height = self.width + 2 * MARGIN_PT, self.top + MARGIN_PT - 2
-        # Whole pixels, so that the paper's white reaches the edges of a PNG.
+        # Use whole pixels, so that the white background reaches the edges of a PNG.
         width, height = (round(side / PIXEL_PT) * PIXEL_PT for side in (width, height))
         self.figure.set_size_inches(width / 72, height / 72)
         for ax, (left, top, across, down) in zip(self.axes, self._boxes, strict=True):
@@ -157,7 +157,7 @@ def size_of(ax: Axes) -> tuple[float, float]:
 
 
 def make_room(ax: Axes) -> None:
-    """Shorten the user's axes, as a colour bar does, so that the legend stays in their place."""
+    """Shorten the user's axes, as a colour bar does, so that the legend fits in their space."""
     left, bottom, across, up = ax.get_position(original=True).bounds
     given = up * min(_ROOM_UNDER_PT / size_of(ax)[1], 0.4)
     in_layout = ax.get_in_layout()
@@ -166,7 +166,7 @@ def make_room(ax: Axes) -> None:
 
 
 def under_own_axes(ax: Axes, title: str, credits: Credits, *, below: float) -> Flow:
-    """Head the user's axes as a page is headed, and give the place for legends and notes."""
+    """Give the user's axes the heading of a page, and return the place for legends and notes."""
     width, _ = size_of(ax)
     flow = Flow([ax], credits, points_from(ax, 0, 0), width=width, top=below)
     corner = Affine2D().translate(-3, 7) + points_from(ax, 1, 1)

@@ -27,7 +27,7 @@ def add_paths(ax: Axes, paths: list[Path], paper: Transform, **look: Any) -> Non
 
 
 def simplified(shapes: Shapes) -> Shapes:
-    """Without the detail that is finer than a pixel."""
+    """Remove the detail that is finer than a pixel."""
     simple = shapely.simplify(shapes, PIXEL_PT / 2, preserve_topology=False)
     return np.where(shapely.is_empty(simple), shapes, simple)
 
@@ -35,7 +35,7 @@ def simplified(shapes: Shapes) -> Shapes:
 def as_path(shape: shapely.Geometry, *, dimension: int) -> Path:
     """The polygons (2) or the lines (1) of a shape."""
     parts, _ = _parts(np.array([shape]), dimension)
-    if dimension == 2:  # A hole stays empty only if it winds against its shell.
+    if dimension == 2:  # A hole stays empty only if its ring runs opposite to the outer ring.
         parts = shapely.get_rings(shapely.orient_polygons(parts))
     runs = (shapely.get_coordinates(part) for part in parts)
     return Path.make_compound_path(*(Path(run, closed=dimension == 2) for run in runs))
@@ -48,7 +48,7 @@ def outline_of(polygons: Shapes) -> Path:
 
 
 def traced_outline(covered: Bools, frame: Frame) -> Path:
-    """The same from a picture, at a cost that does not grow with the number of polygons."""
+    """Find that border from a picture. The time does not grow with the number of polygons."""
     traced = features.shapes(covered.view(np.uint8), mask=covered)
     shapes = shapely.simplify(np.array([shapely.geometry.shape(s) for s, _ in traced], object), 1)
     scale = frame.width / covered.shape[1], -frame.height / covered.shape[0]
@@ -75,14 +75,14 @@ def rasterised(polygons: Shapes, values: Ints, frame: Frame) -> Ints:
 
 
 def _long_rings(polygons: Shapes, *, least_pt: float) -> Path:
-    """Around specks and pinholes, a line would hide what it surrounds."""
+    """Leave out very small parts and holes, because an outline would hide them."""
     rings = shapely.get_rings(polygons)
     runs = map(shapely.get_coordinates, rings[shapely.length(rings) > least_pt])
     return Path.make_compound_path(*(Path(run, closed=True) for run in runs))
 
 
 def _parts(shapes: Shapes, dimension: int) -> tuple[Shapes, Ints]:
-    """The single polygons or lines in some shapes, and the place of each one's shape."""
+    """The single polygons or lines in some shapes, and the index of each one's shape."""
     members, places = shapely.get_parts(shapes, return_index=True)
     parts, member = shapely.get_parts(members, return_index=True)
     wanted = (shapely.get_dimensions(parts) == dimension) & ~shapely.is_empty(parts)

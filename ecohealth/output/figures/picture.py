@@ -1,4 +1,4 @@
-"""A map as a picture of coloured classes, and a raster's classes laid on its pixels."""
+"""Draws a map as a picture of coloured classes, and resamples a raster's classes to its pixels."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,7 +25,7 @@ _UNSURE_PIXELS = 2  # Borders are simplified for drawing.
 
 
 class Picture(Artist):
-    """What `imshow` would draw, ten times as fast, and with stripes where there is no data."""
+    """An image like that of `imshow`, but ten times as fast, and with stripes for no data."""
 
     zorder = 2
 

@@ -1,4 +1,4 @@
-"""The look that all figures share, and the size of text in it. Lengths are in points."""
+"""The style that all figures share, and the size of their text. Lengths are in points."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -74,7 +74,7 @@ _SETTINGS = {
 
 @contextmanager
 def house_style(texts: Iterable[str], language: Language) -> Iterator[None]:
-    """Build and save figures inside this. `texts` are the user's words that they will show.
+    """A context in which to build and save figures. `texts` are the user's words in them.
 
     Words that no installed font can draw are left out, with a notice.
     """
@@ -100,7 +100,7 @@ def drawable(text: str) -> str:
     """The text, with an ellipsis for each word that no font can draw."""
     if _lacking.get().isdisjoint(text):
         return text
-    # Whole words, since what is left of 第1区 would mislead.
+    # Replace whole words, because a part of a name such as 第1区 would mislead.
     words = re.split(r"(\s+)", text)
     return "".join(word if _lacking.get().isdisjoint(word) else "…" for word in words)
 
@@ -122,7 +122,7 @@ def strong() -> str:
 
 
 def own_font() -> Look:
-    """For the title and labels of the user's axes, which were made before our style was set."""
+    """Style the title and labels of the user's axes, which were made before our style was set."""
     return {"family": list(mpl.rcParams["font.family"]), "parse_math": False}
 
 
@@ -161,7 +161,7 @@ def wrapped(text: str, width: float, size: float = TEXT_PT, weight: str = "norma
 
 
 def shortened(value: object, width: float, size: float = TEXT_PT) -> str:
-    """The text on one line. It loses its middle, since names often differ at their ends."""
+    """Shorten the text to one line. The middle is cut, because names often differ at the ends."""
     text = short = drawable(printable(value))
     kept = min(len(text) // 2, 60)
     while kept > 1 and text_width(short, size) > width:

@@ -1,1 +1,1 @@
-"""GIS layers that open styled: a GeoPackage, shapefiles and GeoJSON."""
+"""GIS layers with their styles: a GeoPackage, shapefiles and GeoJSON."""

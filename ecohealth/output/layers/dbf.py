@@ -25,7 +25,7 @@ class DbfColumn:
     is_whole: bool = True
     """Whether no value had to be cut or left out."""
     text_bytes: int | None = None
-    """Of the longest text. None for numbers."""
+    """The width of the longest text. It is None for numbers."""
 
     def width(self, least_text_bytes: int) -> int:
         if self.text_bytes is None:
@@ -39,7 +39,7 @@ def fit_table(layer: Layer, first: Sequence[str]) -> dict[str, DbfColumn]:
     `first` names the columns to keep if there is no room for all.
     """
     columns = {field.name: _fit_column(layer.table[field.name]) for field in layer.fields}
-    # Text has room for edits, unless that would crowd out a field or swell a large table.
+    # Leave room to edit text, unless a field would then not fit or a large table would grow.
     is_roomy = sum(column.width(_USUAL_TEXT_BYTES) for column in columns.values()) < RECORD_BYTES
     least = _USUAL_TEXT_BYTES if is_roomy and len(layer.table) <= _MOST_ROOMY_ROWS else 1
     kept: set[str] = set()
@@ -53,7 +53,7 @@ def fit_table(layer: Layer, first: Sequence[str]) -> dict[str, DbfColumn]:
 
 
 def _by_importance(layer: Layer, first: Sequence[str]) -> list[list[str]]:
-    """The fields' names in groups. A column's years stay or go together."""
+    """Group the fields' names. The years of one column are kept or left out together."""
     styled = layer.styled[0].column.name
 
     def rank(field: Field) -> tuple[bool, int]:
@@ -63,7 +63,7 @@ def _by_importance(layer: Layer, first: Sequence[str]) -> list[list[str]]:
     groups: dict[str, list[str]] = {}
     for field in sorted(layer.fields, key=rank):
         groups.setdefault(field.column.name, []).append(field.name)
-    # The style needs its own field, so of too many years the latest stay.
+    # The style needs its field, so if there are too many years, keep the latest.
     latest_first = [[name] for name in reversed(groups.pop(styled))]
     needed = [groups.pop(name) for name in _NEEDED if name in groups]
     return [*needed, *latest_first, *groups.values()]

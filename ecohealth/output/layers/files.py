@@ -28,8 +28,8 @@ from ecohealth.vocabulary.text import Text
 _MOST_OUTLINED = 3000  # With more shapes, their outlines would hide the colours.
 
 _CUT = Text(
-    "Some values of {fields} are too long for a shapefile: there, text is cut and numbers are left "
-    "out. results.gpkg and results.csv hold them whole.",
+    "Some values of {fields} are too long for a shapefile: there, text is cut and numbers are "
+    "left out. results.gpkg and results.csv have all of them.",
     "字段 {fields} 的部分取值超出 Shapefile 的长度限制：其中的文本已截断，数值已留空。"
     "results.gpkg 和 results.csv 中保留了完整内容。",
 )
@@ -61,7 +61,7 @@ def write_layers(view: Layers, folder: Path, *, geojson: bool = False) -> tuple[
 
     with _drafts_for(folder) as drafts:
         package = drafts / "results.gpkg"
-        # Version 1.2 opens without a complaint in older QGIS and ArcGIS.
+        # Older QGIS and ArcGIS open version 1.2 without a warning.
         version = {"VERSION": "1.2"}
         for layer in layers:
             _write(layer.table, layer.shapes, package, layer=layer.name, dataset_options=version)
@@ -83,9 +83,9 @@ def write_layers(view: Layers, folder: Path, *, geojson: bool = False) -> tuple[
 
 @contextmanager
 def _drafts_for(folder: Path) -> Iterator[Path]:
-    """A temporary folder for GDAL to write in, whose files are then copied to `folder`.
+    """A temporary folder for GDAL to write in. Its files are then copied to `folder`.
 
-    pyogrio takes "!" in a path for the end of an archive's name, and would write elsewhere.
+    pyogrio reads "!" in a path as the end of an archive's name, and would write elsewhere.
     """
     with TemporaryDirectory(prefix="ecohealth-") as drafts:
         try:

@@ -15,9 +15,9 @@ from ecohealth.views.documents import Layers
 from ecohealth.vocabulary.text import Language, Text
 
 _SHAPEFILE_CHARACTERS = 10
-# Names that GeoPackage, GDAL or ArcGIS keep for themselves.
+# Names that GeoPackage, GDAL or ArcGIS reserve.
 _RESERVED = ("fid", "geom", "geometry", "shape", "objectid", "oid")
-MOST_FIELDS = 255  # In a shapefile that ArcGIS can open.
+MOST_FIELDS = 255  # The limit for a shapefile that ArcGIS can open.
 
 
 @dataclass(frozen=True)

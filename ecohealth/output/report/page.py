@@ -17,7 +17,7 @@ from ecohealth.vocabulary.text import Text
 MOST_TABLE_ROWS = 5000
 _SCRIPTS = ("data", "atlas", "painter", "map", "panel", "table", "main")
 
-# The page's own words. Its script fills in what stands in braces.
+# The page's own words. Its script fills in the names in braces.
 _WORDS = {
     "map": Text("Map", "评价地图"),
     "results": Text("Results", "评价结果"),
@@ -62,7 +62,7 @@ _WORDS = {
     "partial": PARTIAL,
     "partialGrade": Text("{label}, partial", "{label}，不完整"),
     "why": Text("Why this grade", "定级依据"),
-    "firm": Text("How firm", "稳健性"),
+    "firm": Text("Robustness", "稳健性"),
     "history": Text("History", "历年变化"),
     "pair": Text("{label}: {value}", "{label}：{value}"),
     "space": Text(" ", ""),

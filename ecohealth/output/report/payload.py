@@ -1,6 +1,6 @@
 """The data that the page's script reads, packed small enough for 100,000 cells.
 
-Each row's class is in it, so the script decides none. assets/data.js unpacks it.
+It includes each row's class, so the script classifies nothing. assets/data.js unpacks it.
 """
 
 import base64
@@ -25,14 +25,14 @@ from ecohealth.vocabulary.text import Language
 
 _MOST_RANKED = 5
 Packed = dict[str, Any]
-_EXACT_DIGITS = 15  # Of a whole number in JavaScript.
+_EXACT_DIGITS = 15  # The limit of a whole number in JavaScript.
 STEPS = 2**18
-"""Along the longer side of the map."""
+"""The number of steps along the longer side of the map."""
 _TOLERANCE_STEPS = 24
 
 
 def payload(explorer: Explorer, tables: Sequence[TableView], language: Language) -> dict[str, Any]:
-    """`tables` are shown under the results. A column is packed once, and named by its place."""
+    """Pack the data. `tables` are shown under the results. Each column is packed only once."""
     place, period_of_row = _Columns(explorer.columns.values()), np.zeros(len(explorer.unit_of_row))
     for period, rows in enumerate(explorer.periods.values()):
         period_of_row[rows] = period
@@ -69,7 +69,7 @@ class _Columns:
 
 
 def _ranking(explorer: Explorer, rows: np.ndarray) -> dict[str, list[int]]:
-    """The rows at both ends, by the values before they are rounded."""
+    """The highest and the lowest rows, chosen before the values are rounded."""
     values = numbers(explorer.columns[explorer.measure].values)[rows]
     order = np.argsort(-values if explorer.higher_is_better else values, kind="stable")
     ranked = rows[order[: np.isfinite(values).sum()]].tolist()
@@ -137,7 +137,7 @@ def pack_numbers(values: Floats, *, decimals: int = 0) -> Packed:
 
 
 def pack_column(shown: Shown) -> Packed:
-    """A column with its heading. Text travels as its distinct words and a code for each row."""
+    """Pack a column and its heading. Text is stored as distinct values and a code for each row."""
     words: list[str] = []
     if shown.style == "text":
         codes, distinct = pd.factorize(shown.values)
@@ -160,8 +160,8 @@ def swatch(label: str, colour: str) -> Packed:
 
 
 def pack_shapes(shapes: GeoSeries) -> Packed:
-    """A ring is a run of vertices, each given from the one before. A point is a ring of one."""
-    crs = map_crs(shapes.take(np.flatnonzero(are_drawable(shapes))))  # That of the printed maps.
+    """Pack the shapes as rings. Each vertex is an offset from the last. A point has one vertex."""
+    crs = map_crs(shapes.take(np.flatnonzero(are_drawable(shapes))))  # As in the printed maps.
     shapes = shapes if crs is None else shapes.to_crs(crs)
     west, south, east, north = shapes.total_bounds
     step = (max(east - west, north - south) or 1) / STEPS
@@ -193,7 +193,7 @@ def pack_shapes(shapes: GeoSeries) -> Packed:
 def _rings(outlines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every ring with the number of its unit. Only a unit without an area keeps its points."""
     parts, owners = shapely.get_parts(outlines, return_index=True)
-    parts, wholes = shapely.get_parts(parts, return_index=True)  # A collection can nest.
+    parts, wholes = shapely.get_parts(parts, return_index=True)  # Collections can be nested.
     owners = owners[wholes]
     rings, of_part = shapely.get_rings(parts, return_index=True)
     points = (shapely.get_dimensions(outlines)[owners] == 0) & ~shapely.is_empty(parts)

@@ -20,10 +20,10 @@ from ecohealth.vocabulary.text import Text
 
 EXCEL_ROWS = 1_048_575
 DETAIL_ROWS = 50_000
-"""Nobody reads a longer table of details in Excel, and it would make the workbook slow to open."""
+"""The limit for a table of details. A longer one would make the workbook slow to open."""
 
 _TOO_LONG = Text(
-    "This table has {rows:,} rows, too many for this workbook. It is whole in {stem}.csv.",
+    "This table has {rows:,} rows, too many for this workbook. See {stem}.csv.",
     "本表共 {rows:,} 行，未收入工作簿，完整内容见 {stem}.csv。",
 )
 _COLUMNS = Text("Columns", "字段说明")
@@ -54,7 +54,7 @@ class _Layout:
         self.language = view.credits.language
         self.format = cache(lambda **properties: workbook.add_format(properties))
         self.rows: dict[int, list[Cells]] = {}
-        # A grade stays a number, to sort and count by. Its format adds the words.
+        # A grade stays a number, for sorting and counting. Its format adds the words.
         self.grades = {
             grade: self.format(
                 num_format=f'0"{label.removeprefix(str(grade))}"',
@@ -172,7 +172,7 @@ class _Layout:
 
 def _write_text(sheet: Worksheet, row: int, place: int, text: str, style: Format) -> None:
     if text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter would take it for the XML of rich text.
+        # XlsxWriter would read it as the XML of rich text.
         sheet.write_rich_string(row, place, text[0], text[1], text[2:], style)
     else:
         sheet.write_string(row, place, text, style)
@@ -191,7 +191,7 @@ def _column_width(shown: Shown) -> float:
 
 
 def _widest(texts: Iterable[str]) -> int:
-    """In Latin characters, of which a Chinese one takes two."""
+    """The width in Latin characters. A Chinese character counts as two."""
     return max(
         (sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text) for text in texts),
         default=0,
