@@ -5,7 +5,7 @@ descent is in `fuzzy_descent.py`, so that this module does not import numba.
 """
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -75,11 +75,9 @@ def train_hybrid(inputs: Floats, targets: Floats, *, seed: int) -> FuzzyNetwork:
     """Train on inputs from about 0 to 1. A linear target is fitted exactly, with any seed."""
     clusters = _clusters(inputs, seed)
     linear = np.linalg.lstsq(with_constant(inputs), targets)[0]
-    network = FuzzyNetwork.of(
-        np.array([cluster.mean(axis=0) for cluster in clusters]),
-        4 * np.maximum([cluster.var(axis=0) for cluster in clusters], LEAST_VARIANCE),
-        np.tile(linear, (len(clusters), 1)),
-    )
+    centres = np.array([cluster.mean(axis=0) for cluster in clusters])
+    widths = 4 * np.maximum([cluster.var(axis=0) for cluster in clusters], LEAST_VARIANCE)
+    network = FuzzyNetwork.of(centres, widths, np.tile(linear, (len(clusters), 1)))
     terms = _terms(network, inputs)
     penalised = terms.T @ terms + RIDGE * np.eye(terms.shape[1])
     change = np.linalg.solve(penalised, terms.T @ (targets - network.predict(inputs)))
@@ -129,6 +127,4 @@ def _terms(network: FuzzyNetwork, inputs: Floats) -> Floats:
 
 
 def _changed(network: FuzzyNetwork, change: Floats) -> FuzzyNetwork:
-    return FuzzyNetwork.of(
-        np.array(network.centres), np.array(network.widths), np.array(network.consequents) + change
-    )
+    return replace(network, consequents=tuple(map(tuple, (network.consequents + change).tolist())))

@@ -55,9 +55,8 @@ class Network:
         """One output for each row. It does not depend on the other rows, even in the last bit."""
         inputs = np.asfortranarray(inputs)
         total = np.full(len(inputs), self.output_bias)
-        for weights, bias, outgoing in zip(
-            self.hidden_weights, self.hidden_biases, self.output_weights, strict=True
-        ):
+        neurons = zip(self.hidden_weights, self.hidden_biases, self.output_weights, strict=True)
+        for weights, bias, outgoing in neurons:
             total += outgoing * np.tanh(weighted_sum(inputs, weights) + bias)
         return total
 

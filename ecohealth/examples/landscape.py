@@ -49,14 +49,11 @@ def land_use(rows: range, *, side: int, year: int = 2000, seed: int = 0) -> np.n
     eastward = np.linspace(-1, 1, side, dtype=np.float32)
     pressure += (year - YEARS[0]) / 100 * (eastward + 0.3)
     codes = np.full(moisture.shape, GRASSLAND, np.uint8)
-    for code, where in [
-        (BARREN, moisture < -0.8),
-        (FOREST, moisture > -0.2),
-        (CROPLAND, pressure > 0.3),
-        (IMPERVIOUS, pressure > 0.9),
-        (WATER, moisture > 0.95),
-    ]:
-        np.putmask(codes, where, code)
+    np.putmask(codes, moisture < -0.8, BARREN)
+    np.putmask(codes, moisture > -0.2, FOREST)
+    np.putmask(codes, pressure > 0.3, CROPLAND)
+    np.putmask(codes, pressure > 0.9, IMPERVIOUS)
+    np.putmask(codes, moisture > 0.95, WATER)
     return codes
 
 
@@ -76,9 +73,7 @@ def districts(grid: Grid, count: int, *, seed: int = 0) -> GeoDataFrame:
     generator = np.random.default_rng(seed)
     angles = np.linspace(0, 2 * np.pi, 180, endpoint=False)
     reach = 0.411 + 0.04 * np.sin(3 * angles + 1) + 0.025 * np.sin(5 * angles)
-    outline = shapely.Polygon(
-        0.5 + reach[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
-    )
+    outline = shapely.Polygon(0.5 + np.transpose(reach * [np.cos(angles), np.sin(angles)]))
     points = generator.random((20 * count, 2))
     centres = points[shapely.contains_xy(outline, points)][:count]
     for _ in range(4):  # Each round makes their sizes more equal.
@@ -106,12 +101,8 @@ def write_raster(
     profile |= {"nodata": 0 if dtype == np.uint8 else -32768, "bigtiff": "if_safer", **layout}
     strips = [range(top, min(top + BLOCK, grid.height)) for top in range(0, grid.height, BLOCK)]
     path.parent.mkdir(parents=True, exist_ok=True)
-    with (
-        start_workers() as workers,
-        rasterio.open(
-            path, "w", count=1, dtype=dtype, num_threads="all_cpus", **vars(grid), **profile
-        ) as raster,
-    ):
+    profile |= {"count": 1, "dtype": dtype, "num_threads": "all_cpus", **vars(grid)}
+    with start_workers() as workers, rasterio.open(path, "w", **profile) as raster:
         raster.update_tags(DATA_ORIGIN="simulated")
         raster.scales = (scale,)
         for rows, values in zip(strips, workers.map(paint, strips), strict=True):
@@ -135,10 +126,8 @@ def write_tengger_example(folder: Path) -> None:
     """10 m rasters under the simulated survey: an older belt has more vegetation."""
     side, cell_m = 260, 10
     x, y = pyproj.Proj(32648)(survey.LON, survey.LAT)
-    corner = np.round([x - side * cell_m / 2, y + side * cell_m / 2], -1)
-    grid = Grid(
-        CRS.from_epsg(32648), Affine(cell_m, 0, corner[0], 0, -cell_m, corner[1]), side, side
-    )
+    west, north = np.round([x - side * cell_m / 2, y + side * cell_m / 2], -1)
+    grid = Grid(CRS.from_epsg(32648), Affine(cell_m, 0, west, 0, -cell_m, north), side, side)
     north_m = (side / 2 - np.arange(side)) * cell_m
     growth = np.interp(north_m, [-800, 800, 1200], [0.45, -0.2, -0.9])[:, None]
     growth = growth + field(range(side), side, {24: 0.3, 7: 0.4, 3: 0.3}, 7)

@@ -75,9 +75,7 @@ def _checked(table: Mapping[str, Any], name: str, where: str) -> Legend:
         if land not in codes:
             raise InputError(f'{where}: "{key}" is not a land-use class. {suggestion(land, codes)}')
         entry = entry.tolist() if isinstance(entry, np.ndarray) else entry
-        values: list[Any] = (
-            list(entry) if isinstance(entry, list | tuple | set | range) else [entry]
-        )
+        values = list(entry) if isinstance(entry, list | tuple | set | range) else [entry]
         if not all(hasattr(code, "__index__") and not isinstance(code, bool) for code in values):
             raise InputError(
                 f"{where}: {key} is {entry!r}. Give a list of whole numbers, such as [21, 22]."

@@ -20,7 +20,6 @@ from ecohealth.raster.grid import Grid, common_grid, within
 from ecohealth.raster.location import faults_of, tile_locations
 from ecohealth.raster.source import ADDED, RasterFile, Role
 from ecohealth.raster.tile import Tile, as_stored, inspect_tile
-from ecohealth.raster.warp import lookups
 
 MOST_FAULTY_TILES = 20
 # If tiles of classes disagree on a larger share of their area, they are from different dates.
@@ -143,6 +142,8 @@ class Mosaic:
             if not one.warped:
                 self._read_cells(one.tile, dataset, within(window, one.window), out)
                 return
+            from ecohealth.raster.warp import lookups
+
             out[:] = self._fill
             for lookup in lookups(one.tile.grid, self.grid, window):
                 values = np.empty((lookup.source.height, lookup.source.width), self.dtype)

@@ -125,31 +125,26 @@ class LandUse:
         return LandUse(overlay_units(shared, shapes), self.legend)
 
     def picture(self, area: GeoSeries, workers: Workers) -> Preview | None:
-        """Return a picture of any area. In it, a code that the legend lacks is left blank."""
+        """Return a picture of any area. No data and codes that the legend lacks are blank."""
         overlay = overlay_units(self.overlay.raster, area)
         codes = scan(overlay, [Thumbnail()], workers, label="Land use")[Thumbnail()]
         if codes is None:
             return None
-        places = pd.Series(codes.values.ravel()).map(self.legend.numbering).to_numpy(float)
+        stored = np.where(self.raster.is_blank(codes.values), np.nan, codes.values)
+        places = pd.Series(stored.ravel()).map(self.legend.numbering).to_numpy(float)
         return replace(codes, values=places.reshape(codes.values.shape))
 
     def transitions_to(self, later: "LandUse", workers: Workers, *, label: str) -> pd.DataFrame:
         """Return unit, class_from, class_to and area_km2, including land that keeps its class."""
         raster = later.raster.on(self.overlay.raster.grid)
-        changes = Transitions(raster, later.legend.numbering, len(LAND_CLASSES))
+        product = Transitions(raster, later.legend.numbering, len(LAND_CLASSES))
         classes = self.legend.numbering
-        areas = scan(self.overlay, [changes], workers, label=label, classes=classes)[changes]
+        areas = scan(self.overlay, [product], workers, label=label, classes=classes)[product]
         areas[:, -1, -1] = 0
         unit, before, after = occurring = np.nonzero(areas)
         names = pd.Index([*LAND_CLASSES, "nodata"])
-        return pd.DataFrame(
-            {
-                "unit": unit,
-                "class_from": names.take(before),
-                "class_to": names.take(after),
-                "area_km2": areas[occurring] / 1e6,
-            }
-        )
+        changes = {"unit": unit, "class_from": names.take(before), "class_to": names.take(after)}
+        return pd.DataFrame(changes).assign(area_km2=areas[occurring] / 1e6)
 
     @property
     def notices(self) -> list[Text]:
@@ -185,10 +180,8 @@ class LandUse:
         )
 
     def _unknown_codes(self, sums: Sums) -> str:
-        unknown = sums.code > LARGEST_CODE
-        cells = (
-            pd.Series(sums.tallies["cells"][unknown]).groupby(sums.code[unknown] - UNLISTED).sum()
-        )
+        by_code = pd.Series(sums.tallies["cells"], sums.code - UNLISTED)[sums.code > LARGEST_CODE]
+        cells = by_code.groupby(level=0).sum()
         least = "at least " if self.overlay.is_sample else ""
         counts = listing(f"{code} ({least}{count:,.0f} cells)" for code, count in cells.items())
         fitting = [name for name in BUILT_IN if {*cells.index} <= {*load_legend(name).numbering}]

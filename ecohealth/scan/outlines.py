@@ -25,6 +25,9 @@ FARTHEST_CELLS = 2**28
 # `end` is one past the last column.
 SPAN = np.dtype([("unit", "i4"), ("row", "i4"), ("start", "i4"), ("end", "i4")], align=True)
 
+# The columns at which a unit's edges cross the rows, and where each row's part of that list ends.
+Crossings = tuple[Ints, Ints]
+
 
 @dataclass(frozen=True)
 class Outlines:
@@ -113,9 +116,7 @@ def _rejoined(shapes: np.ndarray) -> np.ndarray:
     shapes = shapes.copy()
     west, _, east, _ = shapely.bounds(shapes).T
     for number in np.flatnonzero((west < -90) & (east > 90) & (east <= 180)):
-        whole = shapely.transform(
-            shapes[number], lambda xy: np.where(xy[:, :1] < 0, xy + np.array([360, 0]), xy)
-        )
+        whole = shapely.transform(shapes[number], lambda xy: xy + (xy[:, :1] < 0) * [360, 0])
         if whole.bounds[2] - whole.bounds[0] < 180:
             shapes[number] = whole
     return shapes
@@ -160,15 +161,12 @@ def trace_spans(
         first, last = _rows_crossed(edges, edge, top, bottom)
         crossings += last - first
     spans = np.empty(crossings // 2, SPAN)
-    columns = np.empty(crossings, np.int32)
-    row_ends = np.empty(bottom - top + 1, np.int64)
+    work = np.empty(crossings, np.int32), np.empty(bottom - top + 1, np.int64)
     begin = count = units = 0
     for stop in range(1, len(edges) + 1):
         if stop == len(edges) or unit[stop] != unit[begin]:
-            first, last = _cross_rows(edges[begin:stop], top, bottom, columns, row_ends)
-            count, centres[units] = _pair_up(
-                unit[begin], first, last, width, columns, row_ends, spans, count
-            )
+            rows = _cross_rows(edges[begin:stop], top, bottom, work)
+            count, centres[units] = _pair_up(unit[begin], rows, width, work, spans, count)
             begin, units = stop, units + 1
     return spans[:count]
 
@@ -180,10 +178,9 @@ def _rows_crossed(edges: Floats, edge: int, top: int, bottom: int) -> tuple[int,
 
 
 @inner
-def _cross_rows(
-    edges: Floats, top: int, bottom: int, columns: Ints, row_ends: Ints
-) -> tuple[int, int]:
-    """Sort one unit's crossings into rows, by counting. Returns the range of its rows."""
+def _cross_rows(edges: Floats, top: int, bottom: int, work: Crossings) -> tuple[int, int]:
+    """Sort one unit's crossings into rows, by counting. Return the range of its rows."""
+    columns, row_ends = work
     low, high = bottom, top
     for edge in range(len(edges)):
         first, last = _rows_crossed(edges, edge, top, bottom)
@@ -208,19 +205,13 @@ def _cross_rows(
 
 @inner
 def _pair_up(
-    unit: int,
-    first: int,
-    last: int,
-    width: int,
-    columns: Ints,
-    row_ends: Ints,
-    spans: np.ndarray,
-    count: int,
+    unit: int, rows: tuple[int, int], width: int, work: Crossings, spans: np.ndarray, count: int
 ) -> tuple[int, int]:
     """Make spans from a row's first and second crossing, its third and fourth, and so on."""
+    columns, row_ends = work
     begin = centres = 0
-    for row in range(first, last):
-        stop = row_ends[row - first]
+    for row in range(*rows):
+        stop = row_ends[row - rows[0]]
         _sort(columns, begin, stop)
         previous_end = -1
         for at in range(begin, stop - 1, 2):

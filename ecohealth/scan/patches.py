@@ -7,7 +7,7 @@ so memory depends on the size of a strip and not on the size of the raster.
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,8 +49,7 @@ def scan_patches(
     return replace(found[by_class], merged=of_merged, results=found.of(needs))
 
 
-@dataclass(frozen=True)
-class Piece:
+class Piece(NamedTuple):
     """What the task found in one strip. Units and kinds are numbered as in that strip."""
 
     codes: Ints
@@ -134,14 +133,8 @@ class _Stitcher(Merge[Piece, Sums]):
         low, high = np.sort(rank[np.array([keys // NONE % NONE, keys % NONE])], axis=0)
         keys, contacts = total_by((keys // NONE**2 * NONE + low) * NONE + high, contacts)
         pairs = np.column_stack([keys // NONE, keys // NONE**2 * NONE + keys % NONE])
-        sums = Sums(
-            unit=rows // NONE,
-            code=np.sort(codes)[rows % NONE],
-            tallies=tallies,
-            contacts=contacts,
-            pairs=np.searchsorted(rows, pairs),
-            centres=centres,
-        )
+        unit, code = rows // NONE, np.sort(codes)[rows % NONE]
+        sums = Sums(unit, code, tallies, contacts, np.searchsorted(rows, pairs), centres)
         return sums if self.sizes.shrinkage is None else corrected(sums)
 
     def _shared_kinds(self, codes: Ints, used: Ints) -> Ints:

@@ -170,10 +170,8 @@ def overlay_units(
     counts = np.searchsorted(cuts, first_row(outlines.edges[:, 3])) - first
     edge = np.repeat(np.arange(len(first)), counts)
     strip_of = np.arange(len(edge)) + np.repeat(first - (counts.cumsum() - counts), counts)
-    by_strip = np.split(
-        edge[np.argsort(strip_of, kind="stable")],
-        np.bincount(strip_of, minlength=len(cuts) - 1).cumsum(),
-    )
+    ends = np.bincount(strip_of, minlength=len(cuts) - 1).cumsum()
+    by_strip = np.split(edge[np.argsort(strip_of, kind="stable")], ends)
     strips = []
     for (top, bottom), edges in zip(pairwise(cuts.tolist()), by_strip, strict=False):
         if len(edges):

@@ -23,7 +23,7 @@ TALLY = np.dtype([(name, "f8") for name in (*_SUMS, "largest")], align=True)
 CONTACT = np.dtype([("sides", "f8"), ("length", "f8")], align=True)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Sums:
     """A row of `tallies` for each class that a unit has, by unit and then by code."""
 

@@ -248,13 +248,11 @@ class _Averager(Merge[_Totals, list[LayerMeans]]):
             canvas.add(strip, picks)
 
     def finish(self, centres: Ints) -> list[LayerMeans]:
+        total, area, cells = self.sums.transpose(2, 0, 1)
         with np.errstate(invalid="ignore"):
-            return [
-                LayerMeans(total / area, cells.astype(int), centres, canvas.finish(centres))
-                for (total, area, cells), canvas in zip(
-                    self.sums.transpose(0, 2, 1), self.canvases, strict=True
-                )
-            ]
+            means = total / area
+        rows = zip(means, cells.astype(int), self.canvases, strict=True)
+        return [LayerMeans(mean, n, centres, canvas.finish(centres)) for mean, n, canvas in rows]
 
 
 def _counted(layer: Layer, cutout: Cutout, strip: DecodedStrip) -> Bools:

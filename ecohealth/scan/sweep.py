@@ -91,7 +91,7 @@ def join_seam(
         unit = min(above[i].unit, below[j].unit)
         next_i, next_j = _past_unit(above, i, unit, seen), _past_unit(below, j, unit, seen)
         if next_i > i and next_j > j:
-            join_rows(above[i:], below[j:], patches, contacts, widths[unit], diagonal)
+            _join_rows(above[i:], below[j:], patches, contacts, widths[unit], diagonal)
         kinds = np.flatnonzero(seen[:NONE])
         seen[:] = False
         contact_list = _grown(contact_list, count + len(kinds) ** 2)
@@ -109,18 +109,18 @@ def _sweep_unit(
 
     The runs on the upper seam are left in `rows[0]`, and those on the lower seam in `rows[1]`.
     """
-    rows, words, patches, tallies, contacts, seen = work
+    rows, words, patches, tallies, contacts, _ = work
     spans = coded.cutout.spans
     unit, count, row_above = spans[at].unit, 1, -2
     first, runs, spare = rows[0, :0], rows[1, :0], 2
     while at < len(spans) and spans[at].unit == unit:
         row, above = spans[at].row, runs
         size = sizes[row - top]
-        at, length = find_runs(coded.cutout, coded.kind_of, at, words, rows[spare])
+        at, length = _find_runs(coded.cutout, coded.kind_of, at, words, rows[spare])
         runs, spare = rows[spare, :length], 3 - spare
         if row == row_above + 1:
-            join_rows(above, runs, patches, contacts, size.upper * stretch[unit], diagonal)
-        count = add_runs(runs, patches, count, contacts, seen, size, stretch[unit])
+            _join_rows(above, runs, patches, contacts, size.upper * stretch[unit], diagonal)
+        count = _add_runs(runs, count, size, stretch[unit], work)
         if row == top:
             first = rows[0, : _list_runs(unit, runs, 0, rows[0], 0)]
         if count > len(patches) - rows.shape[1]:
@@ -132,7 +132,7 @@ def _sweep_unit(
 
 
 @inner
-def find_runs(
+def _find_runs(
     cutout: Cutout, kind_of: Ints, at: int, words: Ints, runs: np.ndarray
 ) -> tuple[int, int]:
     """The runs of one unit's row. Returns the next row's first span, and the count of runs."""
@@ -222,7 +222,7 @@ def retire(
 
 
 @inner
-def join_rows(
+def _join_rows(
     above: np.ndarray,
     below: np.ndarray,
     patches: np.ndarray,
@@ -281,16 +281,9 @@ def _root(patches: np.ndarray, patch: int) -> int:
 
 
 @inner
-def add_runs(
-    runs: np.ndarray,
-    patches: np.ndarray,
-    count: int,
-    contacts: np.ndarray,
-    seen: Bools,
-    size: np.record,
-    stretch: float,
-) -> int:
+def _add_runs(runs: np.ndarray, count: int, size: np.record, stretch: float, work: Work) -> int:
     """Add each run to its patch, or to a new one, as if it stood alone. Return the new count."""
+    _, _, patches, _, contacts, seen = work
     area, height = size.area * stretch**2, size.height * stretch
     widths = (size.upper + size.lower) * stretch
     for number in range(1, len(runs) - 1):

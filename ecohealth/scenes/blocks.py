@@ -14,7 +14,6 @@ from rasterio.windows import Window, intersect, union
 
 from ecohealth.arrays import Bools, Floats, Ints
 from ecohealth.raster.grid import Grid, group_aligned, within
-from ecohealth.raster.warp import lookups
 from ecohealth.scenes.clouds import clear_cells
 from ecohealth.scenes.scene import Band, Method, Scene
 
@@ -103,6 +102,8 @@ def _layers(group: Sequence[Scene], target: Grid) -> Iterator[Layer]:
     if target.aligned_window(base):
         yield from (_layer(scene, target) for scene in group)
         return
+    from ecohealth.raster.warp import lookups
+
     source = base.part(union(*(base.aligned_window(scene.grid) for scene in group)))
     parts = list(lookups(source, target, target.whole))
     for scene in group:

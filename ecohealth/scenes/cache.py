@@ -35,9 +35,7 @@ def cached_ndvi(
         kept = json.loads(record.read_text(encoding="utf-8"))
         if kept["inputs"] == inputs and kept["output"] == _stamp(path):
             notices = tuple(Text(*notice) for notice in kept["notices"])
-            return Composite(
-                path, chosen, kept["sensor"], kept["level"], kept["valid_share"], notices
-            )
+            return Composite(path, chosen, notices=notices, **kept["facts"])
     with suppress(OSError):  # If the folder cannot be written, write_ndvi says so.
         if _is_edited(path):
             copy = path.rename(path.with_stem(f"edited-{file_sha256(path)[:DIGITS]}"))
@@ -48,9 +46,7 @@ def cached_ndvi(
         "inputs": inputs,
         "output": _stamp(path),
         "sha256": file_sha256(path),
-        "sensor": composite.sensor,
-        "level": composite.level,
-        "valid_share": composite.valid_share,
+        "facts": {name: getattr(composite, name) for name in ("sensor", "level", "valid_share")},
         "notices": [astuple(notice) for notice in composite.notices],
     }
     with suppress(OSError):

@@ -28,9 +28,7 @@ def clear_cells(quality: Quality, part: Grid) -> Bools:
         relative = ~dataset.transform @ part.transform
         rows = _under(relative.f, relative.e, part.height, dataset.height)
         columns = _under(relative.c, relative.a, part.width, dataset.width)
-        window = Window.from_slices(
-            (rows.min(), rows.max() + 1), (columns.min(), columns.max() + 1)
-        )
+        window = (rows.min(), rows.max() + 1), (columns.min(), columns.max() + 1)
         flags, nodata = dataset.read(1, window=window), dataset.nodata
     clear = _accepted(quality, flags, nodata)
     for axis, places in enumerate((rows, columns)):

@@ -153,13 +153,9 @@ def in_archive(archive: Path) -> list[SceneFile]:
     check_readable(archive)
     with TemporaryDirectory() as folder:
         unpack(archive, Path(folder), wanted=noted, renamed=short)
-        contents = {
-            name: _head(Path(folder, short(name))) for name in filter(METADATA.search, names)
-        }
+        texts = {name: _head(Path(folder, short(name))) for name in filter(METADATA.search, names)}
     locations = _in_place(archive)
-    return [
-        SceneFile(archive, name, locations.get(name), contents.get(name, b"")) for name in names
-    ]
+    return [SceneFile(archive, name, locations.get(name), texts.get(name, b"")) for name in names]
 
 
 def _in_place(archive: Path) -> dict[str, Location]:
@@ -169,15 +165,12 @@ def _in_place(archive: Path) -> dict[str, Location]:
             files = {str(PurePosixPath(file.name)): file for file in bundle}
     except tarfile.ReadError:
         return {}
-    return {
-        name: Location(
-            archive,
-            gdal_pattern=f"/vsisubfile/{file.offset_data}_{file.size},{{}}",
-            label=f"{name} in {archive}",
-        )
-        for name, file in files.items()
-        if file.size and not file.issparse()
-    }
+    locations = {}
+    for name, file in files.items():
+        if file.size and not file.issparse():
+            pattern = f"/vsisubfile/{file.offset_data}_{file.size},{{}}"
+            locations[name] = Location(archive, gdal_pattern=pattern, label=f"{name} in {archive}")
+    return locations
 
 
 def _head(metadata: Path) -> bytes:

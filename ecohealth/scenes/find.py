@@ -130,10 +130,9 @@ def _grouped(paths: Sequence[Path], problems: Problems) -> dict[Key, list[SceneF
         first = next(iter(files))
         if not first.inside:
             deep = key[0] is sentinel.read_scenes
+            folder = Path(key[1]) if deep else first.path.parent
             with problems.gather():
-                files |= dict.fromkeys(
-                    listed(Path(key[1]) if deep else first.path.parent, deep)[key]
-                )
+                files |= dict.fromkeys(listed(folder, deep)[key])
     return {key: sorted(files, key=str) for key, files in groups.items()}
 
 

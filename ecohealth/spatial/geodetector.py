@@ -72,24 +72,20 @@ def detect(
         for name, column in factors.items()
     }
     test = partial(_test, values, seed=seed, draws=draws, workers=workers)
-    drivers = pd.DataFrame(
-        [{"factor": name} | test(codes) for name, codes in strata.items()],
-        columns=["factor", "strata", "n", "q", "p"],
-    )
-    crossings = pd.DataFrame(
-        [
-            {"factor_a": a, "factor_b": b, "effect": _effect(values, strata[a], strata[b])}
-            | test(_cross(strata[a], strata[b]))
-            for a, b in combinations(strata, 2)
-        ],
-        columns=["factor_a", "factor_b", "q", "p", "effect", "strata", "n"],
-    )
+    rows = [{"factor": name} | test(codes) for name, codes in strata.items()]
+    drivers = pd.DataFrame(rows, columns=["factor", "strata", "n", "q", "p"])
+    rows = [
+        {"factor_a": a, "factor_b": b, "effect": _effect(values, strata[a], strata[b])}
+        | test(_cross(strata[a], strata[b]))
+        for a, b in combinations(strata, 2)
+    ]
+    pairs = pd.DataFrame(rows, columns=["factor_a", "factor_b", "q", "p", "effect", "strata", "n"])
     notices = []
     if undefined := drivers["factor"][drivers["q"].isna()].tolist():
         notices.append(NO_Q.format(factors=listing(undefined)))
-    if any((t["n"] < FEWEST_PER_STRATUM * t["strata"]).any() for t in (drivers, crossings)):
+    if any((t["n"] < FEWEST_PER_STRATUM * t["strata"]).any() for t in (drivers, pairs)):
         notices.append(THIN)
-    return Detection(drivers, crossings.drop(columns=["strata", "n"]), tuple(notices))
+    return Detection(drivers, pairs.drop(columns=["strata", "n"]), tuple(notices))
 
 
 def stratify(factor: pd.Series, *, classes: int = 5) -> Ints:

@@ -17,14 +17,7 @@ from ecohealth.arrays import Bools, Floats, Ints
 from ecohealth.compiled import kernel
 from ecohealth.errors import InputError
 from ecohealth.spatial.neighbours import Neighbours
-from ecohealth.spatial.permutation import (
-    LANES,
-    TIE,
-    check_draws,
-    count_local_tails,
-    p_value,
-    shuffled_statistics,
-)
+from ecohealth.spatial.permutation import LANES, TIE, check_draws, local_tails, shuffled_statistics
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import Workers
 
@@ -55,19 +48,19 @@ ALL_LINKED = Text(
 )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Autocorrelation:
     n: int
     """The number of units that have a value and a neighbour."""
-    moran_i: float = np.nan
-    z: float = np.nan
-    """The z score of I under randomisation."""
-    p: float = np.nan
     local: pd.DataFrame
     """The columns lisa_i, lisa_p, lisa_q, quadrant and cluster, with one row for each unit."""
     scatter: pd.DataFrame
     """Each unit's `standardised` value and its neighbours' mean (`lag`). NaN if it is left out."""
     notices: tuple[Text, ...]
+    moran_i: float = np.nan
+    z: float = np.nan
+    """The z score of I under randomisation."""
+    p: float = np.nan
 
 
 def autocorrelation(
@@ -106,7 +99,9 @@ def autocorrelation(
     if n < FEWEST_UNITS or is_constant(values[used]):
         reason = TOO_FEW.format(least=FEWEST_UNITS, n=n) if n < FEWEST_UNITS else CONSTANT
         local, scatter = _tables(np.full((5, n), np.nan), has_value, used)
-        return Autocorrelation(n=n, local=local, scatter=scatter, notices=(*notices, reason))
+        return Autocorrelation(n, local, scatter, (*notices, reason))
+
+    from scipy.stats import false_discovery_control
 
     links = neighbours.links if used.all() else neighbours.links[used][:, used]
     lisa_i, standardised, weights = _local_moran(values[used], links)
@@ -119,13 +114,14 @@ def autocorrelation(
     by_lane = partial(_moran_by_lane, once.indptr.astype(int), once.indices.astype(int), once.data)
     null = shuffled_statistics(by_lane, standardised, seed=seed, draws=draws, workers=workers)
     as_low, as_high = np.count_nonzero([null <= moran_i + TIE, null >= moran_i - TIE], axis=1)
-    p = p_value(as_low, as_high, draws=draws, tails=tails)
-    lisa_p, lisa_q = _test_units(standardised, links, seed=seed, draws=draws, tails=tails)
+    p = _p_value(as_low, as_high, draws=draws, tails=tails)
+    as_low, as_high = local_tails(standardised, links, seed=seed, draws=draws)
+    lisa_p = _p_value(as_low, as_high, draws=draws, tails=tails)
+    # If a unit's value equals the mean, its local I is 0 in every draw.
+    lisa_p[np.abs(standardised) <= TIE] = 1
+    lisa_q = false_discovery_control(lisa_p)
     columns = np.array([lisa_i, lisa_p, lisa_q, standardised, weights @ standardised])
-    local, scatter = _tables(columns, has_value, used)
-    return Autocorrelation(
-        n=n, moran_i=moran_i, z=z, p=float(p), local=local, scatter=scatter, notices=notices
-    )
+    return Autocorrelation(n, *_tables(columns, has_value, used), notices, moran_i, z, float(p))
 
 
 def is_constant(values: Floats) -> bool:
@@ -193,17 +189,13 @@ def _moran_by_lane(
     return totals / len(places)
 
 
-def _test_units(
-    standardised: Floats, links: sparse.csr_array, *, seed: int, draws: int, tails: int
-) -> tuple[Floats, Floats]:
-    """Each unit's p, and its Benjamini–Hochberg q."""
-    from scipy.stats import false_discovery_control
+def _p_value(as_low: Ints, as_high: Ints, *, draws: int, tails: int) -> Floats:
+    """The p value, from the numbers of draws that are ≤ and ≥ the observed statistic.
 
-    as_low, as_high = count_local_tails(standardised, links, seed=seed, draws=draws)
-    p = p_value(as_low, as_high, draws=draws, tails=tails)
-    # If a unit's value equals the mean, its local I is 0 in every draw.
-    p[np.abs(standardised) <= TIE] = 1
-    return p, false_discovery_control(p)
+    >>> float(_p_value(np.array(999), np.array(4), draws=999, tails=2))
+    0.01
+    """
+    return np.minimum(1, tails * (np.minimum(as_low, as_high) + 1) / (draws + 1))
 
 
 def _tables(columns: Floats, has_value: Bools, used: Bools) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -220,7 +212,5 @@ def _tables(columns: Floats, has_value: Bools, used: Bools) -> tuple[pd.DataFram
     cluster[~used] = "no neighbours"
     cluster[~has_value] = "no data"
     local = pd.DataFrame({"lisa_i": lisa_i, "lisa_p": lisa_p, "lisa_q": lisa_q})
-    return (
-        local.assign(quadrant=quadrant, cluster=cluster),
-        pd.DataFrame({"standardised": standardised, "lag": lag}),
-    )
+    scatter = pd.DataFrame({"standardised": standardised, "lag": lag})
+    return local.assign(quadrant=quadrant, cluster=cluster), scatter

@@ -91,7 +91,7 @@ def check_links(shapes: GeoSeries | None, rule: Rule, k: int, distance_m: float 
     geometries = shapes.to_numpy()
     geometries = geometries[shapely.get_num_coordinates(geometries) > 0]
     if rule in ("nearest", "distance"):
-        _enforce_limit(_centres_m(geometries, shapes.crs), k, distance_m)
+        _checked_tree(_centres_m(geometries, shapes.crs), k, distance_m)
         return
     # Copies of one shape all touch each other, and scattered units take their k nearest.
     copies = pd.DataFrame(shapely.bounds(geometries)).value_counts().to_numpy()
@@ -207,10 +207,7 @@ def _centres_m(geometries: np.ndarray, crs: pyproj.CRS | None) -> Floats:
 
 def _near(centres: Floats, k: int, distance_m: float | None) -> Pairs:
     """Link each unit to those within `distance_m` or, if that is None, to the k nearest."""
-    from scipy.spatial import KDTree
-
-    _enforce_limit(centres, k, distance_m)
-    tree, units = KDTree(centres), np.arange(len(centres))
+    tree, units = _checked_tree(centres, k, distance_m), np.arange(len(centres))
     if distance_m:
         pairs = tree.query_pairs(distance_m + SAME_DISTANCE_M, output_type="ndarray")
         return pairs.ravel(), pairs[:, ::-1].ravel()
@@ -231,19 +228,19 @@ def _radii_m(tree: "KDTree", centres: Floats, k: int) -> Floats:
     return np.ravel(distances) + SAME_DISTANCE_M
 
 
-def _enforce_limit(centres: Floats, k: int, distance_m: float | None) -> None:
-    """Estimate the links from a sample of the units, because counting them all can be very slow."""
+def _checked_tree(centres: Floats, k: int, distance_m: float | None) -> "KDTree":
+    """Build the tree, and refuse too many links. Counting them all can be very slow."""
     from scipy.spatial import KDTree
 
     count = len(centres)
-    if count * (count - 1) <= LINKS.most:
-        return
     rule = f"distance_m = {distance_m:g}" if distance_m else f"k = {k}"
     source = f"{rule} among {count:,} units"
     if not distance_m:
         LINKS.enforce(count * min(k, count - 1), source)
     tree = KDTree(centres)
-    sample = np.random.default_rng(0).choice(centres, min(count, SAMPLED_UNITS), replace=False)
-    radii = distance_m + SAME_DISTANCE_M if distance_m else _radii_m(tree, sample, k)
-    found = tree.query_ball_point(sample, radii, return_length=True)
-    LINKS.enforce(count * (found.mean() - 1), source)
+    if count * (count - 1) > LINKS.most:
+        sample = np.random.default_rng(0).choice(centres, min(count, SAMPLED_UNITS), replace=False)
+        radii = distance_m + SAME_DISTANCE_M if distance_m else _radii_m(tree, sample, k)
+        found = tree.query_ball_point(sample, radii, return_length=True)
+        LINKS.enforce(count * (found.mean() - 1), source)
+    return tree

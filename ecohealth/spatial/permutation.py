@@ -35,15 +35,6 @@ def check_draws(draws: int, seed: int) -> None:
         raise InputError(f"The random seed is {seed}. Give 0 or more.")
 
 
-def p_value(as_low: Ints, as_high: Ints, *, draws: int, tails: int) -> Floats:
-    """The p value, from the numbers of draws that are ≤ and ≥ the observed statistic.
-
-    >>> float(p_value(np.array(999), np.array(4), draws=999, tails=2))
-    0.01
-    """
-    return np.minimum(1, tails * (np.minimum(as_low, as_high) + 1) / (draws + 1))
-
-
 def shuffled_statistics(
     statistic: Statistic, values: Floats, *, seed: int, draws: int, workers: Workers | None = None
 ) -> Floats:
@@ -78,7 +69,7 @@ def _rounds(statistic: Statistic, pool: Floats, places: Ints, seed: tuple[int, i
     )
 
 
-def count_local_tails(
+def local_tails(
     values: Floats, links: sparse.csr_array, *, seed: int, draws: int
 ) -> tuple[Ints, Ints]:
     """For each unit, how often the sum of random other units is ≤ and ≥ that of its neighbours.

@@ -1,8 +1,14 @@
+import numpy as np
 import pytest
+from made_up_rasters import write
 
-from ecohealth import InputError
+from ecohealth import InputError, RasterFile
+from ecohealth.raster.cell_sizes import footprint
 from ecohealth.raster.legends import BUILT_IN, load_legend
+from ecohealth.scan.landuse import LandUse, open_landuse
+from ecohealth.scan.strips import overlay_units
 from ecohealth.vocabulary.terms import LAND_CLASSES
+from ecohealth.workers import start_workers
 
 
 def class_of(legend, code):
@@ -48,3 +54,11 @@ def test_a_file_as_notepad_saves_it(tmp_path, encoding):
 def test_faults(legend, message):
     with pytest.raises(InputError, match=message):
         load_legend(legend)
+
+
+def test_a_picture_leaves_a_class_code_blank_if_it_is_nodata(tmp_path):
+    path, legend = write(tmp_path / "a.tif", np.uint8([[2, 5, 99]]), nodata=5), load_legend("clcd")
+    land = LandUse(overlay_units(open_landuse(RasterFile(path), legend), None), legend)
+    with start_workers(threads=1) as workers:
+        picture = land.picture(footprint(land.raster.grid), workers)
+    np.testing.assert_array_equal(picture.values, [[1, np.nan, np.nan]])
