@@ -1,4 +1,4 @@
-// The panel beside the map: one unit's grade, its reasons, how firm it is, and its history.
+// The panel beside the map: one unit's grade, its reasons, its robustness, and its history.
 
 const paragraph = (sentences) => element("p", {}, sentences.join(words.space));
 const cell = (className, ...children) => element("td", { className }, ...children);
