@@ -6,14 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 import shapely
-from geopandas import GeoSeries
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from ecohealth.arrays import Ints
-from ecohealth.errors import InputError
 from ecohealth.model.palette import INK
 from ecohealth.output.figures.frame import Frame, Furniture, Shapes, fit_frame
 from ecohealth.output.figures.legends import PARTIAL_DOTS
@@ -79,7 +77,6 @@ class Atlas:
         self.geography, self.rows = geography, geography.rows
         self._is_drawn = are_drawable(geography.shapes)
         geometry = geography.shapes.where(self._is_drawn, None)
-        _check_degrees(geometry)
         self.crs = map_crs(geometry.take(np.flatnonzero(self._is_drawn)))
         groups = np.zeros(len(geometry)) if geography.groups is None else geography.groups
         markers, groups_found = pd.factorize(groups)
@@ -141,15 +138,6 @@ def _same(one: Shapes, other: Shapes) -> bool:
         return False
     both_missing = shapely.is_missing(one) & shapely.is_missing(other)
     return bool((shapely.equals_exact(one, other, 0) | both_missing).all())
-
-
-def _check_degrees(layer: GeoSeries) -> None:
-    _, south, _, north = layer.total_bounds
-    if layer.crs is not None and layer.crs.is_geographic and max(-south, north) > 90.001:
-        raise InputError(
-            f"The layer is declared to be in degrees, but its y runs from {south:,.1f} to "
-            f"{north:,.1f}. Declare its true coordinate system, or check that x is the longitude."
-        )
 
 
 def panel_columns(count: int) -> int:
