@@ -1,24 +1,31 @@
 """Runs a whole assessment, or only checks its inputs."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from ecohealth.api.destination import keep_other_site, site_id
-from ecohealth.api.kinds import KINDS, schema_of
 from ecohealth.api.provenance import input_files, provenance
 from ecohealth.api.result import Result
 from ecohealth.errors import InputError, Problems
+from ecohealth.health.assessment import assess_health
+from ecohealth.health.graded_units import try_grading
+from ecohealth.health.inputs import open_health
+from ecohealth.health.site import HealthSite
 from ecohealth.model.assessment import Assessment
 from ecohealth.output.staging import check_destination, held
 from ecohealth.progress import stage, tell
 from ecohealth.raster.source import PathText
 from ecohealth.scenes.cache import remove_stale
+from ecohealth.stability.assessment import assess_stability
+from ecohealth.stability.inputs import open_survey
+from ecohealth.stability.site import StabilitySite
 from ecohealth.study.inputs import Inputs
+from ecohealth.study.site import Site
 from ecohealth.study.site_file import SiteFile, read_site
-from ecohealth.study.year_rasters import YearRasters, with_composites
+from ecohealth.study.year_rasters import with_composites
 from ecohealth.tables.paths import as_path
 from ecohealth.views.maps import MOST_NAMED
 from ecohealth.vocabulary.terms import NO_DATA
@@ -99,16 +106,12 @@ def assess_into(
         file, inputs = _open(site, sampler=None)
         files, composites = _files(file, inputs), folder.absolute() / "composites"
         check_destination(folder, files, command="run")
-        result, year_rasters = _assess(file, inputs, composites, threads, scheduler)
+        result, inputs = _assess(file, inputs, composites, threads, scheduler)
         if keep_other_sites and file.path:
             keep_other_site(folder, file.path, result._assessment.run)
         tell(result.write(folder))
-        used = [
-            path
-            for rasters in year_rasters
-            if rasters.ndvi_source
-            for path in rasters.ndvi_source.ready_files
-        ]
+        sources = filter(None, (rasters.ndvi_source for rasters in inputs.year_rasters))
+        used = [path for ndvi in sources for path in ndvi.ready_files]
         remove_stale(composites, [*used, *files])
     return result
 
@@ -119,17 +122,17 @@ def _assess(
     composites: Path | None,
     threads: int | None,
     scheduler: str | None,
-) -> tuple[Result, list[YearRasters]]:
+) -> tuple[Result, Inputs]:
+    """Return the result, and the inputs with their scenes combined."""
     with (
         start_workers(threads=threads, scheduler=scheduler) as workers,
         with_composites(inputs.year_rasters, composites, workers) as year_rasters,
     ):
-        assessment = KINDS[file.site.kind].assess(inputs, year_rasters, workers)
+        inputs = replace(inputs, year_rasters=year_rasters)
+        assessment = STAGES[file.site.kind].assess(inputs, workers)
     files = tuple(path.absolute() for path in _files(file, inputs))
     site = file.path and file.path.absolute()
-    return Result(
-        _signed(assessment, file, inputs, year_rasters), site, files, file.site.output
-    ), year_rasters
+    return Result(_with_record(assessment, file, inputs), site, files, file.site.output), inputs
 
 
 def check(site: PathText | Mapping[str, Any]) -> list[str]:
@@ -159,30 +162,24 @@ def check(site: PathText | Mapping[str, Any]) -> list[str]:
     try:
         with start_workers() as workers:
             _, inputs = _open(site, sampler=workers)
-            if dry_run := KINDS[inputs.site.kind].dry_run:
+            if dry_run := STAGES[inputs.site.kind].dry_run:
                 dry_run(inputs, workers)
     except InputError as error:
         return list(error.problems)
     _check_fonts(inputs)
-    notices = [*inputs.notices, *_raster_notices(inputs.year_rasters)]
+    notices = [*inputs.notices, *inputs.raster_notices]
     tell(notice(inputs.site.language) for notice in notices)
     return []
 
 
-def _open(
-    site: PathText | Mapping[str, Any], *, sampler: Workers | None
-) -> tuple[SiteFile, Inputs]:
+def _open(site: PathText | Mapping[str, Any], sampler: Workers | None) -> tuple[SiteFile, Inputs]:
     problems = Problems()
     file = read_site(site, schema_of, problems)
-    return file, KINDS[file.site.kind].open(file.site, problems, sampler)
+    return file, STAGES[file.site.kind].open(file.site, problems, sampler)
 
 
 def _files(file: SiteFile, inputs: Inputs) -> list[Path]:
     return [file.path, *inputs.files] if file.path else inputs.files
-
-
-def _raster_notices(year_rasters: list[YearRasters]) -> list[Text]:
-    return [notice for rasters in year_rasters for notice in rasters.notices]
 
 
 def _check_fonts(inputs: Inputs) -> None:
@@ -198,16 +195,14 @@ def _check_fonts(inputs: Inputs) -> None:
         tell(error.problems)  # This is only a notice, because a run leaves out those labels.
 
 
-def _signed(
-    assessment: Assessment, file: SiteFile, inputs: Inputs, year_rasters: list[YearRasters]
-) -> Assessment:
-    """With the site's name, language and credits, and the record of what went in."""
+def _with_record(assessment: Assessment, file: SiteFile, inputs: Inputs) -> Assessment:
+    """Add the site's name, language and credits, and the record of the inputs."""
     site, folder = file.site, file.folder
-    notices = dict.fromkeys([*assessment.notices, *_raster_notices(year_rasters), *site.limits])
+    notices = dict.fromkeys([*assessment.notices, *inputs.raster_notices, *site.limits])
     with stage("Fingerprinting the inputs"):
-        record = provenance(_files(file, inputs), year_rasters, folder)
+        record = provenance(_files(file, inputs), inputs, folder)
     name, place = file.name, file.path or folder
-    simulated = site.simulated or any(rasters.simulated for rasters in year_rasters)
+    simulated = site.simulated or any(rasters.simulated for rasters in inputs.year_rasters)
     about = {"kind": site.kind, "name": name, "site_id": site_id(place), "seed": site.seed}
     return replace(
         assessment,
@@ -216,7 +211,7 @@ def _signed(
         description=replace(assessment.description, simulated=simulated),
         source=site.source(site.language) if site.source else "",
         notices=tuple(_without_folders(notice, inputs.files) for notice in notices),
-        inputs=tuple(input_files(inputs, year_rasters, folder)),
+        inputs=tuple(input_files(inputs, folder)),
         run=about | {**assessment.run, **record},
     )
 
@@ -227,3 +222,32 @@ def _without_folders(notice: Text, files: list[Path]) -> Text:
     for folder in sorted({str(file.parent) for file in files} - {"."}, key=len, reverse=True):
         english, chinese = (words.replace(folder + os.sep, "") for words in (english, chinese))
     return Text(english, chinese)
+
+
+OwnSite = TypeVar("OwnSite", bound=Site)
+OwnInputs = TypeVar("OwnInputs", bound=Inputs)
+
+
+@dataclass(frozen=True)
+class Stages(Generic[OwnSite, OwnInputs]):
+    """What `assess` and `check` call for one kind of assessment."""
+
+    schema: type[OwnSite]
+    open: Callable[[OwnSite, Problems, Workers | None], OwnInputs]
+    """Opens the inputs, or raises all their problems. With workers, it reads some cells too."""
+    assess: Callable[[OwnInputs, Workers], Assessment]
+    """Takes the inputs after any scenes have been combined."""
+    dry_run: Callable[[OwnInputs, Workers], None] | None = None
+    """Further quick steps that `check` runs, if there are any."""
+
+
+STAGES: dict[str, Stages[Any, Any]] = {
+    "health": Stages(HealthSite, open_health, assess_health, try_grading),
+    "stability": Stages(StabilitySite, open_survey, assess_stability),
+}
+
+
+def schema_of(document: Mapping[str, Any]) -> type[Site]:
+    """A site with [quadrats] is read as a survey, so that it is told of a missing `kind`."""
+    name = "stability" if "quadrats" in document else str(document.get("kind"))
+    return STAGES.get(name, STAGES["health"]).schema

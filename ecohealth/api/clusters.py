@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from geopandas import GeoDataFrame
-from pydantic import ValidationError
 
 from ecohealth.api.described import described, description_of
 from ecohealth.errors import InputError
@@ -18,10 +17,10 @@ from ecohealth.output.layers.files import write_layers
 from ecohealth.output.staging import staged_folder
 from ecohealth.progress import tell
 from ecohealth.raster.source import PathText
-from ecohealth.spatial.neighbours import Rule
 from ecohealth.study.faults import language_of
 from ecohealth.study.relate import MORAN, MORAN_SCATTER, relate
 from ecohealth.study.site import Spatial
+from ecohealth.study.site_file import read_keys
 from ecohealth.tables.join import PLACEHOLDER, Match, match_rows, stack_years, year_column, years_in
 from ecohealth.tables.paths import as_path
 from ecohealth.tables.read import read_table
@@ -31,6 +30,7 @@ from ecohealth.vector.units import DISSOLVE_HINT, Units, dissolve_rows, ids_in, 
 from ecohealth.views.documents import Credits
 from ecohealth.views.maps import usual_names
 from ecohealth.views.of_units import UnitViews
+from ecohealth.vocabulary.terms import Rule
 from ecohealth.vocabulary.text import Language, Text
 from ecohealth.workers import start_workers
 
@@ -193,9 +193,8 @@ def clusters(
     >>> found.moran["moran_i"].round(2).tolist()
     [0.0]
     """
-    settings = _settings(
-        neighbours=neighbours, k=k, distance_m=distance_m, draws=draws, tails=tails
-    )
+    keys = {"neighbours": neighbours, "k": k, "distance_m": distance_m}
+    settings = read_keys(keys | {"draws": draws, "tails": tails}, Spatial)
     file = as_layer_file(units, layer=layer, encoding=encoding)
     shapes, values = _read_layer(file, id=id, name=name, column=column if table is None else None)
     if table is None and sheet is not None:
@@ -213,23 +212,21 @@ def clusters(
     if id is None and table is None:  # One unit, which has a row for each year.
         match = Match(np.arange(len(found)), ())
     else:
-        match = match_rows(
-            values, found, id=id if id and (values.has(id) or not values.has("id")) else "id"
-        )
+        key = id if id and (values.has(id) or not values.has("id")) else "id"
+        match = match_rows(values, found, id=key)
     shown = values.find(column)
     shown = "value" if shown.casefold() in OWN_COLUMNS or PLACEHOLDER in shown else shown
     found[shown] = match.take(values.numbers(column))
     about = description_of(file.path if table is None else table, values).with_clusters_of(shown)
     if about.column(shown).can_be_partial and values.has("partial"):
         found["partial"] = match.take(values.text("partial").str.casefold()).isin(["true", "1"])
+    geometry = shapes.frame.geometry
     with start_workers() as workers:
-        related = relate(
-            found, rows_by_year(found), shown, shapes.frame.geometry, settings, seed, workers
-        )
+        related = relate(found, rows_by_year(found), shown, geometry, settings, seed, workers)
     tell(notice.en for notice in (*shapes.notices, *match.notices, *related.notices))
     files = file.files
     files += [] if table is None or isinstance(table, pd.DataFrame) else [Path(table)]
-    rows = with_shapes(found.join(related.local), shapes.frame.geometry)
+    rows = with_shapes(found.join(related.local), geometry)
     return Clusters(
         units=described(GeoDataFrame(rows), about),
         moran=with_origin(related.tables[MORAN], about.simulated),
@@ -238,14 +235,6 @@ def clusters(
         _description=about,
         _inputs=tuple(file.absolute() for file in files),
     )
-
-
-def _settings(**options: object) -> Spatial:
-    try:
-        return Spatial.model_validate(options)
-    except ValidationError as error:
-        faults = (f"{''.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors())
-        raise InputError(*(fault.removeprefix(": Value error, ") for fault in faults)) from None
 
 
 def _read_layer(

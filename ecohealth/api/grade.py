@@ -107,11 +107,11 @@ def grade(
     inputs = open_health(read_keys(keys, HealthSite), Problems(), None)
     ((source, match),) = inputs.added.columns.joined
     with start_workers(threads=1) as workers, headed_by(source.source):
-        measures = measure_units(inputs, [], workers)
+        measures = measure_units(inputs, workers)
         # A run also fits knots to these, for a comparison that this step does not return.
         ungraded = [name for name in EIGHT.own_names if not inputs.standard.grades(name)]
         measures = replace(measures, table=measures.table.drop(columns=ungraded, errors="ignore"))
-        graded = grade_measures(inputs, [], measures)
+        graded = grade_measures(inputs, measures)
     model, notices = graded.fit.model, [*graded.notices, *graded.change_notices]
     if model.relative:
         notices.append(RELATIVE_GRADES)

@@ -1,7 +1,7 @@
 """Records the data of a run: a list for the report, and checksums for run.json."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
@@ -26,12 +26,10 @@ LAND_USE = Text("Land use {year}", "土地利用 {year}")
 WITH_LEGEND = Text("{cells}; legend {legend}", "{cells}；分类体系 {legend}")
 
 
-def input_files(
-    inputs: Inputs, year_rasters: Sequence[YearRasters], folder: Path
-) -> Iterator[InputFile]:
+def input_files(inputs: Inputs, folder: Path) -> Iterator[InputFile]:
     """Return the report's list of the data used."""
     listed = inputs.layers_and_tables()
-    for rasters in year_rasters:
+    for rasters in inputs.year_rasters:
         listed += _listed_rasters(rasters)
     listed += [ListedInput(verbatim(one.name), one.files) for one in inputs.quantities if one.files]
     for role, files, detail in listed:
@@ -56,19 +54,14 @@ def _cells(raster: Mosaic, size_m: float) -> Text:
     return CELLS.format(size=size_m, crs=raster.grid.crs_name)
 
 
-def provenance(
-    files: Iterable[Path], year_rasters: Sequence[YearRasters], folder: Path
-) -> dict[str, Any]:
+def provenance(files: Iterable[Path], inputs: Inputs, folder: Path) -> dict[str, Any]:
     """Return the checksums of the files, the grids of the rasters, and the library versions."""
     distinct = sorted({file.absolute() for file in files if file.is_file()})
     with ThreadPoolExecutor() as pool:
-        prints = list(pool.map(_fingerprint, distinct))
+        checksums = list(pool.map(lambda file: _checksum(file, folder), distinct))
     return {
-        "inputs": [
-            {"path": shown_path(file, folder), **one}
-            for file, one in zip(distinct, prints, strict=True)
-        ],
-        "grids": [_grid(rasters) for rasters in year_rasters],
+        "inputs": checksums,
+        "grids": [_grid(rasters) for rasters in inputs.year_rasters],
         "versions": {"ecohealth": __version__, "python": python_version()}
         | {name: version(name) for name in LIBRARIES},
     }
@@ -77,18 +70,17 @@ def provenance(
 def shown_path(file: Path, folder: Path) -> str:
     """Return a path without the user's own folders, because results are shared with others."""
     path, base = Path(os.path.abspath(file)), Path(os.path.abspath(folder))  # noqa: PTH100
-    if path.is_relative_to(base):
-        return legible(path.relative_to(base).as_posix())
-    return legible(path.name)
+    return legible(path.relative_to(base).as_posix() if path.is_relative_to(base) else path.name)
 
 
-def _fingerprint(file: Path) -> dict[str, object]:
+def _checksum(file: Path, folder: Path) -> dict[str, object]:
+    path = shown_path(file, folder)
     with reading_of(file):
-        return {"bytes": file.stat().st_size, "sha256": file_sha256(file)}
+        return {"path": path, "bytes": file.stat().st_size, "sha256": file_sha256(file)}
 
 
 def _grid(rasters: YearRasters) -> dict[str, object]:
-    grid = rasters.raster.grid
+    grid, placed = rasters.raster.grid, rasters.raster.placed
     return {
         "year": rasters.year,
         "crs": grid.crs.to_wkt(),
@@ -96,7 +88,5 @@ def _grid(rasters: YearRasters) -> dict[str, object]:
         "width": grid.width,
         "height": grid.height,
         "cell_size_m": rasters.landuse.overlay.cell_size_m,
-        "warped_tiles": [
-            Path(str(one.tile.location)).name for one in rasters.raster.placed if one.warped
-        ],
+        "warped_tiles": [Path(str(one.tile.location)).name for one in placed if one.warped],
     }

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 import ecohealth
-from ecohealth.cli import site_commands, step_commands
+from ecohealth.cli.commands import COMMANDS
 from ecohealth.cli.terminal import reporting, say
 from ecohealth.errors import InputError, listing
 from ecohealth.stopping import Stopped, signals_as_ctrl_c, watching_outputs
@@ -54,7 +54,7 @@ def _show_problems(problems: Sequence[str]) -> None:
 
 @click.group(
     cls=Commands,
-    commands=[*site_commands.COMMANDS, *step_commands.COMMANDS],
+    commands=COMMANDS,
     context_settings={
         "help_option_names": ["-h", "--help"],
         "max_content_width": 100,

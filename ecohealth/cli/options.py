@@ -25,8 +25,8 @@ def text(name: str, metavar: str, help: str, **more: Any) -> Decorator:
     return click.option(name, metavar=metavar, help=help, **more)
 
 
-def number(name: str, help: str) -> Decorator:
-    return text(name, "X", help, type=float)
+def number(name: str, help: str, metavar: str = "X") -> Decorator:
+    return text(name, metavar, help, type=float)
 
 
 def integer(name: str, help: str, default: int | None = None) -> Decorator:
@@ -39,6 +39,10 @@ def path(name: str, help: str, metavar: str = "FILE", multiple: bool = False) ->
 
 def choice(name: str, among: Sequence[object], help: str, default: object = None) -> Decorator:
     return click.option(name, type=click.Choice(among), help=help, default=default)
+
+
+def land_class(name: str, help: str, **more: Any) -> Decorator:
+    return click.option(name, type=LAND_CLASS, help=help, **more)
 
 
 def flag(name: str, help: str) -> Decorator:
@@ -136,9 +140,7 @@ land_use = together(
     crs("--units-crs", "units that declare none. The default is --crs"),
     integer("--band", "Read this band of the land use. The first is 1."),
     text("--variable", "NAME", "Read this variable of a NetCDF file of land use."),
-    click.option(
-        "--nodata", type=float, metavar="CODE", help="Treat this land-use code as no data too."
-    ),
+    number("--nodata", "Treat this land-use code as no data too.", metavar="CODE"),
     click.option(
         "--year",
         type=click.IntRange(1000, 9999),

@@ -36,8 +36,9 @@ def say(message: str, *, label: str = "", colour: str | None = None) -> None:
     show(heading + plain(message), err=True)
 
 
-def note(message: str) -> None:
-    say(message, label="Note", colour="yellow")
+def note(*messages: str) -> None:
+    for message in messages:
+        say(message, label="Note", colour="yellow")
 
 
 class _Notes(logging.Handler):

@@ -42,13 +42,6 @@ UNUSED = Text(
 
 
 @dataclass(frozen=True)
-class KeyedTable:
-    table: Table
-    id: str
-    """The name of its column of ids."""
-
-
-@dataclass(frozen=True, kw_only=True)
 class AddedData:
     """All the data that do not come from the land use and NDVI of a year."""
 
@@ -70,17 +63,18 @@ def column_names(site: HealthSite, saved: HealthModel | None) -> list[str]:
     return list(dict.fromkeys([*names_in_systems(), *own, *(saved.names if saved else ())]))
 
 
-def open_table(site: HealthSite, section: TableFile, names: Sequence[str]) -> KeyedTable:
+def open_table(site: HealthSite, section: TableFile, names: Sequence[str]) -> tuple[Table, str]:
+    """Return the table, and the name of its column of ids."""
     guesses = [section.id] if section.id else [*filter(None, [site.units.id]), "id"]
     expect = [*guesses, "year", *names]
     table = read_table(section.path, sheet=section.sheet, encoding=section.encoding, expect=expect)
     table = stack_years(table, names, sorted(site.years))
-    return KeyedTable(table, table.find(next(filter(table.has, guesses), guesses[0])))
+    return table, table.find_any(guesses) or table.find(guesses[0])
 
 
 def join_tables(
     site: HealthSite,
-    tables: Sequence[KeyedTable],
+    tables: Sequence[tuple[Table, str]],
     names: Sequence[str],
     units: AssessedUnits,
     keys: pd.DataFrame,
@@ -89,15 +83,13 @@ def join_tables(
     # A table that cannot be joined is kept, so that its columns are not reported as missing.
     unmatched = Match(np.full(len(keys), -1), ())
     joined = [
-        (one.table, attempt(problems, match_rows, one.table, keys, id=one.id) or unmatched)
-        for one in tables
+        (table, attempt(problems, match_rows, table, keys, id=id) or unmatched)
+        for table, id in tables
     ]
-    fields = units.attributes
-    if fields and site.years:
-        fields = stack_years(fields, names, sorted(site.years))
-    return Columns(
-        joined, (fields, Match(np.arange(len(keys)) % len(fields), ())) if fields else None
-    )
+    if not (fields := units.attributes):
+        return Columns(joined)
+    fields = stack_years(fields, names, sorted(site.years)) if site.years else fields
+    return Columns(joined, (fields, Match(np.arange(len(keys)) % len(fields), ())))
 
 
 def open_added(
@@ -123,7 +115,9 @@ def open_added(
     used = [entry.column or one.name for one, entry in entries]
     used += [driver.column or name for name, driver in site.drivers.items()]
     notices = [notice for _, match in columns.joined for notice in match.notices]
-    notices += _unused_tables(site, columns, used)
+    read = [*used, *filter(None, [site.grading.graded])]
+    unused = [table for table, _ in columns.joined if not any(map(table.has, read))]
+    notices += [UNUSED.format(source=table.source) for table in unused]
     context = {}
     if not site.years:
         table, match = columns.joined[0]
@@ -136,14 +130,7 @@ def open_added(
                     context[name] = columns.numbers(name)
         with problems.gather(), headed_by(table.source):
             from_shares(pd.DataFrame(context), standard.indicators)
-    return AddedData(
-        columns=columns,
-        quantities=quantities,
-        drivers=drivers,
-        context=context,
-        graded=graded,
-        notices=tuple(notices),
-    )
+    return AddedData(columns, quantities, drivers, context, graded, tuple(notices))
 
 
 def _open_indicators(
@@ -182,15 +169,6 @@ def _own_grades(columns: Columns, name: str | None) -> pd.Series | None:
     fault = "not a grade. Give a whole number from 1 (weak) to 5 (well), or leave it empty."
     table.refuse(name, grades.notna() & ~grades.isin(GRADES), fault)
     return match.take(grades)
-
-
-def _unused_tables(site: HealthSite, columns: Columns, used: Collection[str]) -> list[Text]:
-    used = [*used, *filter(None, [site.grading.graded])]
-    return [
-        UNUSED.format(source=table.source)
-        for table, _ in columns.joined
-        if not any(map(table.has, used))
-    ]
 
 
 def _read_context(table: Table, *, taken: Collection[str] = ()) -> dict[str, pd.Series]:

@@ -1,6 +1,5 @@
 """The health assessment of Li, Wu and Liu, step by step: measure, grade, relate, compare."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -25,7 +24,6 @@ from ecohealth.model.period import Comparison, Period, with_shapes
 from ecohealth.progress import stage
 from ecohealth.study.relate import Related, drivers_of, relate
 from ecohealth.study.settings import SAVED, Settings, with_shared_settings
-from ecohealth.study.year_rasters import YearRasters
 from ecohealth.vocabulary.text import Text, note_column, some
 from ecohealth.workers import Workers
 
@@ -98,17 +96,14 @@ class HealthAssessment(Assessment):
         return graded.sum(min_count=1) / len(graded)
 
 
-def assess_health(
-    inputs: HealthInputs, year_rasters: Sequence[YearRasters], workers: Workers
-) -> HealthAssessment:
-    """`year_rasters` are those of `inputs`, with any scenes combined."""
+def assess_health(inputs: HealthInputs, workers: Workers) -> HealthAssessment:
     site = inputs.site
 
     # 1. Measure vigour, organisation and resilience.
-    measures = measure_units(inputs, year_rasters, workers)
+    measures = measure_units(inputs, workers)
 
     # 2. Set the standard, train the network on it, grade, and compare the years.
-    graded = grade_measures(inputs, year_rasters, measures)
+    graded = grade_measures(inputs, measures)
     model, grades, periods = graded.fit.model, graded.grades, measures.periods
     units = measures.table.join(grades.frame)
 
@@ -116,16 +111,13 @@ def assess_health(
     shapes = measures.units.shapes
     related = relate(units, periods, "index", shapes, site.spatial, site.seed, workers)
     units = units.join(related.local)
-    drivers, driver_notices = drivers_of(
-        units["index"], periods, measures.factors, site.seed, workers
-    )
+    drivers, on_drivers = drivers_of(units["index"], periods, measures.factors, site.seed, workers)
 
     # 4. Explain each grade and each change.
     with stage("Explaining the grades"):
         by_year = graded_years(units, periods, grades)
-        tables = dict(
-            explanation_tables(units, grades, model, scaled=site.grading.scaled, seed=site.seed)
-        )
+        scaled = site.grading.scaled
+        tables = dict(explanation_tables(units, grades, model, scaled=scaled, seed=site.seed))
         tables |= change_tables(
             units, periods, by_year, graded.changes, measures.transitions, related.clusters_of
         )
@@ -136,7 +128,7 @@ def assess_health(
     units["system"] = model.system
     units["note"] = note_column(graded.remarks, len(units), site.language)
     settings, run = _settings(inputs, model, grades, related)
-    vital_class = inputs.standard.rules.vital_class
+    vital_class = inputs.rules.vital_class
     groups = [one for one in group_columns(model.indicators).values() if one.name in grades.frame]
     description = Description(
         kind=HEALTH,
@@ -150,7 +142,7 @@ def assess_health(
         periods=periods,
         tables={**tables, **related.tables},
         warning=None if grades.standard_fits else grades.notices[0],
-        notices=(*graded.notices, *related.notices, *driver_notices, *graded.change_notices),
+        notices=(*graded.notices, *related.notices, *on_drivers, *graded.change_notices),
         settings=settings,
         landuse_previews=measures.landuse_previews,
         ndvi_previews=measures.ndvi_previews,
@@ -168,7 +160,7 @@ def assess_health(
 def _settings(
     inputs: HealthInputs, model: HealthModel, grades: Grades, related: Related
 ) -> tuple[Settings, dict[str, Any]]:
-    site, rules, grid_m = inputs.site, inputs.standard.rules, inputs.site.units.grid_m
+    site, rules, grid_m = inputs.site, inputs.rules, inputs.site.units.grid_m
     standard = STANDARDS[model.standard].format(n=model.unit_years)
     if isinstance(site.grading.standard, Path):
         standard = SAVED.format(standard=standard, file=site.grading.standard.name)
@@ -179,21 +171,15 @@ def _settings(
             "{procedure}; test RMSE {rmse:.2g} grades", "{procedure}；测试集 RMSE 为 {rmse:.2g} 级"
         ).format(procedure=PROCEDURES[model.procedure], rmse=model.test_errors.rmse),
         Text("Grid cells", "网格大小"): grid_m and Text("{m:,g} m", "{m:,g} 米").format(m=grid_m),
-        Text("NDVI composite", "NDVI 合成方式"): _composite(inputs.measurement_settings),
+        Text("NDVI composite", "NDVI 合成方式"): _composite(inputs.settings),
         Text("Minimum coverage", "最低覆盖率"): Text(
             "Land use {land:.0%}, NDVI {ndvi:.0%}", "土地利用 {land:.0%}，NDVI {ndvi:.0%}"
         ).format(land=model.min_coverage, ndvi=rules.min_ndvi_coverage),
     }
-    values = {
-        "system": model.system,
-        "standard": model.standard,
-        "procedure": model.procedure,
-        "min_coverage": model.min_coverage,
-        "weights": dict(zip(model.names, model.weights, strict=True)),
-    }
-    settings, run = with_shared_settings(
-        words, values, site, rules if inputs.year_rasters else None, related
-    )
+    recorded = "system", "standard", "procedure", "min_coverage"
+    values = {key: getattr(model, key) for key in recorded}
+    values["weights"] = dict(zip(model.names, model.weights, strict=True))
+    settings, run = with_shared_settings(words, values, inputs, related)
     skipped = [name for name in model.names if name not in model.advisable]
     return settings, run | {"standard_fits": grades.standard_fits, "weakest_skips": skipped}
 

@@ -13,7 +13,6 @@ from ecohealth.model.measurement_settings import CELL_SIZE_TOLERANCE
 from ecohealth.progress import stage
 from ecohealth.scan.surfaces import Surface
 from ecohealth.study.faults import explained_by
-from ecohealth.study.year_rasters import YearRasters
 from ecohealth.vocabulary.text import Remarks, Text, some
 from ecohealth.workers import Workers
 
@@ -57,9 +56,7 @@ class GradedUnits:
     """The notices about the changes between years."""
 
 
-def grade_measures(
-    inputs: HealthInputs, year_rasters: Sequence[YearRasters], measures: Measures
-) -> GradedUnits:
+def grade_measures(inputs: HealthInputs, measures: Measures) -> GradedUnits:
     table, scaled = measures.table, inputs.site.grading.scaled
     with stage("Grading"), explained_by(inputs.added.notices):
         fit = _fit(inputs, measures)
@@ -68,7 +65,7 @@ def grade_measures(
         changes = compare_periods(table, periods, grades, fit.model, shared, scaled=scaled)
         steps = year_to_year(graded_years(table, periods, grades), changes)
         remarks, notices = change_cautions(table, steps, fit.model)
-    about_data = _data_notices(inputs, year_rasters, fit.model)
+    about_data = _data_notices(inputs, fit.model)
     return GradedUnits(
         fit=fit,
         grades=grades,
@@ -82,13 +79,13 @@ def grade_measures(
 def try_grading(inputs: HealthInputs, workers: Workers) -> None:
     """For `check`: if all the data are in tables, grading is quick, and finds more problems."""
     if not inputs.year_rasters and not any(quantity.layers for quantity in inputs.quantities):
-        grade_measures(inputs, [], measure_units(inputs, [], workers))
+        grade_measures(inputs, measure_units(inputs, workers))
 
 
 def _fit(inputs: HealthInputs, measures: Measures) -> Fit:
     if inputs.standard.saved:
         return Fit(inputs.standard.saved, (), None)
-    grading, rules, rows = inputs.site.grading, inputs.standard.rules, measures.in_baseline
+    grading, rules, rows = inputs.site.grading, inputs.rules, measures.in_baseline
     return fit_model(
         measures.table[rows],
         system=rules.system,
@@ -97,42 +94,32 @@ def _fit(inputs: HealthInputs, measures: Measures) -> Fit:
         scaled=grading.scaled,
         procedure=grading.procedure,
         seed=inputs.site.seed,
-        measurement_settings=inputs.measurement_settings,
+        settings=inputs.settings,
         min_coverage=grading.min_coverage,
         min_ndvi_coverage=rules.min_ndvi_coverage,
         graded=None if measures.graded is None else measures.graded[rows],
     )
 
 
-def _data_notices(
-    inputs: HealthInputs, year_rasters: Sequence[YearRasters], model: HealthModel
-) -> Iterator[Text]:
+def _data_notices(inputs: HealthInputs, model: HealthModel) -> Iterator[Text]:
     """Say where the data of the years differ, and where years share one NDVI."""
-    by_name = {
-        str(rasters.year): rasters.measurement_settings(inputs.standard.rules)
-        for rasters in year_rasters
-    }
-    if inputs.standard.saved:
-        by_name = {"model.json": inputs.standard.saved.measurement_settings} | by_name
+    year_rasters, rules, saved = inputs.year_rasters, inputs.rules, inputs.standard.saved
+    by_name = {str(one.year): one.measurement_settings(rules) for one in year_rasters}
+    if saved:
+        by_name = {"model.json": saved.measurement_settings} | by_name
     for field, what in WHAT_CHANGED.items():
-        known = {
-            name: value
-            for name, measurement_settings in by_name.items()
-            if (value := getattr(measurement_settings, field))
-        }
+        known = {name: value for name, one in by_name.items() if (value := getattr(one, field))}
         if len(set(known.values())) > 1:
             which = "; ".join(
                 f"{name}: {some(value) if isinstance(value, tuple) else value}"
                 for name, value in known.items()
             )
             yield CHANGED.format(what=what, which=which)
-    if inputs.standard.saved and model.left_out:
+    if saved and model.left_out:
         yield NOT_IN_STANDARD.format(names=some(model.left_out))
     if "ndvi" not in model.names or not year_rasters:
         return
-    surfaces: Sequence[Surface | None] = [
-        rasters.ndvi(inputs.standard.rules) for rasters in year_rasters
-    ]
+    surfaces: Sequence[Surface | None] = [rasters.ndvi(rules) for rasters in year_rasters]
     if (own := inputs.added.quantities.get("ndvi")) and not (surfaces := own.surfaces):
         return
     years_of: dict[tuple[object, ...], list[int | None]] = {}

@@ -10,7 +10,6 @@ from ecohealth.arrays import Floats
 from ecohealth.errors import InputError, Problems
 from ecohealth.health.added_data import (
     AddedData,
-    KeyedTable,
     column_names,
     join_tables,
     open_added,
@@ -21,9 +20,7 @@ from ecohealth.health.comparable_ndvi import (
     check_scales,
     in_shared_months,
 )
-from ecohealth.health.grading.indicator_values import (
-    whole_areas,
-)
+from ecohealth.health.grading.indicator_values import whole_areas
 from ecohealth.health.grading.notices import size_notices
 from ecohealth.health.grading.standard import LEAST_POOL, too_few_unit_years
 from ecohealth.health.site import HealthSite, IndicatorEntry
@@ -45,6 +42,7 @@ from ecohealth.study.inputs import (
 from ecohealth.study.quantities import Sources
 from ecohealth.study.year_rasters import YearRasters
 from ecohealth.tables.join import years_in
+from ecohealth.tables.table import Table
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import Workers
 
@@ -59,7 +57,7 @@ class HealthInputs(Inputs):
     units: AssessedUnits
     keys: pd.DataFrame
     """The columns id, name and year, with a row for each year and unit, year by year."""
-    measurement_settings: MeasurementSettings
+    settings: MeasurementSettings
     added: AddedData
 
     @property
@@ -87,33 +85,30 @@ def open_health(site: HealthSite, problems: Problems, sampler: Workers | None) -
     tables = [t for part in site.table if (t := attempt(problems, open_table, site, part, names))]
     units = attempt(problems, _units, site, tables)
     fields = [units.attributes] if units and units.attributes else []
-    standard = choose_standard(site, saved, [*(one.table for one in tables), *fields], problems)
+    standard = choose_standard(site, saved, [*(table for table, _ in tables), *fields], problems)
     shapes = units.measured_under(standard.rules) if units else None
     year_rasters = _year_rasters(site, shapes, standard, problems, sampler)
     if units is None or len(tables) < len(site.table):
         raise InputError(*problems.found)
 
-    attempt(problems, check_neighbours, site, units.shapes, default="queen")
+    attempt(problems, check_neighbours, site.spatial, units.shapes)
     years: list[int | None] = [*sorted(site.years)]
-    years = years or attempt(problems, years_in, tables[0].table) or [None]
+    years = years or attempt(problems, years_in, tables[0][0]) or [None]
     keys = unit_years(units.labels, years)
-    sources = Sources(
-        columns=join_tables(site, tables, names, units, keys, problems),
-        years=years,
-        shapes=shapes,
-        has_landuse=bool(site.years),
-        sampler=sampler,
-    )
+    columns = join_tables(site, tables, names, units, keys, problems)
+    sources = Sources(columns, years, shapes, has_landuse=bool(site.years), sampler=sampler)
     added = open_added(site, standard, sources, keys, problems)
     areas = units.areas_km2 if site.years else whole_areas(pd.DataFrame(added.context))
     settings = attempt(problems, _shared_settings, site, year_rasters, standard, areas)
-    if _needs_pool(site, standard) and len(keys) < LEAST_POOL:
+    derives_knots = not standard.saved and any(one.knots is None for one in standard.indicators)
+    if derives_knots and not site.grading.scaled and len(keys) < LEAST_POOL:
         problems.found.append(too_few_unit_years(str(site.grading.standard), len(keys)))
     if problems.found or settings is None:
         raise InputError(*problems.found)
     named = [*(table.path for table in site.table), site.grading.standard]
     return HealthInputs(
         site=site,
+        rules=standard.rules,
         year_rasters=year_rasters,
         quantities=[*added.quantities.values(), *added.drivers.values()],
         notices=(*standard.notices, *size_notices(settings), *units.notices, *added.notices),
@@ -121,14 +116,9 @@ def open_health(site: HealthSite, problems: Problems, sampler: Workers | None) -
         standard=standard,
         units=units,
         keys=keys,
-        measurement_settings=settings,
+        settings=settings,
         added=added,
     )
-
-
-def _needs_pool(site: HealthSite, standard: SiteStandard) -> bool:
-    derived = any(one.knots is None for one in standard.indicators)
-    return derived and not site.grading.scaled and not standard.saved
 
 
 def _option_problems(site: HealthSite) -> Iterator[str]:
@@ -148,11 +138,12 @@ def _option_problems(site: HealthSite) -> Iterator[str]:
         yield "`table.name` is not used: names come from [units] or the first [table]. Remove it."
 
 
-def _units(site: HealthSite, tables: Sequence[KeyedTable]) -> AssessedUnits | None:
+def _units(site: HealthSite, tables: Sequence[tuple[Table, str]]) -> AssessedUnits | None:
     if not site.years and not site.units.model_fields_set:
         if len(tables) < len(site.table):
             return None
-        return units_of_table(tables[0].table, id=tables[0].id, name=site.table[0].name)
+        table, id = tables[0]
+        return units_of_table(table, id=id, name=site.table[0].name)
     section, grid = site.units, None
     file = None if section.path is None else section.file(section.path)
     if site.years and (section.grid_m or not file):
@@ -179,7 +170,7 @@ def _year_rasters(
     for year, section in sorted(site.years.items()):
         with problems.gather():
             rasters = open_site_year(
-                site, section, shapes, default_composite=composite, year=year, all_years=sections
+                site, section, shapes, composite, year=year, all_years=sections
             )
             year_rasters.append(rasters)
             samples.append(attempt(problems, rasters.probe, sampler) if sampler else None)

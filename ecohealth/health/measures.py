@@ -26,6 +26,9 @@ from ecohealth.study.year_rasters import YearRasters, YearScan
 from ecohealth.vocabulary.text import Remarks
 from ecohealth.workers import Workers
 
+OnSharedLand = dict[Pair, list[pd.DataFrame]]
+"""For a pair of years, the indicators of each year on the cells that both have."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Measures:
@@ -64,16 +67,13 @@ class Measures:
         )
 
 
-def measure_units(
-    inputs: HealthInputs, year_rasters: Sequence[YearRasters], workers: Workers
-) -> Measures:
-    """`year_rasters` are those of `inputs`, with any scenes combined."""
-    rules, added, units = inputs.standard.rules, inputs.added, inputs.units
+def measure_units(inputs: HealthInputs, workers: Workers) -> Measures:
+    rules, added, units = inputs.rules, inputs.added, inputs.units
     needs, least = scan_needs(inputs.quantities), rules.min_ndvi_coverage
-    scans = UnitScans(units, rules, year_rasters, workers, needs=needs, preview=True)
+    scans = UnitScans(units, rules, inputs.year_rasters, workers, needs=needs, preview=True)
     pairs = _pairs(inputs, scans.years)
     paired = scans.finish_ndvi(pairs)
-    check_scales(year_rasters, [scan.ndvi for scan in scans.years], inputs.standard.saved)
+    check_scales(inputs.year_rasters, [scan.ndvi for scan in scans.years], inputs.standard.saved)
 
     indicators, shared_means = {}, {} if "ndvi" in added.quantities else {"ndvi": paired}
     for name, quantity in added.quantities.items():
@@ -87,10 +87,10 @@ def measure_units(
     dropped = [name for name, entry in inputs.site.indicators.items() if entry.drop]
     table = table.drop(columns=[name for name in dropped if name in BUILT_IN], errors="ignore")
     table = from_shares(table.assign(**indicators), inputs.indicators)
-    moves = _transitions(scans) if len(year_rasters) > 1 else None
+    moves = _transitions(scans) if len(scans.years) > 1 else None
     land = {} if moves is None else _on_shared_land(inputs, scans, moves, pairs)
 
-    by_year = dict(zip([one.year for one in year_rasters], scans.years, strict=True))
+    by_year = list(zip([Period(one.year) for one in inputs.year_rasters], scans.years, strict=True))
     measures = Measures(
         units=units,
         table=table,
@@ -100,10 +100,8 @@ def measure_units(
         remarks=scans.remarks(len(table)),
         shared=_shared(table, len(units.labels), land, shared_means),
         transitions=moves,
-        landuse_previews={Period(year): s.preview for year, s in by_year.items() if s.preview},
-        ndvi_previews={
-            Period(y): s.ndvi.preview for y, s in by_year.items() if s.ndvi and s.ndvi.preview
-        },
+        landuse_previews={year: s.preview for year, s in by_year if s.preview},
+        ndvi_previews={year: s.ndvi.preview for year, s in by_year if s.ndvi and s.ndvi.preview},
     )
     kept = scans.are_units(inputs.standard.min_coverage)
     return measures if kept.all() else measures.of_units(kept)
@@ -149,10 +147,7 @@ def _of_rasters(
 
 
 def _shared(
-    table: pd.DataFrame,
-    count: int,
-    land: dict[Pair, list[pd.DataFrame]],
-    means: dict[str, PairedMeans],
+    table: pd.DataFrame, count: int, land: OnSharedLand, means: dict[str, PairedMeans]
 ) -> Shared:
     """For each pair of years, collect the columns that were measured again on shared cells."""
     shared = {}
@@ -185,12 +180,12 @@ def _transitions(scans: UnitScans) -> pd.DataFrame:
 
 def _on_shared_land(
     inputs: HealthInputs, scans: UnitScans, moves: pd.DataFrame, pairs: Sequence[Pair]
-) -> dict[Pair, list[pd.DataFrame]]:
+) -> OnSharedLand:
     """Where two years have different gaps, measure both again on the cells that both have."""
     ids, shapes = scans.units.labels["id"], scans.units.measured_under(scans.rules)
     assert shapes is not None
     gaps = moves[(moves["class_from"] == "nodata") | (moves["class_to"] == "nodata")]
-    found: dict[Pair, list[pd.DataFrame]] = {}
+    found: OnSharedLand = {}
     for pair in pairs:
         earlier, later = (scans.year_rasters[place] for place in pair)
         before, after = (scans.years[place].coverage for place in pair)
@@ -209,7 +204,7 @@ def _on_shared_land(
 
 def _land_indicators(rasters: YearRasters, inputs: HealthInputs, workers: Workers) -> pd.DataFrame:
     """Measure the indicators that depend on land use alone."""
-    rules, added = inputs.standard.rules, inputs.added.quantities
+    rules, added = inputs.rules, inputs.added.quantities
     scan = rasters.measure(rules, workers, with_ndvi=False, needs=scan_needs(inputs.quantities))
     of_ndvi = [name for name in rules.columns if BUILT_IN[name].needs_ndvi]
     frame = scan.frame.drop(columns=["area_km2", "coverage", *of_ndvi, *added], errors="ignore")

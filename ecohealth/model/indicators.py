@@ -5,17 +5,17 @@ To add an indicator, write its formula under `@declare`. No other file needs to 
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from ecohealth.arrays import Bools, Floats
-from ecohealth.landscape.metrics import METRICS, products_needed
+from ecohealth.landscape.metrics import METRICS
 from ecohealth.model.column import Column, Named
 from ecohealth.model.land import KM2_M2, Land, weighted_shares
 from ecohealth.model.palette import HARMFUL, SEQUENTIAL, VEGETATION
-from ecohealth.scan.product import Product
 from ecohealth.vocabulary.terms import LAND_CLASSES
 from ecohealth.vocabulary.text import Text, verbatim
 
@@ -79,7 +79,7 @@ class GapRule:
     on_maps: Text
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Declaration:
     """A built-in indicator: what model.json stores, and how it is measured and drawn."""
 
@@ -103,10 +103,6 @@ class Declaration:
     year_field: str = ""
     """Its name beside a year in a shapefile, where only five characters are left."""
 
-    @property
-    def products(self) -> list[Product[Any, Any]]:
-        return products_needed(METRICS[name] for name in self.needs_metrics)
-
 
 BUILT_IN: dict[str, Declaration] = {}
 
@@ -123,9 +119,7 @@ def declare(
 
     def keep(formula: Formula) -> Formula:
         indicator = Indicator(name=formula.__name__, built_in=True, **about)
-        BUILT_IN[indicator.name] = Declaration(
-            indicator=indicator, formula=formula, limits=limits, gap=gap, **own
-        )
+        BUILT_IN[indicator.name] = Declaration(indicator, formula, limits, gap, **own)
         return formula
 
     return keep
@@ -194,10 +188,12 @@ def ndvi(land: Land) -> Floats:
     return land.ndvi
 
 
-@declare(
+# The paper's six indicators of landscape pattern.
+_of_eight = partial(declare, systems=("eight",), group="organisation")
+
+
+@_of_eight(
     (0, np.inf),
-    systems=("eight",),
-    group="organisation",
     least_span=0.1,
     actionable=False,
     label=Text("Shannon diversity", "香农多样性指数"),
@@ -207,10 +203,8 @@ def shdi(land: Land) -> Floats:
     return METRICS["SHDI"].of(land.units)
 
 
-@declare(
+@_of_eight(
     (0, np.inf),
-    systems=("eight",),
-    group="organisation",
     least_span=0.02,
     actionable=False,
     year_field="frac",
@@ -221,10 +215,8 @@ def awmpfd(land: Land) -> Floats:
     return METRICS["FRAC_AM"].of(land.units)
 
 
-@declare(
+@_of_eight(
     (0, np.inf),
-    systems=("eight",),
-    group="organisation",
     better="low",
     unit=PER_KM2,
     label=Text("Landscape fragmentation", "景观破碎度"),
@@ -234,11 +226,9 @@ def fn1(land: Land) -> Floats:
     return METRICS["PD"].of(land.units)
 
 
-@declare(
+@_of_eight(
     (0, 100),
     ONE_CLASS,
-    systems=("eight",),
-    group="organisation",
     least_span=5.0,
     actionable=False,
     unit=verbatim("0–100"),
@@ -251,11 +241,9 @@ def contag(land: Land) -> Floats:
     return METRICS["CONTAG"].of(land.units)
 
 
-@declare(
+@_of_eight(
     (0, np.inf),
     NO_VITAL_CLASS,
-    systems=("eight",),
-    group="organisation",
     better="low",
     unit=PER_KM2,
     label=Text("{land} fragmentation", "{land}破碎度"),
@@ -265,11 +253,9 @@ def fn2(land: Land) -> Floats:
     return land.of_vital(land.classes["patches"] / land.classes["area"] * KM2_M2)
 
 
-@declare(
+@_of_eight(
     (0, 100),
     NO_VITAL_CLASS,
-    systems=("eight",),
-    group="organisation",
     least_span=0.1,
     unit=verbatim("0–100"),
     decimals=2,
@@ -296,16 +282,13 @@ def er(land: Land) -> Floats:
     return weighted_shares(land.shares, land.coefficients).to_numpy()
 
 
-_OF_HABITAT: dict[str, Any] = {
-    "systems": ("habitat",),
-    "group": "organisation",
-    "least_span": 0.05,
-    "guaranteed": True,
-}
+# The habitat system's four indicators. Each is a share, from 0 to 1.
+_of_habitat = partial(
+    declare, (0, 1), systems=("habitat",), group="organisation", least_span=0.05, guaranteed=True
+)
 
 
-@declare(
-    (0, 1),
+@_of_habitat(
     needs_natural=True,
     field="connect",
     year_field="conn",
@@ -314,28 +297,24 @@ _OF_HABITAT: dict[str, Any] = {
         "The equivalent connected area of natural land, as a share of the unit",
         "自然用地的等效连通面积占单元面积的比例",
     ),
-    **_OF_HABITAT,
 )
 def connectivity(land: Land) -> Floats:
     return _connected_share(land, land.natural)
 
 
-@declare(
-    (0, 1),
+@_of_habitat(
     needs_natural=True,
     label=Text("Natural land interior", "自然用地完整度"),
     meaning=Text(
         "The share of the unit's cell sides that lie between two natural cells",
         "单元内两侧均为自然用地的像元边所占的比例",
     ),
-    **_OF_HABITAT,
 )
 def interior(land: Land) -> Floats:
     return _interior_share(land, land.natural)
 
 
-@declare(
-    (0, 1),
+@_of_habitat(
     field="v_connect",
     year_field="v_con",
     label=Text("{land} connectivity", "{land}连通度"),
@@ -343,14 +322,12 @@ def interior(land: Land) -> Floats:
         "The equivalent connected area of the vital class, as a share of the unit",
         "关键地类的等效连通面积占单元面积的比例",
     ),
-    **_OF_HABITAT,
 )
 def vital_connectivity(land: Land) -> Floats:
     return _connected_share(land, land.vital)
 
 
-@declare(
-    (0, 1),
+@_of_habitat(
     field="v_interior",
     year_field="v_int",
     label=Text("{land} interior", "{land}完整度"),
@@ -358,7 +335,6 @@ def vital_connectivity(land: Land) -> Floats:
         "The share of the unit's cell sides that lie between two cells of the vital class",
         "单元内两侧均为关键地类的像元边所占的比例",
     ),
-    **_OF_HABITAT,
 )
 def vital_interior(land: Land) -> Floats:
     return _interior_share(land, land.vital)

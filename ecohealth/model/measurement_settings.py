@@ -79,19 +79,12 @@ def _differences(
     if one.cell_size_m and other.cell_size_m:
         smaller, larger = sorted([one.cell_size_m, other.cell_size_m])
         if round(larger / smaller - 1, 9) > CELL_SIZE_TOLERANCE:
-            yield (
-                "cell size",
-                f"{one.cell_size_m:,.5g} m",
-                f"{other.cell_size_m:,.5g} m",
-                "Resample the land use to one cell size, or assess them separately.",
-            )
+            remedy = "Resample the land use to one cell size, or assess them separately."
+            yield "cell size", f"{one.cell_size_m:,.5g} m", f"{other.cell_size_m:,.5g} m", remedy
     if _sizes_differ(one, other):
-        yield (
-            "typical size of a unit",
-            f"{one.unit_km2:,.4g} km²",
-            f"{other.unit_km2:,.4g} km²",
-            "Use units of the baseline's size, or fit a new standard to these.",
-        )
+        size, other_size = (f"{settings.unit_km2:,.4g} km²" for settings in (one, other))
+        remedy = "Use units of the baseline's size, or fit a new standard to these."
+        yield "typical size of a unit", size, other_size, remedy
     natural = [settings.natural and listing(settings.natural) for settings in (one, other)]
     for what, value, other_value, remedy in [
         ("list of natural classes", natural[0], natural[1], "Use the same `natural` in both."),
@@ -105,12 +98,8 @@ def _differences(
     for name, coefficient in (one.coefficients or {}).items():
         other_coefficient = (other.coefficients or {}).get(name, coefficient)
         if not isclose(coefficient, other_coefficient):
-            yield (
-                f"resilience coefficient of {name}",
-                coefficient,
-                other_coefficient,
-                "Use the same `resilience` in both.",
-            )
+            remedy = "Use the same `resilience` in both."
+            yield f"resilience coefficient of {name}", coefficient, other_coefficient, remedy
 
 
 def _sizes_differ(baseline: MeasurementSettings, other: MeasurementSettings) -> bool:

@@ -7,7 +7,7 @@ is also slow (`benchmarks/spatial.py`). So distances come from scipy's KDTree.
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 import pandas as pd
@@ -19,12 +19,12 @@ from scipy import sparse
 from ecohealth.arrays import Bools, Floats, Ints
 from ecohealth.errors import InputError, suggestion
 from ecohealth.limits import LINKS
+from ecohealth.vocabulary.terms import Rule
 from ecohealth.vocabulary.text import Text
 
 if TYPE_CHECKING:
     from scipy.spatial import KDTree
 
-Rule = Literal["queen", "rook", "nearest", "distance"]
 Pairs = tuple[Ints, Ints]
 
 EARTH_RADIUS_M = 6_371_000

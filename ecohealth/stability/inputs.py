@@ -20,7 +20,7 @@ from ecohealth.study.inputs import (
     open_site_year,
     paths_among,
 )
-from ecohealth.study.measurement_rules import MeasurementRules, choose_rules
+from ecohealth.study.measurement_rules import choose_rules
 from ecohealth.study.quantities import Columns, Quantity, Sources
 from ecohealth.study.saved_models import (
     read_model,
@@ -28,7 +28,7 @@ from ecohealth.study.saved_models import (
     refuse_overrides,
     worded,
 )
-from ecohealth.study.site import SavedModel
+from ecohealth.study.site import SavedModel, YearSection
 from ecohealth.study.year_rasters import YearRasters
 from ecohealth.tables.join import Match
 from ecohealth.tables.species import read_abundances
@@ -56,8 +56,7 @@ RECORDED = (
 class SurveyInputs(Inputs):
     site: StabilitySite
     quadrats: Quadrats
-    rules: MeasurementRules
-    measurement_settings: dict[str, object]
+    settings: dict[str, object]
     """How the indicators from rasters are measured, if any is scored."""
     saved: StabilityModel | None
     indicators: tuple[SurveyIndicator, ...]
@@ -105,35 +104,34 @@ def open_survey(site: StabilitySite, problems: Problems, sampler: Workers | None
         resilience=site.resilience,
         implied=implied,
     )
-    indicators = _survey_indicators(site, saved, rules.vital_class, problems)
+    indicators = () if path else _declared_indicators(site, rules.vital_class, problems)
+    if path and saved:
+        indicators = attempt(problems, _saved_indicators, site, saved, path) or ()
     expected = [entry.column or name for name, entry in site.indicators.items()]
     quadrats = attempt(problems, read_quadrats, site.quadrats, expected)
-    year_rasters = _year_rasters(site, quadrats, problems, sampler)
+    year_rasters = []
+    if site.rasters and (rasters := attempt(problems, _open_rasters, site, site.rasters, quadrats)):
+        year_rasters.append(rasters)
+        if sampler:
+            attempt(problems, rasters.probe, sampler)
     if quadrats is None:
         raise InputError(*problems.found)
 
-    attempt(problems, check_neighbours, site, quadrats.shapes, default="nearest")
+    attempt(problems, check_neighbours, site.spatial, quadrats.shapes)
     columns = Columns([(quadrats.table, Match(np.arange(len(quadrats.table)), ()))])
-    sources = Sources(
-        columns=columns,
-        years=[None],
-        shapes=quadrats.shapes,
-        has_landuse=bool(site.rasters),
-        sampler=sampler,
-    )
+    sources = Sources(columns, [None], quadrats.shapes, bool(site.rasters), sampler)
     names = [indicator.name for indicator in indicators]
     added, notices = _added(site, names, quadrats, sources, problems)
     scores, settings = site.quadrats.scores, None
     if year_rasters and any(name not in added or added[name].metric for name in names):
-        settings = attempt(
-            problems, _recorded_settings, site, year_rasters[0].measurement_settings(rules), saved
-        )
+        own = year_rasters[0].measurement_settings(rules)
+        settings = attempt(problems, _recorded_settings, site, own, saved)
     inputs = SurveyInputs(
         site=site,
         quadrats=quadrats,
         year_rasters=year_rasters,
         rules=rules,
-        measurement_settings=settings or {},
+        settings=settings or {},
         saved=saved,
         indicators=indicators,
         added=added,
@@ -153,29 +151,14 @@ def _read_standard(source: SavedModel) -> StabilityModel:
     return StabilityModel.from_document(read_model(source), str(source))
 
 
-def _year_rasters(
-    site: StabilitySite, quadrats: Quadrats | None, problems: Problems, sampler: Workers | None
-) -> list[YearRasters]:
-    shapes, year_rasters = quadrats.shapes if quadrats else None, []
-    if site.rasters:
-        with problems.gather():
-            if quadrats and shapes is None:
-                raise InputError(
-                    "[rasters] needs the locations of the quadrats. Give `x`, `y` and `crs`."
-                )
-            context = None if shapes is None else squares(shapes, site.quadrats.context_m)
-            year_rasters.append(
-                open_site_year(
-                    site,
-                    site.rasters,
-                    context,
-                    default_composite=EIGHT.composite,
-                    ndvi_shapes=shapes,
-                )
-            )
-            if sampler:
-                year_rasters[0].probe(sampler)
-    return year_rasters
+def _open_rasters(
+    site: StabilitySite, section: YearSection, quadrats: Quadrats | None
+) -> YearRasters:
+    shapes = quadrats.shapes if quadrats else None
+    if quadrats and shapes is None:
+        raise InputError("[rasters] needs the locations of the quadrats. Give `x`, `y` and `crs`.")
+    around = None if shapes is None else squares(shapes, site.quadrats.context_m)
+    return open_site_year(site, section, around, EIGHT.composite, ndvi_shapes=shapes)
 
 
 def _added(
@@ -189,9 +172,8 @@ def _added(
             if name == SHANNON and site.species and not entry.source:
                 counted, options = True, site.species.model_dump(exclude={"path"})
                 options["ignore"] += quadrats.table.columns
-                abundances, told = read_abundances(
-                    site.species.path, quadrats.labels["id"].tolist(), **options
-                )
+                ids = quadrats.labels["id"].tolist()
+                abundances, told = read_abundances(site.species.path, ids, **options)
                 diversity = shannon_wiener(abundances).reset_index(drop=True)
                 added[name] = Quantity(name=name, column=diversity)
                 notices += told
@@ -225,15 +207,6 @@ def _recorded_settings(
     return {name: getattr(own, name) for name in RECORDED} | context
 
 
-def _survey_indicators(
-    site: StabilitySite, saved: StabilityModel | None, vital_class: str, problems: Problems
-) -> tuple[SurveyIndicator, ...]:
-    """Return the indicators to score by, without those that have a problem."""
-    if (path := site.grading.standard) is None:
-        return _declared_indicators(site, vital_class, problems)
-    return (attempt(problems, _saved_indicators, site, saved, path) or ()) if saved else ()
-
-
 def _declared_indicators(
     site: StabilitySite, vital_class: str, problems: Problems
 ) -> tuple[SurveyIndicator, ...]:
@@ -255,9 +228,8 @@ def _declared_indicators(
             continue
         label, unit = known.get(name, (verbatim(name), NOTHING))
         limits = entry.model_dump(include=set(LIMITS))
-        indicators.append(
-            worded(SurveyIndicator(name=name, label=label, unit=unit, **limits), entry)
-        )
+        indicator = SurveyIndicator(name=name, label=label, unit=unit, **limits)
+        indicators.append(worded(indicator, entry))
     return tuple(indicators)
 
 

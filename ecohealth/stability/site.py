@@ -13,6 +13,7 @@ from ecohealth.study.site import (
     Section,
     Several,
     Site,
+    Spatial,
     TablePath,
     YearSection,
     saved_model,
@@ -107,6 +108,10 @@ class Scoring(Section):
     reference."""
 
 
+class QuadratSpatial(Spatial):
+    default_rule = "nearest"
+
+
 class StabilitySite(Site):
     kind: Literal["stability"]
     quadrats: QuadratsSection
@@ -114,3 +119,4 @@ class StabilitySite(Site):
     rasters: YearSection | None = None
     indicators: dict[str, IndicatorEntry] = {}
     grading: Scoring = Scoring()
+    spatial: QuadratSpatial = QuadratSpatial()

@@ -4,14 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from geopandas import GeoSeries
 
 from ecohealth.errors import Problems
 from ecohealth.raster.legends import BUILT_IN, UNKNOWN_LEGEND
+from ecohealth.study.measurement_rules import MeasurementRules
 from ecohealth.study.quantities import Quantity
-from ecohealth.study.site import Site, YearSection
+from ecohealth.study.site import Site, Spatial, YearSection
 from ecohealth.study.year_rasters import YearRasters, open_year
 from ecohealth.vocabulary.text import Text, verbatim
 
@@ -30,13 +31,14 @@ class Inputs(ABC):
     """All that a site names, opened and checked, but not yet measured."""
 
     site: Site
+    rules: MeasurementRules
     year_rasters: list[YearRasters]
-    """The years in order. Scenes are not yet combined."""
+    """The years in order. Their scenes are combined only when a run starts."""
     quantities: list[Quantity]
     """The indicators and drivers that come from a column, another raster or a metric."""
     notices: tuple[Text, ...]
     other_files: list[Path]
-    """The files that are no rasters: layers, tables and a saved standard."""
+    """The files that are not rasters: layers, tables and a saved standard."""
 
     @property
     def files(self) -> list[Path]:
@@ -44,6 +46,10 @@ class Inputs(ABC):
         of_years = [file for rasters in self.year_rasters for file in rasters.files]
         of_quantities = [file for quantity in self.quantities for file in quantity.files]
         return [*self.other_files, *of_years, *of_quantities]
+
+    @property
+    def raster_notices(self) -> list[Text]:
+        return [notice for rasters in self.year_rasters for notice in rasters.notices]
 
     @abstractmethod
     def layers_and_tables(self) -> list[ListedInput]:
@@ -59,23 +65,20 @@ def paths_among(sources: Iterable[object]) -> list[Path]:
     return [source for source in sources if isinstance(source, Path)]
 
 
-def check_neighbours(
-    site: Site, shapes: GeoSeries | None, *, default: Literal["queen", "nearest"]
-) -> None:
+def check_neighbours(spatial: Spatial, shapes: GeoSeries | None) -> None:
     """Refuse a rule that would give too many pairs of neighbours."""
     if shapes is not None:
         from ecohealth.spatial.neighbours import check_links  # `grade` starts faster without it.
 
-        spatial = site.spatial
-        check_links(shapes, spatial.neighbours or default, spatial.k, spatial.distance_m)
+        check_links(shapes, spatial.rule, spatial.k, spatial.distance_m)
 
 
 def open_site_year(
     site: Site,
     section: YearSection,
     shapes: GeoSeries | None,
-    *,
     default_composite: str,
+    *,
     year: int | None = None,
     all_years: Sequence[YearSection] = (),
     ndvi_shapes: GeoSeries | None = None,

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ecohealth.errors import InputError
+from ecohealth.landscape.metrics import METRICS, products_needed
 from ecohealth.model.indicators import BUILT_IN, SystemName
 from ecohealth.model.land import Resilience, coefficients_of
 from ecohealth.model.measurement_settings import MeasurementSettings
@@ -39,7 +40,8 @@ class MeasurementRules:
     @property
     def products(self) -> list[Product[Any, Any]]:
         """What the scan must measure for these indicators, besides the patch sums."""
-        return [product for name in self.columns for product in BUILT_IN[name].products]
+        declared = (BUILT_IN[name] for name in self.columns)
+        return products_needed(METRICS[name] for one in declared for name in one.needs_metrics)
 
     def check_natural(self, given: Collection[str] | None) -> None:
         if given is not None and not self.natural:

@@ -1,7 +1,7 @@
 """The quantities that a site adds as indicators or drivers, from a column, a raster or a metric."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -89,9 +89,8 @@ class _Classes:
         commonest = np.full(len(sums.centres), np.nan)
         by_area = np.argsort(sums.tallies["area"], kind="stable")
         commonest[sums.unit[by_area]] = sums.code[by_area]
-        return np.where(
-            Landscapes(sums)["cells"] >= least_coverage * sums.centres, commonest, np.nan
-        )
+        is_covered = Landscapes(sums)["cells"] >= least_coverage * sums.centres
+        return np.where(is_covered, commonest, np.nan)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +101,7 @@ class Quantity:
     column: pd.Series | None = None
     metric: Metric | None = None
     code: int | None = None
-    layers: Sequence[Surface | _Classes] = field(default_factory=list)
+    layers: Sequence[Surface | _Classes] = ()
     """A raster for each year."""
 
     @property
@@ -139,7 +138,7 @@ def scan_needs(quantities: Iterable[Quantity]) -> list[Product[Any, Any]]:
     return products_needed(quantity.metric for quantity in quantities)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Sources:
     """All the data that a quantity can come from."""
 
@@ -177,12 +176,11 @@ class Sources:
             raise InputError(f'"{name}" comes from a raster. Add boundaries or coordinates.')
         problems = Problems()
         layers: list[Surface | _Classes] = []
-        for year in self.years:
+        named = [entry.raster or (entry.rasters or {}).get(year or 0) for year in self.years]
+        for year, section in zip(self.years, named, strict=True):
             with problems.gather():
-                section = entry.raster or (entry.rasters or {}).get(year or 0)
                 if section is None:
                     raise InputError(f'"{name}" has no raster for {year}. Add it to `rasters`.')
-                named = [entry.raster or (entry.rasters or {}).get(y or 0) for y in self.years]
                 layer = self._layer(name, section.file(year, named), year, entry, categorical)
                 # If all years use the same raster, it is read only once.
                 alike = (one for one in layers if one.raster.placed == layer.raster.placed)

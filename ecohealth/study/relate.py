@@ -13,8 +13,9 @@ from ecohealth.model.period import Period, Rows, keys_of
 from ecohealth.progress import stage
 from ecohealth.spatial.geodetector import detect
 from ecohealth.spatial.moran import Autocorrelation, autocorrelation
-from ecohealth.spatial.neighbours import Rule, find_neighbours
+from ecohealth.spatial.neighbours import find_neighbours
 from ecohealth.study.site import Spatial
+from ecohealth.vocabulary.terms import Rule
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import Workers
 
@@ -123,14 +124,12 @@ def relate(
     settings: Spatial,
     seed: int,
     workers: Workers,
-    *,
-    rule: Rule = "queen",
 ) -> Related:
     """Moran's I and LISA. Each period has a row for each shape, in the shapes' order."""
     if shapes is None:
         return Related(units[[]], {}, (), None)
     values = units[column].to_numpy(float, na_value=np.nan)
-    rule, k, distance_m = settings.neighbours or rule, settings.k, settings.distance_m
+    rule, k, distance_m = settings.rule, settings.k, settings.distance_m
     with stage("Finding neighbours"):
         neighbours = find_neighbours(shapes, rule=rule, k=k, distance_m=distance_m)
     options = {"seed": seed, "draws": settings.draws, "tails": settings.tails}
@@ -148,13 +147,11 @@ def relate(
     )
     tables = {MORAN: moran.astype({"year": "Int64"}), MORAN_SCATTER: keys_of(units).join(scatter)}
     notices = tuple(_by_year({period: one.notices for period, one in found.items()}))
-    return Related(
-        local,
-        tables,
-        notices,
-        neighbours.rule,
-        lambda one: test(one).local["cluster"].to_numpy(object),
-    )
+
+    def clusters_of(others: Floats) -> np.ndarray:
+        return test(others).local["cluster"].to_numpy(object)
+
+    return Related(local, tables, notices, neighbours.rule, clusters_of)
 
 
 def drivers_of(

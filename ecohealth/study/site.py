@@ -1,9 +1,10 @@
 """The keys that the site files of all assessments share, and the types of their values."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 import pandas as pd
 from geopandas import GeoDataFrame
@@ -24,6 +25,7 @@ from ecohealth.raster.legends import Legend, load_legend
 from ecohealth.raster.source import HeldFixed, RasterFile
 from ecohealth.tables.table import conditions
 from ecohealth.vector.read import LayerFile
+from ecohealth.vocabulary.terms import Rule
 from ecohealth.vocabulary.text import Text, verbatim
 
 Item = TypeVar("Item")
@@ -82,16 +84,16 @@ def saved_model(value: Any, info: ValidationInfo) -> SavedModel:
     return GivenModel(value) if isinstance(value, Mapping) else beside_site(value, info)
 
 
-def _with_own_message(read: Callable[[Any, ValidationInfo], Item]) -> PlainValidator:
-    def validate(value: Any, info: ValidationInfo) -> Item:
-        try:
-            return read(value, info)
-        except InputError as error:
-            raise ValueError(str(error).removeprefix("The legend: ")) from error
+@contextmanager
+def _as_value_error() -> Iterator[None]:
+    """Turn InputError into ValueError, so that pydantic adds the place of the key."""
+    try:
+        yield
+    except InputError as error:
+        raise ValueError(str(error).removeprefix("The legend: ")) from error
 
-    return PlainValidator(validate)
 
-
+@_as_value_error()
 def _legend(value: Any, info: ValidationInfo) -> Legend:
     if isinstance(value, Legend):
         return value
@@ -100,17 +102,11 @@ def _legend(value: Any, info: ValidationInfo) -> Legend:
     return load_legend(beside_site(value, info) if "." in str(value) else str(value))
 
 
-def _resilience(value: Any, _: ValidationInfo) -> Resilience:
+@_as_value_error()
+def _resilience(value: Any) -> Resilience:
     """Check the value, but keep it as written, because the system is not yet known."""
     coefficients_of(value, {})
     return value
-
-
-def _by_class(coefficients: dict[str, float]) -> dict[str, float]:
-    try:
-        return by_class(coefficients)
-    except InputError as error:
-        raise ValueError(str(error)) from error
 
 
 def _words(value: Any) -> Text:
@@ -121,6 +117,7 @@ def _words(value: Any) -> Text:
     raise ValueError('Give text in quotes, or { en = "…", zh = "…" }.')
 
 
+OR_PATH_ALONE = BeforeValidator(lambda value: value if isinstance(value, dict) else {"path": value})
 SitePath = Annotated[Path, PlainValidator(beside_site)]
 TablePath = Annotated[Path | pd.DataFrame, PlainValidator(_table_source)]
 LayerPath = Annotated[Path | GeoDataFrame, PlainValidator(_layer_source)]
@@ -131,9 +128,11 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Length = Annotated[float, Field(gt=0)]
 Year = Annotated[int, Field(ge=1000, le=9999)]
 Words = Annotated[Text, PlainValidator(_words)]
-LegendValue = Annotated[Legend, _with_own_message(_legend)]
-ResilienceValue = Annotated[Resilience, _with_own_message(_resilience)]
-ByClass = Annotated[dict[str, float], Field(min_length=1), AfterValidator(_by_class)]
+LegendValue = Annotated[Legend, PlainValidator(_legend)]
+ResilienceValue = Annotated[Resilience, PlainValidator(_resilience)]
+ByClass = Annotated[
+    dict[str, float], Field(min_length=1), AfterValidator(_as_value_error()(by_class))
+]
 
 
 class RasterSection(Section):
@@ -166,16 +165,12 @@ class RasterSection(Section):
         return kind(tuple(paths), **self.model_dump(exclude={"path"}))
 
 
-RasterValue = Annotated[
-    RasterSection, BeforeValidator(lambda v: v if isinstance(v, dict) else {"path": v})
-]
+RasterValue = Annotated[RasterSection, OR_PATH_ALONE]
 
 
+@_as_value_error()
 def _well_formed(filters: dict[str, Any]) -> dict[str, Any]:
-    try:
-        conditions(filters)
-    except InputError as error:
-        raise ValueError(str(error)) from error
+    conditions(filters)
     return filters
 
 
@@ -201,9 +196,7 @@ class LayerSection(LayerKeys):
     """The layer's file."""
 
 
-LayerValue = Annotated[
-    LayerSection, BeforeValidator(lambda v: v if isinstance(v, dict) else {"path": v})
-]
+LayerValue = Annotated[LayerSection, OR_PATH_ALONE]
 
 
 LandClass = Literal["cropland", "forest", "grassland", "water", "construction", "unused"]
@@ -229,16 +222,12 @@ class YearSection(Section):
     months for which every year has scenes."""
 
     @model_validator(mode="after")
-    def _has_its_ndvi(self) -> Self:
+    def _keys_fit_together(self) -> Self:
         unused = sorted(self.model_fields_set & {"ndvi_scale", "composite", "months"})
         if unused and not self.ndvi:
             raise ValueError(f"`{unused[0]}` goes with `ndvi`. Name the NDVI, or remove it.")
         if self.ndvi and self.ndvi_scale and self.ndvi.scale not in (None, self.ndvi_scale):
             raise ValueError("`ndvi_scale` and the raster's `scale` differ. Keep one.")
-        return self
-
-    @model_validator(mode="after")
-    def _has_plain_codes(self) -> Self:
         if self.landuse.model_fields_set & {"scale", "offset"}:
             raise ValueError("Land use holds codes, which have no `scale` or `offset`. Remove it.")
         return self
@@ -294,7 +283,8 @@ class Labelled(Variable):
 class Spatial(Section):
     """The settings of Moran's I and LISA."""
 
-    neighbours: Literal["queen", "rook", "nearest", "distance"] | None = None
+    default_rule: ClassVar[Rule] = "queen"
+    neighbours: Rule | None = None
     """Which units are neighbours: those that touch (`"queen"`), share a border (`"rook"`), are
     `"nearest"`, or lie within a `"distance"`. The default is `"queen"` for units and `"nearest"`
     for quadrats."""
@@ -306,6 +296,10 @@ class Spatial(Section):
     """The number of random permutations in each test."""
     tails: Literal[1, 2] = 2
     """`2` for a two-tailed test, or `1` for the one-tailed p that GeoDa reports."""
+
+    @property
+    def rule(self) -> Rule:
+        return self.neighbours or self.default_rule
 
     @model_validator(mode="after")
     def _has_its_distance(self) -> Self:

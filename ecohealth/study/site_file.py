@@ -22,7 +22,7 @@ from ecohealth.study.site import Section, Site
 from ecohealth.tables.paths import as_path, legible
 from ecohealth.tables.toml_file import read_toml
 
-OwnSite = TypeVar("OwnSite", bound=Site)
+OwnSection = TypeVar("OwnSection", bound=Section)
 Place = Sequence[str | int]
 
 
@@ -75,8 +75,8 @@ def read_site(
     return SiteFile(path, site)
 
 
-def read_keys(keys: Mapping[str, Any], schema: type[OwnSite]) -> OwnSite:
-    """Make a site from the parameters of a single step. Messages name only the parameter."""
+def read_keys(keys: Mapping[str, Any], schema: type[OwnSection]) -> OwnSection:
+    """Make a site or section from a single step's parameters. Messages name only the parameter."""
     try:
         return schema.model_validate(_as_in_toml(keys), context={"folder": Path()})
     except ValidationError as error:
@@ -148,9 +148,8 @@ def _without_repeats(faults: list[ErrorDetails], schema: type[Section]) -> list[
 def _describe(fault: ErrorDetails, schema: type[Section]) -> str:
     names = [str(key) for key in fault["loc"] if isinstance(key, str) and key != "[key]"]
     where, value = ".".join(names), fault["input"]
-    shown = (
-        f"a {type(value).__name__}" if isinstance(value, pd.DataFrame | pd.Series) else repr(value)
-    )
+    is_frame = isinstance(value, pd.DataFrame | pd.Series)
+    shown = f"a {type(value).__name__}" if is_frame else repr(value)
     if fault["type"] == "extra_forbidden":
         return f"{where} is not a known key. {_remedy_for_key(fault, schema)}"
     if fault["type"] == "missing" and isinstance(fault["loc"][-1], str):
@@ -174,9 +173,8 @@ def _remedy_for_key(fault: ErrorDetails, schema: type[Section]) -> str:
     if above and key in _keys(schema):
         return "It belongs at the top of the file, above the first [section]."
     for name, field in schema.model_fields.items():
-        if not _meant(fault, schema) and any(
-            key in _keys(s) for s in _sections_in(field.annotation)
-        ):
+        is_its_key = any(key in _keys(section) for section in _sections_in(field.annotation))
+        if is_its_key and not _meant(fault, schema):
             return f"It belongs under [{name}]."
     return suggestion(str(key), _keys(_section_at(schema, above)))
 

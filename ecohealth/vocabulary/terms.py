@@ -1,5 +1,7 @@
 """The words that several parts of the product share."""
 
+from typing import Literal
+
 from ecohealth.vocabulary.text import Text
 
 LAND_CLASSES = {
@@ -60,3 +62,7 @@ RESULT_COLUMNS = frozenset(
 def land_noun(name: str) -> Text:
     """The name of a land class, for use inside a sentence."""
     return Text(LAND_CLASSES[name].en.lower(), LAND_CLASSES[name].zh)
+
+
+# The rules that say which units are neighbours.
+Rule = Literal["queen", "rook", "nearest", "distance"]

@@ -15,14 +15,12 @@ def direct():
 
 @pytest.fixture(scope="session")
 def jenks():
-    measurement_settings = MeasurementSettings(
+    settings = MeasurementSettings(
         cell_size_m=30, neighbours=8, vital_class="forest", legend="clcd", sensor="OLI"
     )
-    measurement_settings = replace(
-        measurement_settings, natural=("forest", "water"), composite="median"
-    )
-    measurement_settings = measurement_settings.with_sizes(np.array([50, 100, 150]))
-    return fit_eight(indicator_table(), measurement_settings=measurement_settings).model
+    settings = replace(settings, natural=("forest", "water"), composite="median")
+    settings = settings.with_sizes(np.array([50, 100, 150]))
+    return fit_eight(indicator_table(), settings=settings).model
 
 
 @pytest.fixture(scope="session")

@@ -4,8 +4,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from simulated_indicators import DIRECT, THIRDS, fit_eight, mixed_positions, position_table
+from simulated_indicators import (
+    DIRECT,
+    THIRDS,
+    fit_eight,
+    indicator_table,
+    mixed_positions,
+    position_table,
+)
 
+import ecohealth
 from ecohealth.errors import InputError
 from ecohealth.health.grading import learning
 from ecohealth.health.grading.grades import grade_units
@@ -19,7 +27,7 @@ def grades_under(weights, positions):
 
 
 def learnt(table, graded, **options):
-    return fit_eight(table, **{"indicators": DIRECT} | options, graded=graded)
+    return fit_eight(table, **{"indicators": DIRECT} | options, graded=graded.reindex(table.index))
 
 
 @pytest.fixture(scope="module")
@@ -105,14 +113,10 @@ def test_an_indicator_declared_weightless_stays_so():
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda g: g.mask(g.index == 3, 2.5), 'is 2.5 for unit "3" in 2020. Give a whole number'),
-        (lambda g: g.mask(g.index == 3, 0), 'is 0.0 for unit "3"'),
-        (lambda g: g.astype(object).mask(g.index == 3, "good"), 'is good for unit "3"'),
         (lambda g: g[:9], "at least 10 units .* there are 9"),
         (lambda g: g * np.nan, "there are 0"),
         (lambda g: g * 0 + 4, "All your grades are 4"),
         (lambda g: 6 - g, "1 is weak and 5 is well"),
-        (lambda g: g.rename(index={0: 99}), "labelled 99"),
     ],
 )
 def test_bad_grades_are_refused(spoil, message):
@@ -128,7 +132,19 @@ def test_many_years_of_few_units_are_too_few():
         learnt(table, grades_under(TRUE, positions))
 
 
-def test_the_published_procedure_does_not_learn():
-    positions = mixed_positions(30)
-    with pytest.raises(InputError, match="cannot learn"):
-        learnt(position_table(positions), grades_under(TRUE, positions), procedure="published")
+@pytest.mark.parametrize(
+    ("grade", "procedure", "message"),
+    [
+        (2.5, "monotone", r'row 5 \("2.5"\): not a grade. Give a whole number'),
+        (0, "monotone", r'row 5 \("0"\): not a grade'),
+        ("good", "monotone", r'"own", row 5 \("good"\)'),
+        (3, "published", "cannot learn"),
+    ],
+)
+def test_a_site_refuses_grades_that_cannot_be_learnt(tmp_path, grade, procedure, message):
+    table = indicator_table()
+    table["own"] = [1, 2, 4, grade, *[5] * (len(table) - 4)]
+    table.to_csv(path := tmp_path / "table.csv", index=False)
+    grading = {"graded": "own", "procedure": procedure}
+    with pytest.raises(InputError, match=message):
+        ecohealth.assess({"table": {"path": path}, "grading": grading})

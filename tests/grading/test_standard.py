@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from simulated_indicators import NAMES, fit_eight, indicator_table
 
+import ecohealth
 from ecohealth.errors import InputError
 from ecohealth.health.grading.grades import grade_units
 from ecohealth.health.grading.standard import declared_weights, derive_scale, entropy_weights
@@ -102,24 +103,17 @@ def test_entropy_weights_worked_by_hand():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"standard": "jenk"}, 'Did you mean "jenks"'),
-        ({"procedure": "monotonic"}, 'Did you mean "monotone"'),
-        ({"seed": -1}, "seed is -1"),
-        ({"min_coverage": 80}, "share from 0 to 1"),
-        ({"indicators": []}, "No indicator"),
-        ({"indicators": [NDVI, NDVI]}, "More than one indicator is named ndvi"),
         ({"indicators": [replace(NDVI, name="npp")]}, "no column npp"),
         ({"indicators": changed(fn1={"knots": (0, 1, 2, 3, 4, 5)})}, "strictly falling"),
         ({"indicators": changed(ndvi={"knots": (0, 0.5, 1)})}, "six numbers"),
         ({"indicators": changed(ndvi={"weight": 2})}, "leaves nothing"),
-        ({"indicators": changed(ndvi={"weight": -1})}, "Give 0 or more"),
         ({"scaled": True}, "is for the yunnan standard"),
         ({"standard": "yunnan", "scaled": True}, "Leave out --scaled"),
         ({"standard": "yunnan"}, "--resilience published"),
         (
             {
                 "standard": "yunnan",
-                "measurement_settings": MeasurementSettings(coefficients=EIGHT.coefficients),
+                "settings": MeasurementSettings(coefficients=EIGHT.coefficients),
             },
             "coefficient of unused",
         ),
@@ -128,6 +122,24 @@ def test_entropy_weights_worked_by_hand():
 def test_options_that_cannot_work_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         fit_eight(indicator_table(), **options)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"grading": {"standard": "jenk"}}, 'Did you mean "jenks"'),
+        ({"grading": {"procedure": "monotonic"}}, "should be 'monotone' or 'published'"),
+        ({"seed": -1}, "seed is -1"),
+        ({"vital_class": "forests"}, "vital_class is 'forests'"),
+        ({"grading": {"min_coverage": 80}}, "min_coverage is 80. .* less than or equal to 1"),
+        ({"indicators": {name: {"drop": True} for name in EIGHT.names}}, "Every indicator"),
+        ({"indicators": {"ndvi": {}, "NDVI": {}}}, "differ only in letter case"),
+        ({"indicators": {"ndvi": {"weight": -1}}}, "weight is -1. .* greater than or equal to 0"),
+    ],
+)
+def test_site_keys_that_cannot_work_are_refused(keys, message):
+    with pytest.raises(InputError, match=message):
+        ecohealth.assess({"table": {"path": indicator_table()}, **keys})
 
 
 @pytest.mark.parametrize("value", [7500, np.inf, "cloud"])

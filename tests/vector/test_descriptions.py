@@ -18,7 +18,7 @@ from made_up_rasters import CORNER, write
 
 import ecohealth
 from ecohealth import InputError, LayerFile
-from ecohealth.api.kinds import schema_of
+from ecohealth.api.assess import schema_of
 from ecohealth.cli.main import cli
 from ecohealth.errors import Problems
 from ecohealth.health import inputs as health_inputs

@@ -1,16 +1,15 @@
 """Health grades: fit a model to a baseline of indicators, then grade any units with it."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import get_args
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from ecohealth.arrays import Floats
-from ecohealth.errors import InputError, Problems, listing, suggestion
+from ecohealth.errors import InputError, Problems, listing
 from ecohealth.health.columns import group_columns
 from ecohealth.health.grading.indicator_values import (
     IndicatorValues,
@@ -37,6 +36,7 @@ from ecohealth.health.grading.procedures import (
 from ecohealth.health.grading.standard import (
     LEAST_POOL,
     IndicatorScale,
+    Scales,
     StandardName,
     declared_weights,
     derive_scale,
@@ -52,7 +52,7 @@ from ecohealth.model.land import PUBLISHED
 from ecohealth.model.measurement_settings import MeasurementSettings, check_comparable
 from ecohealth.model.period import keys_of
 from ecohealth.model.systems import EIGHT, SYSTEMS, System
-from ecohealth.vocabulary.terms import GROUPS, LAND_CLASSES
+from ecohealth.vocabulary.terms import GROUPS
 from ecohealth.vocabulary.text import Remarks, Text
 
 BORDERLINE = 0.1
@@ -83,12 +83,12 @@ def fit_model(
     table: pd.DataFrame,
     *,
     system: System,
-    indicators: Sequence[Indicator] | None = None,
+    indicators: Sequence[Indicator] = (),
     standard: StandardName = "jenks",
     scaled: bool = False,
     procedure: Procedure = "monotone",
     seed: int = 0,
-    measurement_settings: MeasurementSettings = UNKNOWN,
+    settings: MeasurementSettings = UNKNOWN,
     min_coverage: float = 0.8,
     min_ndvi_coverage: float | None = None,
     graded: pd.Series | None = None,
@@ -96,73 +96,56 @@ def fit_model(
     """Derive a standard from the table's unit-years, and train the network.
 
     `indicators` are by default the system's. `scaled` says that the values are already on the
-    scale of `yunnan`. `graded` holds the user's own grades on the table's index, missing for the
-    units that have none.
+    scale of `yunnan`. `graded` holds the user's own grade for each row, or NaN. The site's schema
+    has already checked the options.
     """
-    declared = (
-        system.indicators(measurement_settings.vital_class or "forest")
-        if indicators is None
-        else indicators
-    )
-    check_options(declared, standard, procedure, seed, measurement_settings, min_coverage)
-    read = partial(
-        read_indicator_values,
-        table,
-        min_coverage=min_coverage,
-        vital_class=measurement_settings.vital_class,
-    )
+    vital_class = settings.vital_class
+    declared = indicators or system.indicators(vital_class or "forest")
+    read = partial(read_indicator_values, table, min_coverage=min_coverage, vital_class=vital_class)
     weights = declared_weights(declared)
-    indicator_values = read(declared)
-    lacking = _lacking(table, indicator_values, weights)
+    values = read(declared)
+    lacking = _lacking(table, values, weights)
     indicators = [one for one in declared if one.name not in lacking]
     if lacking:
         weights = weights[[one.name not in lacking for one in declared]]
         weights = weights / weights.sum()
-        indicator_values = read(indicators)
-    scales = _derive_scales(indicator_values, standard, scaled)
-    check_scaling(indicator_values, scales, standard, scaled)
-    measurement_settings = _complete_settings(
-        measurement_settings, table, system, indicators, standard, scaled
-    )
-    positions = place(indicator_values, scales, weights, scaled=scaled)
+        values = read(indicators)
+    scales = _derive_scales(values, standard, scaled)
+    _check_scaling(values, scales, standard, scaled)
+    settings = _complete_settings(settings, table, system, indicators, standard, scaled)
+    positions = place(values, scales, weights, scaled=scaled)
     learning = None
     if graded is not None:
-        if procedure == "published":
-            raise InputError(
-                "The published procedure cannot learn from your grades. "
-                'Use the procedure "monotone", or leave the grades out.'
-            )
-        learning = learn(table, graded, positions, weights, seed=seed)
+        learning = learn(
+            table["id"], graded.to_numpy(float, na_value=np.nan), positions, weights, seed=seed
+        )
         trained, weights = learning.trained, learning.weights
-        positions = place(indicator_values, scales, weights, scaled=scaled)
+        positions = place(values, scales, weights, scaled=scaled)
     elif procedure == "published":
         trained = train_published(published_knots(scales), seed=seed)
     else:
         trained = train_monotone(weights, seed=seed)
     baseline = positions.measured[positions.graded]
     floored = (baseline == 0).sum(axis=0) > len(baseline) / 2
-    ungraded = [
-        n for n in EIGHT.own_names if n in table and n not in [one.name for one in declared]
-    ]
+    names = [one.name for one in declared]
+    ungraded = [name for name in EIGHT.own_names if name in table and name not in names]
     model = HealthModel(
         system=system.name,
         standard=standard,
         procedure=procedure,
         seed=int(seed),
-        unit_years=int(indicator_values.pool.sum()),
+        unit_years=int(values.pool.sum()),
         learnt_from=learning.count if learning else 0,
         min_coverage=float(min_coverage),
         min_ndvi_coverage=min_ndvi_coverage,
-        measurement_settings=measurement_settings,
+        measurement_settings=settings,
         indicators=tuple(indicators),
         scales=scales,
         left_out=tuple(lacking),
         paper_scales=_paper_scales(read(built_in(ungraded))) if ungraded else {},
         weights=tuple(weights.tolist()),
         entropy_weights=tuple(entropy_weights(baseline).tolist()),
-        floored=tuple(
-            name for name, low in zip(indicator_values.columns, floored, strict=True) if low
-        ),
+        floored=tuple(compress(values.columns, floored)),
         network=trained.network,
         test_errors=trained.errors("test"),
     )
@@ -174,12 +157,12 @@ def fit_model(
 
 def grade_units(table: pd.DataFrame, model: HealthModel, *, scaled: bool = False) -> Grades:
     """Grade each row. A row's result depends on the model, and not on the other rows."""
-    indicator_values = model.read(table)
-    check_scaling(indicator_values, model.scales, model.standard, scaled)
+    values = model.read(table)
+    _check_scaling(values, model.scales, model.standard, scaled)
     if "er" in model.names and model.measurement_settings.coefficients and not scaled:
         check_resilience(table, model.measurement_settings.coefficients, SYSTEMS[model.system])
     weights = np.array(model.weights)
-    positions = place(indicator_values, model.scales, weights, scaled=scaled)
+    positions = place(values, model.scales, weights, scaled=scaled)
     measured, ungraded = positions.measured, ~positions.graded
     index, score = index_of(measured, weights), model.scores(positions.filled)
     to_edge = np.abs(index - np.clip(np.floor(index), 1, 4) - 0.5).round(9)
@@ -198,14 +181,14 @@ def grade_units(table: pd.DataFrame, model: HealthModel, *, scaled: bool = False
         "partial": pd.arrays.BooleanArray(has_gap, ungraded),
     }
     named = group_columns(model.indicators)
-    for group, values in group_scores(measured, model.indicators, weights).items():
-        columns[named[group].name] = values
+    for group, scores in group_scores(measured, model.indicators, weights).items():
+        columns[named[group].name] = scores
     return Grades(
         pd.DataFrame(columns, index=table.index),
         pd.DataFrame(measured, index=table.index, columns=model.names),
-        gap_remarks(model, indicator_values, positions),
-        tuple(grading_notices(model, indicator_values, positions)),
-        misfit(model, indicator_values) is None,
+        gap_remarks(model, values, positions),
+        tuple(grading_notices(model, values, positions)),
+        misfit(model, values) is None,
     )
 
 
@@ -233,20 +216,16 @@ def _largest(values: Floats, model: HealthModel) -> np.ndarray:
     return np.array([*model.names, None])[np.where(candidate.any(axis=1), largest, -1)]
 
 
-def _lacking(
-    table: pd.DataFrame, indicator_values: IndicatorValues, weights: Floats
-) -> dict[str, list[int]]:
+def _lacking(table: pd.DataFrame, values: IndicatorValues, weights: Floats) -> dict[str, list[int]]:
     """Return the indicators that a whole year lacks, each with those years.
 
     A year that lacks most indicators is not counted. It gets no grades, and does not affect the
     other years.
     """
-    known = indicator_values.known
-    counts = indicator_values.pool & (
-        np.maximum(known @ weights, known.mean(axis=1)).round(9) >= 0.5
-    )
+    known = values.known
+    counts = values.pool & (np.maximum(known @ weights, known.mean(axis=1)).round(9) >= 0.5)
     years = keys_of(table)["year"].fillna(0).to_numpy(int)[counts]
-    has = pd.DataFrame(known[counts], columns=list(indicator_values.columns)).groupby(years).any()
+    has = pd.DataFrame(known[counts], columns=list(values.columns)).groupby(years).any()
     lacking = {
         str(name): [int(year) for year in has.index[~own] if year]
         for name, own in has.items()
@@ -260,28 +239,26 @@ def _lacking(
     return lacking
 
 
-def _paper_scales(indicator_values: IndicatorValues) -> dict[str, IndicatorScale | None]:
-    if indicator_values.pool.sum() < LEAST_POOL:
+def _paper_scales(values: IndicatorValues) -> dict[str, IndicatorScale | None]:
+    if values.pool.sum() < LEAST_POOL:
         return {}
-    return dict(
-        zip(indicator_values.columns, _derive_scales(indicator_values, "jenks", False), strict=True)
-    )
+    return dict(zip(values.columns, _derive_scales(values, "jenks", False), strict=True))
 
 
 def _derive_scales(
-    indicator_values: IndicatorValues, standard: StandardName, scaled: bool
+    values: IndicatorValues, standard: StandardName, scaled: bool
 ) -> tuple[IndicatorScale | None, ...]:
-    scales, pool, problems = [], indicator_values.pool, Problems()
-    for indicator in indicator_values.indicators:
+    scales, pool, problems = [], values.pool, Problems()
+    for indicator in values.indicators:
         with problems.gather():
-            values = indicator_values.columns[indicator.name][pool]
-            scales.append(derive_scale(indicator, values, standard=standard, scaled=scaled))
+            pooled = values.columns[indicator.name][pool]
+            scales.append(derive_scale(indicator, pooled, standard=standard, scaled=scaled))
     problems.raise_any()
     return tuple(scales)
 
 
 def _complete_settings(
-    measurement_settings: MeasurementSettings,
+    settings: MeasurementSettings,
     table: pd.DataFrame,
     system: System,
     indicators: Sequence[Indicator],
@@ -291,54 +268,19 @@ def _complete_settings(
     """Add the resilience coefficients that the standard requires or that the table shows."""
     er = next((indicator for indicator in indicators if indicator.name == "er"), None)
     if er is None or er.coefficients:
-        return replace(measurement_settings, coefficients=None)
+        return replace(settings, coefficients=None)
     if uses_table_3(er, standard):
         published = MeasurementSettings(coefficients=PUBLISHED)
-        measurement_settings = check_comparable(
-            {"the yunnan standard": published, "this run": measurement_settings}
-        )
-    if measurement_settings.coefficients is None:
-        return replace(measurement_settings, coefficients=infer_coefficients(table, system))
+        settings = check_comparable({"the yunnan standard": published, "this run": settings})
+    if settings.coefficients is None:
+        return replace(settings, coefficients=infer_coefficients(table, system))
     if not scaled:
-        check_resilience(table, measurement_settings.coefficients, system)
-    return replace(measurement_settings, coefficients=dict(measurement_settings.coefficients))
+        check_resilience(table, settings.coefficients, system)
+    return replace(settings, coefficients=dict(settings.coefficients))
 
 
-def check_options(
-    indicators: Sequence[Indicator],
-    standard: str,
-    procedure: str,
-    seed: int,
-    measurement_settings: MeasurementSettings,
-    min_coverage: float,
-) -> None:
-    problems = [
-        f'There is no {what} "{choice}". {suggestion(choice, known)}'
-        for what, choice, known in [
-            ("standard", standard, get_args(StandardName)),
-            ("procedure", procedure, get_args(Procedure)),
-            ("land-use class", measurement_settings.vital_class or "forest", LAND_CLASSES),
-        ]
-        if choice not in known
-    ]
-    counts = Counter(indicator.name for indicator in indicators)
-    if not counts:
-        problems.append("No indicator is left to grade. Keep or add at least one.")
-    if repeated := [name for name, count in counts.items() if count > 1]:
-        problems.append(f"More than one indicator is named {listing(repeated)}. Rename one.")
-    if seed < 0:
-        problems.append(f"The seed is {seed}. Give 0 or more.")
-    if not 0 <= min_coverage <= 1:
-        problems.append(f"min_coverage is {min_coverage:g}. Give a share from 0 to 1.")
-    if problems:
-        raise InputError(*problems)
-
-
-def check_scaling(
-    indicator_values: IndicatorValues,
-    scales: Sequence[IndicatorScale | None],
-    standard: StandardName,
-    scaled: bool,
+def _check_scaling(
+    values: IndicatorValues, scales: Scales, standard: StandardName, scaled: bool
 ) -> None:
     """Refuse raw values that are said to be scaled, and scaled values that are said to be raw."""
     if scaled and standard != "yunnan":
@@ -346,20 +288,20 @@ def check_scaling(
             f"--scaled is for the yunnan standard, and {standard} takes raw values. "
             "Leave it out, or add `--standard yunnan`."
         )
-    for (name, values), scale in zip(indicator_values.columns.items(), scales, strict=True):
-        if scale is None or np.isnan(values).all():
+    for (name, column), scale in zip(values.columns.items(), scales, strict=True):
+        if scale is None or np.isnan(column).all():
             continue
         if not scaled and scale.maximum is None:
             raise InputError(
                 "This standard was saved from scaled values, so it holds no maxima for raw ones. "
                 "Give scaled values and --scaled, or save a baseline of raw values."
             )
-        if scaled and scale.source == "yunnan" and (typical := np.nanmedian(values)) > 2:
+        if scaled and scale.source == "yunnan" and (typical := np.nanmedian(column)) > 2:
             raise InputError(
                 f'"{name}" is typically {typical:.4g}, but scaled values are fractions of their '
                 "maximum. Leave out --scaled."
             )
-        if not scaled and name == "awmpfd" and np.nanmedian(values) < 1 <= scale.raw_knots[1]:
+        if not scaled and name == "awmpfd" and np.nanmedian(column) < 1 <= scale.raw_knots[1]:
             raise InputError(
                 '"awmpfd" is mostly under 1, which no raw value is, and the standard was saved '
                 "from raw values. Give raw values or, for the yunnan standard, add --scaled."

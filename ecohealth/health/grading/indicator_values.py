@@ -19,7 +19,7 @@ FRACTIONS = ["coverage", *SHARES]
 CONTEXT = ["area_km2", *FRACTIONS]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class IndicatorValues:
     indicators: Sequence[Indicator]
     columns: dict[str, Floats]
@@ -69,9 +69,7 @@ def read_indicator_values(
                 own = np.where(applies & (own == 0), np.nan, own)
         values[indicator.name], explained[indicator.name] = own, applies & np.isnan(own)
     covered = ~(columns["coverage"] < min_coverage)
-    return IndicatorValues(
-        indicators=indicators, columns=values, explained=explained, covered=covered
-    )
+    return IndicatorValues(indicators, values, explained, covered)
 
 
 def from_shares(table: pd.DataFrame, indicators: Sequence[Indicator]) -> pd.DataFrame:
@@ -145,16 +143,10 @@ def infer_coefficients(table: pd.DataFrame, system: System) -> dict[str, float] 
     """Find the built-in sets of coefficients that explain `er`, and return what they share."""
     if not table.reindex(columns=["er", *SHARES]).notna().all(axis=1).any():
         return None
-    fitting = [
-        one for one in (system.coefficients, PUBLISHED) if not _contradicts(table, one).any()
-    ]
-    if not fitting:
+    known = system.coefficients, PUBLISHED
+    if not (fitting := [one for one in known if not _contradicts(table, one).any()]):
         return None
-    return {
-        name: value
-        for name, value in fitting[0].items()
-        if all(own[name] == value for own in fitting)
-    }
+    return {name: value for name, value in fitting[0].items() if fitting[-1][name] == value}
 
 
 def _contradicts(table: pd.DataFrame, coefficients: Mapping[str, float]) -> Bools:

@@ -9,9 +9,7 @@ import pandas as pd
 from ecohealth.ann.measures import measure_errors
 from ecohealth.ann.network import Network, Samples
 from ecohealth.arrays import Floats, Ints
-from ecohealth.errors import InputError, listing
-from ecohealth.health.columns import GRADES
-from ecohealth.health.grading.indicator_values import name_rows
+from ecohealth.errors import InputError
 from ecohealth.health.grading.procedures import Trained, monotone_scores, rounded, train_on_grades
 from ecohealth.health.grading.standard import Positions, index_of
 from ecohealth.vocabulary.text import Text
@@ -52,14 +50,12 @@ class Learning:
 
 
 def learn(
-    table: pd.DataFrame, graded: pd.Series, positions: Positions, weights: Floats, *, seed: int
+    ids: pd.Series, grades: Floats, positions: Positions, weights: Floats, *, seed: int
 ) -> Learning:
-    """Train on the user's grades. `weights` are the declared weights."""
-    grades = _checked_grades(table, graded)
+    """Train on the user's grades, which are NaN elsewhere. `weights` are the declared ones."""
     usable = positions.graded & ~np.isnan(grades)
     samples = Samples(positions.filled[usable], grades[usable])
-    ids = table["id"][usable] if "id" in table else pd.RangeIndex(usable.sum())
-    units = ids.factorize(use_na_sentinel=False)[0]
+    units = ids[usable].factorize(use_na_sentinel=False)[0]
     _check_enough(samples, units, weights)
     trained = _train(samples, np.arange(len(units)), weights, seed)
     baseline = positions.filled[_some(np.flatnonzero(positions.graded), seed)]
@@ -132,25 +128,6 @@ def _some(rows: Ints, seed: int) -> Ints:
     if len(rows) <= MOST_ROWS:
         return rows
     return np.random.default_rng(seed).choice(rows, MOST_ROWS, replace=False)
-
-
-def _checked_grades(table: pd.DataFrame, graded: pd.Series) -> Floats:
-    """Return a grade or NaN for each row of the table."""
-    if not graded.index.equals(table.index):
-        strays = graded.index[graded.index.duplicated() | ~graded.index.isin(table.index)]
-        if len(strays):
-            raise InputError(
-                f"The grades labelled {listing(strays)} are repeated or match no row of the "
-                "table. Give them on the table's own index."
-            )
-        graded = graded.reindex(table.index)
-    grades = pd.to_numeric(graded, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-    if (wrong := graded.notna().to_numpy() & ~np.isin(grades, GRADES)).any():
-        raise InputError(
-            f"Your grade is {graded.iloc[wrong.argmax()]} for {name_rows(table, wrong)}. "
-            "Give a whole number from 1 (weak) to 5 (well), or leave it empty."
-        )
-    return grades
 
 
 def _check_enough(samples: Samples, units: Ints, weights: Floats) -> None:

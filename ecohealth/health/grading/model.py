@@ -67,36 +67,25 @@ class HealthModel:
         least = min(np.min(self.network.hidden_weights), *self.network.output_weights)
         if self.procedure == "monotone" and least < 0:
             raise ValueError("a monotone network has no negative weight")
-        self._check_names()
-        measurement_settings = self.measurement_settings
-        if any(
-            size is not None and size <= 0
-            for size in (measurement_settings.cell_size_m, measurement_settings.unit_km2)
-        ):
-            raise ValueError("the cell size and the size of a unit must be above 0")
         if not all(0 <= share <= 1 for share in (self.min_coverage, self.min_ndvi_coverage or 0)):
             raise ValueError("min_coverage and min_ndvi_coverage must be from 0 to 1")
-
-    def _check_names(self) -> None:
-        measurement_settings = self.measurement_settings
-        classes = {
-            measurement_settings.vital_class,
-            *(measurement_settings.coefficients or ()),
-            *(measurement_settings.natural or ()),
-        }
-        classes.update(*(one.coefficients or () for one in self.indicators))
-        if unknown := classes - {None, *LAND_CLASSES}:
-            raise ValueError(f"{unknown.pop()} is not a land-use class")
         strays = {one.name for one in self.indicators if one.built_in} - BUILT_IN.keys()
         if strays := strays | self.paper_scales.keys() - {*EIGHT.own_names}:
             raise ValueError(f"{strays.pop()} is not a built-in indicator of that kind")
-        counts = measurement_settings.month_scenes
-        if counts is not None and (
-            len(counts) != len(measurement_settings.months or ()) or min(counts) < 1
-        ):
+        self._check_settings(self.measurement_settings)
+
+    def _check_settings(self, settings: MeasurementSettings) -> None:
+        classes = {settings.vital_class, *(settings.coefficients or ()), *(settings.natural or ())}
+        classes.update(*(one.coefficients or () for one in self.indicators))
+        if unknown := classes - {None, *LAND_CLASSES}:
+            raise ValueError(f"{unknown.pop()} is not a land-use class")
+        counts = settings.month_scenes
+        if counts is not None and (len(counts) != len(settings.months or ()) or min(counts) < 1):
             raise ValueError("month_scenes must count the scenes of each month")
-        if measurement_settings.composite not in (None, "maximum", "median", "mean"):
-            raise ValueError(f"{measurement_settings.composite} is not a way to combine scenes")
+        if settings.composite not in (None, "maximum", "median", "mean"):
+            raise ValueError(f"{settings.composite} is not a way to combine scenes")
+        if any(one is not None and one <= 0 for one in (settings.cell_size_m, settings.unit_km2)):
+            raise ValueError("the cell size and the size of a unit must be above 0")
 
     @property
     def names(self) -> list[str]:

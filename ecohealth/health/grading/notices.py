@@ -131,10 +131,10 @@ def baseline_notices(model: HealthModel) -> Iterator[Text]:
         yield ROUGH_NETWORK.format(rmse=model.test_errors.rmse)
 
 
-def misfit(model: HealthModel, indicator_values: IndicatorValues) -> Text | None:
+def misfit(model: HealthModel, values: IndicatorValues) -> Text | None:
     """Return the notice that the yunnan standard does not fit the region, or None if it fits."""
     if any(one.name == "ndvi" and uses_table_3(one, model.standard) for one in model.indicators):
-        ndvi = indicator_values.columns["ndvi"][indicator_values.covered]
+        ndvi = values.columns["ndvi"][values.covered]
         lowest, known = np.sum(ndvi <= YUNNAN["ndvi"][1]), np.sum(~np.isnan(ndvi))
         if lowest > known / 2:
             return MISFIT.format(share=lowest / known)
@@ -142,10 +142,10 @@ def misfit(model: HealthModel, indicator_values: IndicatorValues) -> Text | None
 
 
 def grading_notices(
-    model: HealthModel, indicator_values: IndicatorValues, positions: Positions
+    model: HealthModel, values: IndicatorValues, positions: Positions
 ) -> Iterator[Text]:
     """Say what limits a set of grades, the most serious first."""
-    if warning := misfit(model, indicator_values):
+    if warning := misfit(model, values):
         yield warning
     if model.procedure == "published":
         yield PUBLISHED
@@ -165,31 +165,28 @@ def promise_of(model: HealthModel) -> Text:
     outside = [one.label for one in weighted if not one.guaranteed]
     if system is HABITAT and outside:
         return OUTSIDE.format(labels=series(outside))
-    promise = (
-        NOT_MONOTONE if system is HABITAT and model.procedure != "monotone" else system.promise
-    )
+    is_weakened = system is HABITAT and model.procedure != "monotone"
+    promise = NOT_MONOTONE if is_weakened else system.promise
     return promise.format(unless=UNLESS_GREENER if "ndvi" in model.names else NOTHING)
 
 
-def size_notices(measurement_settings: MeasurementSettings) -> Iterator[Text]:
-    least, most = measurement_settings.unit_range_km2 or (1, 1)
+def size_notices(settings: MeasurementSettings) -> Iterator[Text]:
+    least, most = settings.unit_range_km2 or (1, 1)
     if most > UNEQUAL_AREAS * least:
         yield UNEQUAL.format(ratio=most / least)
 
 
-def gap_remarks(
-    model: HealthModel, indicator_values: IndicatorValues, positions: Positions
-) -> Remarks:
+def gap_remarks(model: HealthModel, values: IndicatorValues, positions: Positions) -> Remarks:
     land = land_noun(model.measurement_settings.vital_class or "forest")
     remarks = {
-        LOW_COVERAGE.format(least=model.min_coverage): ~indicator_values.covered,
-        MOSTLY_MISSING: indicator_values.covered & ~positions.graded,
+        LOW_COVERAGE.format(least=model.min_coverage): ~values.covered,
+        MOSTLY_MISSING: values.covered & ~positions.graded,
     }
     weighted = np.array(model.weights) > 0
     for indicator, gaps in zip(model.indicators, (positions.gaps & weighted).T, strict=True):
         if indicator.gap:
             remark = indicator.gap.remark.format(land=land)
-            ruled = indicator_values.explained[indicator.name] & positions.graded & ~gaps
+            ruled = values.explained[indicator.name] & positions.graded & ~gaps
             remarks[remark] = remarks.get(remark, False) | ruled
         remarks[MISSING.format(name=indicator.name, label=indicator.label)] = gaps
     return {remark: rows for remark, rows in remarks.items() if rows.any()}

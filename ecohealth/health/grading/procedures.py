@@ -1,6 +1,9 @@
-"""Trains the GA-BPANN and computes its scores, in the `monotone` or the `published` way."""
+"""Trains the GA-BPANN and computes its scores, in the `monotone` or the `published` way.
 
-from collections.abc import Sequence
+Training uses one thread, because the last digits of a matrix product depend on the number of
+threads.
+"""
+
 from dataclasses import dataclass
 from typing import Literal
 
@@ -21,7 +24,7 @@ from ecohealth.ann.network import (
     train,
 )
 from ecohealth.arrays import Floats
-from ecohealth.health.grading.standard import IndicatorScale, grade_at
+from ecohealth.health.grading.standard import IndicatorScale, Scales, grade_at
 
 Procedure = Literal["monotone", "published"]
 
@@ -136,7 +139,7 @@ def train_published(knots: Floats, *, seed: int, genetic: bool = True) -> Traine
     coding = Coding(values.min(axis=0), np.diag(1 / np.ptp(values, axis=0)))
     upper = fill_genes(knots.shape[1], hidden=1, output=1, bias=1)
     rng = np.random.default_rng([seed, 1])
-    with _one_thread():
+    with threadpool_limits(1):
         objective = Objective(coding.encode(samples["train"]), np.diag(0 * upper), -np.inf * upper)
         evolution = _search(objective.samples, -upper, upper, rng) if genetic else None
         genes, epochs = train(
@@ -173,7 +176,7 @@ def _train_rising(
     floor = fill_genes(count, hidden=0, output=0, bias=-np.inf)
     lower = fill_genes(count, hidden=0, output=0, bias=-1)
     upper = fill_genes(count, hidden=1, output=1 / 7, bias=1)
-    with _one_thread():
+    with threadpool_limits(1):
         objective = Objective(coding.encode(samples["train"]), penalty, floor)
         evolution = _search(objective.samples, lower, upper, rng)
         genes, epochs = train(
@@ -181,11 +184,6 @@ def _train_rising(
         )
         network = coding.decode(genes)
     return Trained(network=network, samples=samples, epochs=epochs, evolution=evolution)
-
-
-def _one_thread() -> threadpool_limits:
-    """The last digits of a matrix product depend on the number of threads that share it."""
-    return threadpool_limits(1)
 
 
 def _search(samples: Samples, lower: Floats, upper: Floats, rng: np.random.Generator) -> Evolution:
@@ -202,9 +200,7 @@ def monotone_scores(network: Network, positions: Floats, weights: Floats) -> Flo
     return np.clip(output, grades.min(axis=1), grades.max(axis=1))
 
 
-def published_scores(
-    network: Network, positions: Floats, scales: Sequence[IndicatorScale | None]
-) -> Floats:
+def published_scores(network: Network, positions: Floats, scales: Scales) -> Floats:
     values = [
         (scale or BY_POSITION).value_at(column)
         for scale, column in zip(scales, positions.T, strict=True)
@@ -212,7 +208,7 @@ def published_scores(
     return np.clip(network.predict(np.column_stack(values)).round(DECIMALS), 1, 5)
 
 
-def published_knots(scales: Sequence[IndicatorScale | None]) -> Floats:
+def published_knots(scales: Scales) -> Floats:
     """Return the edges of the grades, with a column for each indicator."""
     return np.column_stack([(scale or BY_POSITION).knots for scale in scales]).astype(float)
 

@@ -80,6 +80,10 @@ class IndicatorScale:
         return (0.5, 1, 2, 3, 4, 4.5) if self.relative else (0, 1, 2, 3, 4, 5)
 
 
+Scales = Sequence[IndicatorScale | None]
+"""A scale for each indicator. It is None for one that had no value in the baseline."""
+
+
 def direction_of(knots: Sequence[float]) -> Literal["high", "low"] | None:
     """Say which end is better. Return None unless there are six finite knots in strict order."""
     if len(knots) != 6 or not np.isfinite(knots).all():
@@ -89,11 +93,8 @@ def direction_of(knots: Sequence[float]) -> Literal["high", "low"] | None:
 
 
 def uses_table_3(indicator: Indicator, standard: StandardName) -> bool:
-    return (
-        standard == "yunnan"
-        and indicator.knots is None
-        and direction_of(YUNNAN.get(indicator.name, ())) == indicator.better
-    )
+    runs_alike = direction_of(YUNNAN.get(indicator.name, ())) == indicator.better
+    return standard == "yunnan" and indicator.knots is None and runs_alike
 
 
 def derive_scale(
@@ -103,19 +104,17 @@ def derive_scale(
     if indicator.knots is not None:
         return given_scale(indicator, indicator.knots)
     values = pool[~np.isnan(pool)]
-    published = uses_table_3(indicator, standard)
+    published, knots = uses_table_3(indicator, standard), YUNNAN.get(indicator.name, ())
     if published and indicator.name == "ndvi":
-        return IndicatorScale(knots=YUNNAN["ndvi"], source="yunnan")
+        return IndicatorScale(knots=knots, source="yunnan")
     if published and scaled:
-        return IndicatorScale(knots=YUNNAN[indicator.name], source="yunnan", maximum=None)
+        return IndicatorScale(knots=knots, source="yunnan", maximum=None)
     if len(pool) < LEAST_POOL:
         raise InputError(too_few_unit_years(standard, len(pool)))
     if not len(values):
         return None
     if published and values.max() > 0:
-        return IndicatorScale(
-            knots=YUNNAN[indicator.name], source="yunnan", maximum=float(values.max())
-        )
+        return IndicatorScale(knots=knots, source="yunnan", maximum=float(values.max()))
     return _pooled_scale(indicator, values)
 
 
@@ -168,35 +167,22 @@ class Positions:
         return np.isnan(self.measured) & self.graded[:, None]
 
 
-def place(
-    indicator_values: IndicatorValues,
-    scales: Sequence[IndicatorScale | None],
-    weights: Floats,
-    *,
-    scaled: bool,
-) -> Positions:
-    positions = positions_of(indicator_values, scales, scaled=scaled)
+def place(values: IndicatorValues, scales: Scales, weights: Floats, *, scaled: bool) -> Positions:
+    positions = positions_of(values, scales, scaled=scaled)
     known_weight = weighted_sum(~np.isnan(positions) * 1.0, weights)
-    graded = indicator_values.covered & (known_weight.round(9) >= 0.5)
+    graded = values.covered & (known_weight.round(9) >= 0.5)
     positions[~graded] = np.nan
     return Positions(measured=positions, filled=fill_gaps(positions, weights), graded=graded)
 
 
-def positions_of(
-    indicator_values: IndicatorValues, scales: Sequence[IndicatorScale | None], *, scaled: bool
-) -> Floats:
-    positions = np.full((len(indicator_values.covered), len(scales)), np.nan, order="F")
-    for column, indicator, scale in zip(
-        positions.T, indicator_values.indicators, scales, strict=True
-    ):
-        values, explained = (
-            indicator_values.columns[indicator.name],
-            indicator_values.explained[indicator.name],
-        )
+def positions_of(values: IndicatorValues, scales: Scales, *, scaled: bool) -> Floats:
+    positions = np.full((len(values.covered), len(scales)), np.nan, order="F")
+    for column, indicator, scale in zip(positions.T, values.indicators, scales, strict=True):
+        explained = values.explained[indicator.name]
         graded_as = indicator.gap and indicator.gap.graded_as
         if scale is not None:
-            values = np.where(explained, graded_as or np.nan, values)
-            column[:] = scale.position(values if scaled else values / (scale.maximum or 1))
+            own = np.where(explained, graded_as or np.nan, values.columns[indicator.name])
+            column[:] = scale.position(own if scaled else own / (scale.maximum or 1))
         if graded_as is None:
             column[explained] = 0
     return positions
@@ -248,11 +234,6 @@ def declared_weights(indicators: Sequence[Indicator]) -> Floats:
     >>> (18 * declared_weights(EIGHT.indicators())).round(9).tolist()
     [6.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 6.0]
     """
-    for indicator in indicators:
-        if indicator.weight is not None and not 0 <= indicator.weight < np.inf:
-            raise InputError(
-                f'The weight of "{indicator.name}" is {indicator.weight:g}. Give 0 or more.'
-            )
     weights = np.array([indicator.weight for indicator in indicators], dtype=float)
     unset = np.isnan(weights)
     given = np.nansum(weights)

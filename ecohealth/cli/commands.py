@@ -1,4 +1,4 @@
-"""The commands for single steps."""
+"""The commands: those that work on a site file, and the single steps."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -11,9 +11,77 @@ import ecohealth
 from ecohealth.cli import options
 from ecohealth.cli.terminal import note, plain, show
 from ecohealth.errors import InputError
+from ecohealth.examples import EXAMPLES
+
+
+@click.command()
+@click.argument("folder", type=options.PATH)
+@options.choice(
+    "--example", EXAMPLES, "Copy this example with its data, instead of writing a template."
+)
+@options.choice(
+    "--kind",
+    ["health", "stability"],
+    "Write the template for this kind of assessment.",
+    default="health",
+)
+def init(folder: Path, **chosen: Any) -> None:
+    """Write a site file into FOLDER: a template or an example."""
+    site = plain(ecohealth.init(folder, **chosen))
+    step = "Next: ecohealth run" if chosen["example"] else "Fill it in, then: ecohealth check"
+    show(f'Wrote {site}. {step} "{site}"')
+
+
+@click.command()
+@click.argument("site", type=options.PATH)
+def check(site: Path) -> None:
+    """List the problems in a site file and its data, quickly."""
+    if problems := ecohealth.check(site):
+        raise InputError(*problems)
+    show(f"{plain(site)}: no problems found.")
+
+
+@click.command()
+@click.argument("site", type=options.PATH)
+@options.output(
+    "DIR",
+    "Write to this output folder. The default is results/NAME, after the site file.",
+    required=False,
+)
+@options.workers
+def run(site: Path, output: Path | None, **chosen: Any) -> None:
+    """Run the whole assessment of a site file, and write its results."""
+    from ecohealth.api.assess import assess_into
+    from ecohealth.api.destination import default_folder
+    from ecohealth.cli.summaries import show_result
+
+    folder = output or default_folder(site)
+    result = assess_into(site, folder, keep_other_sites=output is None, **chosen)
+    show_result(result)
+    note(*result.notices)
+    show(plain(f"Results are in {folder.absolute()}. Open report.html first."))
+
+
+@click.command()
+@options.output("DIR", "Write to this output folder.", default=Path("results/reproduction"))
+@options.integer("--seeds", "Train the networks with this many random seeds.", default=30)
+@options.language
+def reproduce(output: Path, **chosen: Any) -> None:
+    """Repeat the Yunnan paper's results, and compare ours with them."""
+    from ecohealth.cli.summaries import show_table
+    from ecohealth.output.staging import check_destination
+
+    check_destination(output, command="reproduce", first_file="summary.csv")
+    reproduction = ecohealth.reproduce(**chosen)
+    note(*reproduction.write(output))
+    show_table(reproduction.tables["summary"])
+    show(plain(f"Tables and figures are in {output}."))
+
 
 if TYPE_CHECKING:
     import pandas as pd
+
+MakeTable = Callable[[], "pd.DataFrame"]
 
 LEGEND = "Use this legend: a built-in name, such as clcd or worldcover, or a TOML file."
 LAYER_OPTIONS = ("layer", "encoding", "where", "dissolve")
@@ -35,12 +103,11 @@ LAYER_OPTIONS = ("layer", "encoding", "where", "dissolve")
 )
 @options.ndvi_file
 @options.system
-@click.option(
+@options.land_class(
     "--natural",
-    multiple=True,
-    type=options.LAND_CLASS,
-    help="Count this class as natural land. You can repeat this option. The default is forest, "
+    "Count this class as natural land. You can repeat this option. The default is forest, "
     "grassland and water.",
+    multiple=True,
 )
 @options.choice(
     "--resilience",
@@ -48,11 +115,8 @@ LAYER_OPTIONS = ("layer", "encoding", "where", "dissolve")
     "Use the system's resilience coefficients, or those that the paper published.",
     default="default",
 )
-@click.option(
-    "--vital-class",
-    type=options.LAND_CLASS,
-    default="forest",
-    help="Measure the pattern of this class by itself too.",
+@options.land_class(
+    "--vital-class", "Measure the pattern of this class by itself too.", default="forest"
 )
 @options.workers
 @options.table_output
@@ -63,13 +127,10 @@ def indicators(output: Path, cells: Path | None, **chosen: Any) -> None:
     inputs = [*landuse.patterns, *(ndvi.patterns if ndvi else ()), chosen["legend"]]
     inputs += units.files if units else []
     chosen["natural"] = chosen["natural"] or None
-    measure = partial(ecohealth.indicators, landuse, ndvi=ndvi, units=units, **chosen)
-    if cells is None:
-        _write(measure, output, inputs)
-    elif chosen["grid_m"] is None:
+    if chosen["grid_m"] is None:
         _refuse_unused({"cells": cells}, "--grid-m")
-    else:
-        _write(lambda: _write_cells(measure, cells, inputs), output, inputs)
+    measure = partial(ecohealth.indicators, landuse, ndvi=ndvi, units=units, **chosen)
+    _write(partial(_write_cells, measure, cells, inputs) if cells else measure, output, inputs)
 
 
 @click.command()
@@ -133,10 +194,8 @@ def ndvi(scenes: tuple[Path, ...], months: str | None, **chosen: Any) -> None:
     default="jenks",
 )
 @options.flag("--scaled", "Take the values as already on the scale of the yunnan standard.")
-@click.option(
-    "--vital-class",
-    type=options.LAND_CLASS,
-    help="Give the vital class that the table was measured with. The default is forest.",
+@options.land_class(
+    "--vital-class", "Give the vital class that the table was measured with. The default is forest."
 )
 @options.system
 @options.sheet
@@ -147,9 +206,8 @@ def grade(table: Path, output: Path, **chosen: Any) -> None:
     """Grade a table of indicators, with one standard for all years."""
     from ecohealth.tables.paths import local_path
 
-    _write(
-        lambda: ecohealth.grade(table, **chosen), output, [local_path(table), chosen["standard"]]
-    )
+    inputs = [local_path(table), chosen["standard"]]
+    _write(lambda: ecohealth.grade(table, **chosen), output, inputs)
 
 
 @click.command()
@@ -191,8 +249,7 @@ def spatial(units: Path, output: Path, language: Any, crs: str | None, **chosen:
 
     layer = _layer(units, chosen, crs)
     found = ecohealth.clusters(layer, **chosen)
-    for notice in found.write(output, language=language):
-        note(notice)
+    note(*found.write(output, language=language))
     show_table(found.moran)
     show(plain(f"Results are in {output.absolute()}."))
 
@@ -265,7 +322,7 @@ def _refuse_unused(given: dict[str, Any], needed: str) -> None:
             raise InputError(f"{option} goes with {needed}. Add that, or leave out {option}.")
 
 
-def _write(make: Callable[[], "pd.DataFrame"], output: Path, inputs: Iterable[Any]) -> None:
+def _write(make: MakeTable, output: Path, inputs: Iterable[Any]) -> None:
     """Check the output file first, then make the table and write it."""
     from ecohealth.output.csv_file import write_csv
     from ecohealth.output.staging import staged_file
@@ -279,9 +336,7 @@ def _write(make: Callable[[], "pd.DataFrame"], output: Path, inputs: Iterable[An
     show(plain(f"Wrote {output}: {len(table):,} {rows}."))
 
 
-def _write_cells(
-    make: Callable[[], "pd.DataFrame"], output: Path, inputs: Iterable[Any]
-) -> "pd.DataFrame":
+def _write_cells(make: MakeTable, output: Path, inputs: Iterable[Any]) -> "pd.DataFrame":
     """Check the output file first, then measure the cells, write them and return them."""
     from pyogrio import write_dataframe
 
@@ -298,4 +353,4 @@ def _write_cells(
     return cells
 
 
-COMMANDS = [indicators, metrics, ndvi, grade, spatial, map_command]
+COMMANDS = [init, check, run, reproduce, indicators, metrics, ndvi, grade, spatial, map_command]
