@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ecohealth.api.described import described
+from ecohealth.errors import InputError
 from ecohealth.health.views import HealthViews
 from ecohealth.model.assessment import Assessment
 from ecohealth.output.csv_file import write_csv
@@ -70,15 +71,15 @@ class Result:
         self, assessment: Assessment, site: Path | None, inputs: Sequence[Path], output: Output
     ) -> None:
         about, language = assessment.description, assessment.language
-        self._assessment = replace(assessment, units=described(assessment.units, about, language))
+        self._assessment = assessment
         self._site, self._inputs, self._output = site, inputs, output
         self.name = assessment.name
         self.kind = about.kind.name
         self.higher_is_better = about.kind.higher_is_better
         self.relative = about.relative
         self.simulated = about.simulated
-        self.units = self._assessment.units
-        self.tables: Mapping[str, pd.DataFrame] = self._assessment.frames
+        self.units = described(assessment.units, about, language)
+        self.tables: Mapping[str, pd.DataFrame] = assessment.frames
         self.model = assessment.model
         self.notices = [notice(language) for notice in assessment.notices]
 
@@ -187,9 +188,22 @@ class Result:
         return table_html(views.credits, *views.first_rows())
 
     def _views(self) -> ReportViews[Any]:
-        # The tables go row for row with the units, which the user may have sorted in place.
-        units = self._assessment.units.sort_index()
-        return _VIEWS[self.kind](replace(self._assessment, units=units))
+        units = _in_order_of(self._assessment.units, self.units)
+        return _VIEWS[self.kind](replace(self._assessment, name=self.name, units=units))
+
+
+def _in_order_of(original: pd.DataFrame, units: pd.DataFrame) -> pd.DataFrame:
+    """The tables go row for row with the run's units, but the user may have sorted `units`."""
+    keys = [key for key in ("id", "year") if key in original]
+    found = units.filter(keys).assign(row=range(len(units)))
+    if set(keys) <= set(found):
+        rows = original[keys].merge(found, how="left", on=keys)["row"]
+        if rows.count() == len(rows) == len(units) == len(original):
+            return units.iloc[rows].set_axis(original.index)
+    raise InputError(
+        f"`units` no longer has the rows of the run, with their {' and '.join(keys)}. Change a "
+        "copy of it instead. `ecohealth.plot` can draw any selection of the rows."
+    )
 
 
 def summary_of(result: Result) -> tuple[str, pd.DataFrame]:

@@ -201,5 +201,14 @@ def test_the_user_may_sort_the_units_and_add_a_column(tmp_path):
     before = colours("index_change"), colours("vor"), report("before")
     result.units.sort_values("index", inplace=True)
     assert (colours("index_change"), colours("vor"), report("after")) == before
+    result.units.sort_values("vor", inplace=True, ignore_index=True)
+    assert (colours("index_change"), colours("vor"), report("renumbered")) == before
     result.units["mine"] = result.units["vor"]
     assert colours("mine") == before[1]
+    result.units = result.units.assign(other=result.units["vor"])
+    assert colours("other") == before[1]
+
+    units = result.units
+    for result.units in units.iloc[2:], units.set_index("id"), units.iloc[[0, *range(11)]]:
+        with pytest.raises(InputError, match="no longer has the rows of the run"):
+            result.plot()
