@@ -84,7 +84,7 @@ def obstacles(result: HealthAssessment, language: Language) -> ShareTable | None
 
 
 def mean_obstacles(result: HealthAssessment, language: Language) -> Bars | None:
-    """Chart the q of each factor in the latest year, with the largest first."""
+    """Chart the mean obstacle degrees of the latest year, with the largest first."""
     means, advisable = result.mean_obstacles(result.latest).dropna(), result.fitted.advisable
     means = means.sort_values(ascending=False, kind="stable")
     if means.empty:

@@ -33,8 +33,7 @@ from ecohealth.vocabulary.terms import GROUP_LABELS, RESULT_COLUMNS, land_noun
 from ecohealth.vocabulary.text import Text, series, verbatim
 
 # The names that an added indicator or group cannot have.
-TAKEN = {*RESULT_COLUMNS, *CONTEXT, "year", "index", "borderline"}
-TAKEN |= {"main_obstacle", "partial", "system"}
+TAKEN = {*RESULT_COLUMNS, *CONTEXT, "index", "borderline", "main_obstacle", "partial", "system"}
 OTHER_SPELLINGS = {"vigor": "vigour", "organization": "organisation"}
 OTHER_SPELLINGS |= {label.zh: group for group, label in GROUP_LABELS.items()}
 

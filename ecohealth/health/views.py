@@ -12,13 +12,13 @@ from ecohealth.health.assessment import HealthAssessment
 from ecohealth.health.columns import GRADE, GRADE_CHANGE, INDEX_CHANGE, SHARE_CHANGES, TREND
 from ecohealth.health.findings import health_findings
 from ecohealth.health.grading.change import LEAST_YEARS, Change
-from ecohealth.health.grading.change_tables import PART
+from ecohealth.health.grading.change_tables import CHANGES, PART
 from ecohealth.health.grading.explanation import FIRMNESS, OBSTACLE, POSITION
 from ecohealth.health.grading.standard import grade_at
 from ecohealth.model.column import Column
 from ecohealth.model.systems import SYSTEMS
 from ecohealth.views.charts import Chart, StackedBars
-from ecohealth.views.colouring import colour_values
+from ecohealth.views.colouring import colour_column, colour_values
 from ecohealth.views.documents import Explanation, Figures, Layers, Meter, Sentence
 from ecohealth.views.maps import Map
 from ecohealth.views.of_report import ReportViews
@@ -149,13 +149,13 @@ class HealthViews(ReportViews[HealthAssessment]):
 
     # Changes can be drawn like any other column.
 
-    def column_names(self) -> list[str]:
-        return list(dict.fromkeys([*super().column_names(), *self._change_names()]))
+    def table_names(self) -> list[str]:
+        return [*super().table_names(), *self._change_names()]
 
-    def values_of(self, name: str) -> Values:
+    def table_values(self, name: str) -> Values:
         """A change has a panel from each year to the next, and then one for the whole period."""
-        if name in self.units or name not in self._change_names():
-            return super().values_of(name)
+        if name not in self._change_names():
+            return super().table_values(name)
         result, parts, panels, start = self.result, [], [], 0
         for pair, change in result.shown_changes.items():
             labels = pd.DataFrame(result.units_in(pair.after)[["id", "name"]])
@@ -165,7 +165,7 @@ class HealthViews(ReportViews[HealthAssessment]):
             panels.append((title, pair.after.label, start + np.arange(len(labels))))
             start += len(labels)
         rows = pd.concat(parts, ignore_index=True)
-        return Values(self.description.column(name), rows, panels, are_partial(rows))
+        return Values(self.description.column(name, CHANGES), rows, panels, are_partial(rows))
 
     def figure_of(self, name: str, year: int | None) -> Figures:
         if name not in self.column_names():
@@ -182,10 +182,12 @@ class HealthViews(ReportViews[HealthAssessment]):
         return [INDEX_CHANGE.name, GRADE_CHANGE.name, "grade_from", "grade_to", *shares]
 
     def own_figures(self) -> Iterator[tuple[str, Map | Chart | None]]:
-        known, share = self.column_names(), SHARE_CHANGES[self.result.vital_class]
+        known, share = self.table_names(), SHARE_CHANGES[self.result.vital_class]
         for file, column in (*_CHANGE_MAPS.items(), ("share_change", share)):
             if self.geography and column.name in known:
-                yield file, self.map(column.name)
+                values = self.table_values(column.name)
+                colouring = colour_column(values.rows, values.column, self.language)
+                yield file, self.map_of(values, colouring)
         yield "ranking", None if self.geography else self.chart("grade")
         yield "grade_shares", self._grade_shares()
         yield "obstacles", charts.obstacles(self.result, self.language)
@@ -254,7 +256,7 @@ class HealthViews(ReportViews[HealthAssessment]):
             for name in ("change", "part")
         )
         names = found["place"].map(dict(enumerate(self.result.fitted.names)))
-        label = show(names, self.description.column("indicator"), self.language)
+        label = show(names, self.description.column(self.advice), self.language)
         moved, led = (one.values.round(one.decimals) != 0 for one in (change, part))
         return [
             self.say(Text("no change", "无变化"), ~moved),

@@ -58,7 +58,7 @@ class Description:
         """The declaration of a column in a table. An unknown name is its own label."""
         measured = (*self.indicators, *self.others) if table.has_indicators else ()
         column = next((one for one in (*table.columns, *measured) if one.name == name), None)
-        column = column or self._declared.get(name) or Column(name, verbatim(name))
+        column = column or self.declared.get(name) or Column(name, verbatim(name))
         if column.names_indicator:
             column = replace(column, words={one.name: one.label for one in self.indicators})
         return replace(column, is_relative=True) if self.relative and column.on_standard else column
@@ -82,7 +82,8 @@ class Description:
         return with_origin(rows, self.simulated, language)
 
     @cached_property
-    def _declared(self) -> dict[str, Column]:
+    def declared(self) -> dict[str, Column]:
+        """The columns that every result of this kind has, even if an indicator shares a name."""
         return {column.name: column for column in (*SHARED_COLUMNS, *self.kind.columns)}
 
 
@@ -148,4 +149,5 @@ class Assessment:
 
     def label_of(self, name: str) -> Text:
         """An indicator's label, or else the name itself, as for a driver."""
-        return self.description.column("indicator").words.get(name, verbatim(name))
+        labels = {one.name: one.label for one in self.description.indicators}
+        return labels.get(name, verbatim(name))

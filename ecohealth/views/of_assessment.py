@@ -134,13 +134,17 @@ class AssessmentViews(UnitViews, ABC, Generic[Finished]):
     # Figures.
 
     def column_names(self) -> list[str]:
-        of_tables = (name for table in self._unit_tables.values() for name in table.columns)
-        return list(dict.fromkeys([*super().column_names(), *of_tables]))
+        return list(dict.fromkeys([*super().column_names(), *self.table_names()]))
+
+    def table_names(self) -> list[str]:
+        """The other tables' columns that can be drawn. An indicator may share such a name."""
+        return [name for table in self._unit_tables.values() for name in table.columns]
 
     def values_of(self, name: str) -> Values:
         """The columns of the results, and of each table that has one row for each unit."""
-        if name in self.units:
-            return super().values_of(name)
+        return super().values_of(name) if name in self.units else self.table_values(name)
+
+    def table_values(self, name: str) -> Values:
         table = next(table for table, rows in self._unit_tables.items() if name in rows)
         values = self.by_period(self.description.column(name, table), self.beside_units(table.name))
         if "year" in self._unit_tables[table] or len(self.periods) == 1:

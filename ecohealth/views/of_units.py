@@ -94,7 +94,8 @@ class UnitViews:
     def values_of(self, name: str) -> Values:
         column, dated = self.description.column(name), re.fullmatch(r"(.+)_(\d{4})", name)
         yearly = self.description.column(dated[1]) if dated else column
-        if not dated or column.meaning.en or not yearly.meaning.en:
+        is_declared = column.meaning.en or column in self.description.indicators
+        if not dated or is_declared or not yearly.meaning.en:
             return self.by_period(column, self.units)
         # The layer of all years has grade_2010, and partial_2010 (in a shapefile, part_2010).
         title = verbatim("{title} {year}").format(title=yearly.title or yearly.label, year=dated[2])
@@ -121,7 +122,9 @@ class UnitViews:
         return self._colourings[name]
 
     def map(self, name: str) -> Map:
-        values, colouring = self.coloured(name)
+        return self.map_of(*self.coloured(name))
+
+    def map_of(self, values: Values, colouring: Colouring) -> Map:
         column, key, classes = values.column, colouring.key, colouring.classes
         partial = values.partial & column.can_be_partial
         panels = [Panel(t, period, classes[own], partial[own]) for t, period, own in values.panels]
@@ -178,7 +181,7 @@ class UnitViews:
         rows = [*key.class_labels, NO_DATA(self.language)][: len(key.colours) + key.has_missing]
         counts = np.bincount(colouring.classes % len(colours), minlength=len(rows))
         bars = {"": [Bar(n, f"{n:,}", colour) for n, colour in zip(counts, colours, strict=False)]}
-        axis = Axis(self.description.column("count").label(self.language))
+        axis = Axis(self.description.declared["count"].label(self.language))
         return Bars(title=title, subtitle=subtitle, rows=rows, panels=bars, axis=axis, key=key)
 
     def moran(self, scatter: pd.DataFrame, tests: pd.DataFrame, of: str) -> Quadrants | None:
@@ -191,12 +194,12 @@ class UnitViews:
                 clouds.append(_cloud(label, x[own], y[own], test, names))
         if not clouds:
             return None
-        column, language = self.description.column, self.language
+        about, language = self.description, self.language
         return Quadrants(
-            title=_MORAN_TITLE.format(of=column(of).label)(language),
+            title=_MORAN_TITLE.format(of=about.column(of).label)(language),
             clouds=clouds,
-            x_label=column("standardised").label(language),
-            y_label=column("lag").label(language),
+            x_label=about.declared["standardised"].label(language),
+            y_label=about.declared["lag"].label(language),
             key=fixed_key(QUADRANT, language),
             notes=[_SLOPE],
         )

@@ -52,7 +52,7 @@ SOURCE = Text("Source", "数据来源")
 
 # Other columns of the results and their layers. An indicator may not have these names.
 RESULT_COLUMNS = frozenset(
-    {"id", "name", "score", "grade", "weakest", "note", "geometry"}
+    {"id", "name", "year", "score", "grade", "weakest", "note", "geometry"}
     | {"data_origin", "result_kind", "relative_grades"}
     | {"lisa_i", "lisa_p", "lisa_q", "quadrant", "cluster"}
     | {"grade_label", "grade_colour", "cluster_label", "cluster_colour"}

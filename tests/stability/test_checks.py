@@ -88,7 +88,7 @@ def test_an_assessment_refuses_faults_before_it_trains(faulty, message):
     assert message in fault
 
 
-@pytest.mark.parametrize("name", ["id", "group", "score"])
+@pytest.mark.parametrize("name", ["id", "group", "score", "year"])
 def test_an_indicator_may_not_be_named_like_a_column_of_the_results(name):
     with pytest.raises(InputError, match="name of a column"):
         ecohealth.assess(site(indicators={name: {"column": "cover", "degraded": 0}}))

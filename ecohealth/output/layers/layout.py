@@ -112,7 +112,6 @@ def lay_out(view: Layers) -> list[Layer]:
     layers = [layer(period.label, fields, rows.iloc[own]) for period, own in view.periods.items()]
     if len(layers) > 1:
         fields = _fields_of_all_years(view)
-        rows = rows.assign(**{one.name: rows["id"].map(values) for one, values in view.overall})
         layers.append(layer("all_years", fields, _table_of_all_years(rows, view, fields)))
     return layers
 
@@ -136,7 +135,8 @@ def _table_of_all_years(rows: pd.DataFrame, view: Layers, fields: list[Field]) -
         period.year: by_id.iloc[own].reindex(first["id"]).set_axis(first.index)
         for period, own in view.periods.items()
     }
-    parts = [(first if f.year is None else by_year[f.year])[f.column.name] for f in fields]
+    once = first.assign(**{one.name: first["id"].map(values) for one, values in view.overall})
+    parts = [(once if f.year is None else by_year[f.year])[f.column.name] for f in fields]
     return pd.concat(parts, axis="columns")
 
 
