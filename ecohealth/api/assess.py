@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from ecohealth.api.destination import keep_other_site, site_id
-from ecohealth.api.provenance import input_files, provenance
+from ecohealth.api.provenance import input_files, keep_other_site, provenance, site_id
 from ecohealth.api.result import Result
 from ecohealth.errors import InputError, Problems
 from ecohealth.health.assessment import assess_health
@@ -31,6 +30,29 @@ from ecohealth.views.maps import MOST_NAMED
 from ecohealth.vocabulary.terms import NO_DATA
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import Workers, start_workers
+
+OwnSite = TypeVar("OwnSite", bound=Site)
+OwnInputs = TypeVar("OwnInputs", bound=Inputs)
+
+
+@dataclass(frozen=True)
+class Stages(Generic[OwnSite, OwnInputs]):
+    """What `assess` and `check` call for one kind of assessment."""
+
+    schema: type[OwnSite]
+    open: Callable[[OwnSite, Problems, Workers | None], OwnInputs]
+    """Opens the inputs, or raises all their problems. With workers, it reads some cells too."""
+    assess: Callable[[OwnInputs, Workers], Assessment]
+    """Takes the inputs after any scenes have been combined."""
+    dry_run: Callable[[OwnInputs, Workers], None] | None = None
+    """Further quick steps that `check` runs, if there are any."""
+
+
+# This is the only list of the kinds that can be run.
+STAGES: dict[str, Stages[Any, Any]] = {
+    "health": Stages(HealthSite, open_health, assess_health, try_grading),
+    "stability": Stages(StabilitySite, open_survey, assess_stability),
+}
 
 
 def assess(
@@ -110,8 +132,8 @@ def assess_into(
         if keep_other_sites and file.path:
             keep_other_site(folder, file.path, result._assessment.run)
         tell(result.write(folder))
-        sources = filter(None, (rasters.ndvi_source for rasters in inputs.year_rasters))
-        used = [path for ndvi in sources for path in ndvi.ready_files]
+        surfaces = filter(None, (rasters.ndvi_surface for rasters in inputs.year_rasters))
+        used = [path for ndvi in surfaces for path in ndvi.raster.files]
         remove_stale(composites, [*used, *files])
     return result
 
@@ -199,7 +221,7 @@ def _with_record(assessment: Assessment, file: SiteFile, inputs: Inputs) -> Asse
     """Add the site's name, language and credits, and the record of the inputs."""
     site, folder = file.site, file.folder
     notices = dict.fromkeys([*assessment.notices, *inputs.raster_notices, *site.limits])
-    with stage("Fingerprinting the inputs"):
+    with stage("Computing checksums of the inputs"):
         record = provenance(_files(file, inputs), inputs, folder)
     name, place = file.name, file.path or folder
     simulated = site.simulated or any(rasters.simulated for rasters in inputs.year_rasters)
@@ -224,30 +246,7 @@ def _without_folders(notice: Text, files: list[Path]) -> Text:
     return Text(english, chinese)
 
 
-OwnSite = TypeVar("OwnSite", bound=Site)
-OwnInputs = TypeVar("OwnInputs", bound=Inputs)
-
-
-@dataclass(frozen=True)
-class Stages(Generic[OwnSite, OwnInputs]):
-    """What `assess` and `check` call for one kind of assessment."""
-
-    schema: type[OwnSite]
-    open: Callable[[OwnSite, Problems, Workers | None], OwnInputs]
-    """Opens the inputs, or raises all their problems. With workers, it reads some cells too."""
-    assess: Callable[[OwnInputs, Workers], Assessment]
-    """Takes the inputs after any scenes have been combined."""
-    dry_run: Callable[[OwnInputs, Workers], None] | None = None
-    """Further quick steps that `check` runs, if there are any."""
-
-
-STAGES: dict[str, Stages[Any, Any]] = {
-    "health": Stages(HealthSite, open_health, assess_health, try_grading),
-    "stability": Stages(StabilitySite, open_survey, assess_stability),
-}
-
-
 def schema_of(document: Mapping[str, Any]) -> type[Site]:
-    """A site with [quadrats] is read as a survey, so that it is told of a missing `kind`."""
+    """Read a site with [quadrats] as a survey, so that a missing `kind` is reported."""
     name = "stability" if "quadrats" in document else str(document.get("kind"))
     return STAGES.get(name, STAGES["health"]).schema

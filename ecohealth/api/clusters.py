@@ -240,7 +240,7 @@ def clusters(
 def _read_layer(
     file: LayerFile, *, id: str | None, name: str | None, column: str | None
 ) -> tuple[Units, Table]:
-    """The units, and all the layer's rows: one of several years holds each unit more than once."""
+    """Return the units and all the rows. A layer of several years repeats each unit."""
     stored = read_layer(file)
     rows = fields_of(stored, file)
     if file.dissolve:

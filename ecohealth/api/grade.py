@@ -118,9 +118,8 @@ def grade(
     tell(notice.en for notice in notices)
 
     results = inputs.keys[["id", "year"]].join(graded.grades.frame)
-    results = results.assign(
-        system=model.system, note=note_column(graded.remarks, len(results), "en")
-    )
+    results["system"] = model.system
+    results["note"] = note_column(graded.remarks, len(results), "en")
     # A run has a row for every unit and year. Keep the table's own rows, in its order.
     own = np.flatnonzero(match.positions >= 0)
     own = own[np.argsort(match.positions[own])]

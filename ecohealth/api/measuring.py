@@ -26,11 +26,8 @@ from ecohealth.scan.landuse import LandUse, open_landuse
 from ecohealth.scan.patches import scan_patches
 from ecohealth.scan.strips import overlay_units
 from ecohealth.study.faults import one_of
-from ecohealth.study.measurement_rules import (
-    LEAST_COVERAGE,
-    choose_rules,
-    choose_system,
-)
+from ecohealth.study.measurement_rules import LEAST_COVERAGE, choose_rules, choose_system
+from ecohealth.study.ndvi_source import NdviInput
 from ecohealth.study.year_rasters import YearRasters, open_year, with_composites
 from ecohealth.vector.read import LayerSource, as_layer_file
 from ecohealth.vector.units import WHOLE
@@ -150,8 +147,8 @@ def indicators(
     assessed = _read_units(
         units, id=id, name=name, layer=layer, encoding=encoding, grid_m=grid_m, raster=grid
     )
-    shapes, composite = assessed.measured_under(rules), rules.system.composite
-    rasters = open_year(landuse, classes, shapes, year=year, ndvi=ndvi, default_composite=composite)
+    given = None if ndvi is None else NdviInput(ndvi, rules.system.composite)
+    rasters = open_year(landuse, classes, assessed.measured_under(rules), year=year, ndvi=given)
     if rules.system.shared_months:
         rasters = rasters.in_clear_months()
     with (

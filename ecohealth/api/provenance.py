@@ -1,17 +1,29 @@
-"""Records the data of a run: a list for the report, and checksums for run.json."""
+"""Records which site and data a run came from, for the report and for run.json.
 
+Two site files with the same name share a default output folder. This record tells their results
+apart.
+"""
+
+import hashlib
+import json
 import os
-from collections.abc import Iterable, Iterator
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from importlib.metadata import version
+from itertools import count
 from pathlib import Path
 from platform import python_version
 from typing import Any
 
 from ecohealth import __version__
+from ecohealth.errors import InputError
 from ecohealth.model.assessment import InputFile
+from ecohealth.output.ledger import read_ledger, route
+from ecohealth.progress import tell
 from ecohealth.raster.mosaic import Mosaic
-from ecohealth.scratch import file_sha256
+from ecohealth.scratch import file_sha256, scratch_folder
 from ecohealth.study.inputs import Inputs, ListedInput
 from ecohealth.study.year_rasters import YearRasters
 from ecohealth.tables.paths import legible, reading_of
@@ -90,3 +102,52 @@ def _grid(rasters: YearRasters) -> dict[str, object]:
         "cell_size_m": rasters.landuse.overlay.cell_size_m,
         "warped_tiles": [Path(str(one.tile.location)).name for one in placed if one.warped],
     }
+
+
+def site_id(site: Path) -> str:
+    """Return a code that identifies a site file, but does not show the names of its folders."""
+    return _short_hash(os.fsencode(site.resolve()))
+
+
+def keep_other_site(folder: Path, site: Path, run: Mapping[str, Any]) -> None:
+    """Copy a folder aside if it holds the results of another site file than this run's."""
+    record, is_other = b"", False
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        record = (folder / "run.json").read_bytes()
+        earlier = json.loads(record)
+        # A project that was renamed or moved is known by its relative path, or by its inputs.
+        is_other = not (
+            earlier["site_id"] == run["site_id"]
+            or read_ledger(folder).site == route(folder, site)
+            or _digests(earlier) == _digests(run)
+        )
+    if not is_other:
+        return
+    # Reuse an earlier copy, unless the user has emptied it.
+    names = (f"{folder.name}-{_short_hash(record + bytes(n))}" for n in count())
+    paths = map(folder.with_name, names)
+    aside = next(path for path in paths if (path / "run.json").exists() or not path.exists())
+    try:
+        if not aside.exists():
+            _copy(folder, aside)
+    except OSError as error:
+        raise InputError(
+            f"{folder} holds the results of another site file, and they cannot be copied to "
+            f"{aside}. Name another folder with -o."
+        ) from error
+    tell([f"{folder} held the results of another site file. They are kept in {aside}."])
+
+
+def _digests(run: Mapping[str, Any]) -> list[tuple[str, str]]:
+    return sorted((file["path"], file["sha256"]) for file in run["inputs"])
+
+
+def _copy(folder: Path, aside: Path) -> None:
+    skipped = shutil.ignore_patterns("composites", ".ecohealth*.lock")
+    with scratch_folder(folder.parent) as scratch:
+        shutil.copytree(folder, scratch / "copy", ignore=skipped)
+        (scratch / "copy").rename(aside)
+
+
+def _short_hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:8]

@@ -16,14 +16,11 @@ from ecohealth.examples import EXAMPLES
 
 @click.command()
 @click.argument("folder", type=options.PATH)
-@options.choice(
+@options.optional_choice(
     "--example", EXAMPLES, "Copy this example with its data, instead of writing a template."
 )
 @options.choice(
-    "--kind",
-    ["health", "stability"],
-    "Write the template for this kind of assessment.",
-    default="health",
+    "--kind", ["health", "stability"], "Write the template for this kind of assessment."
 )
 def init(folder: Path, **chosen: Any) -> None:
     """Write a site file into FOLDER: a template or an example."""
@@ -52,10 +49,9 @@ def check(site: Path) -> None:
 def run(site: Path, output: Path | None, **chosen: Any) -> None:
     """Run the whole assessment of a site file, and write its results."""
     from ecohealth.api.assess import assess_into
-    from ecohealth.api.destination import default_folder
     from ecohealth.cli.summaries import show_result
 
-    folder = output or default_folder(site)
+    folder = output or Path("results", site.absolute().stem)
     result = assess_into(site, folder, keep_other_sites=output is None, **chosen)
     show_result(result)
     note(*result.notices)
@@ -113,7 +109,6 @@ LAYER_OPTIONS = ("layer", "encoding", "where", "dissolve")
     "--resilience",
     ["default", "published"],
     "Use the system's resilience coefficients, or those that the paper published.",
-    default="default",
 )
 @options.land_class(
     "--vital-class", "Measure the pattern of this class by itself too.", default="forest"
@@ -136,32 +131,26 @@ def indicators(output: Path, cells: Path | None, **chosen: Any) -> None:
 @click.command()
 @options.land_use
 @options.text("--legend", "NAME|FILE", f"{LEGEND} Without one, each code is a class.")
-@click.option(
+@options.text(
     "--metric",
-    "metrics",
+    "NAME",
+    "Measure only this metric, such as PD. You can repeat this option. The default is all.",
     multiple=True,
-    metavar="NAME",
-    help="Measure only this metric, such as PD. You can repeat this option. The default is all.",
 )
 @options.workers
 @options.table_output
-def metrics(output: Path, **chosen: Any) -> None:
+def metrics(output: Path, metric: tuple[str, ...], **chosen: Any) -> None:
     """Measure landscape metrics for each unit and class."""
     units = _units(chosen)
     landuse = _land_use(chosen)
-    chosen["metrics"] = [name for names in chosen["metrics"] for name in names.split(",")]
+    chosen["metrics"] = [name for names in metric for name in names.split(",")]
     inputs = [*landuse.patterns, *(units.files if units else ()), chosen["legend"]]
     _write(lambda: ecohealth.metrics(landuse, units=units, **chosen), output, inputs)
 
 
 @click.command()
 @click.argument("scenes", nargs=-1, type=options.PATH)
-@options.choice(
-    "--method",
-    ["maximum", "median", "mean"],
-    "Combine several scenes in this way.",
-    default="maximum",
-)
+@options.choice("--method", ["maximum", "median", "mean"], "Combine several scenes in this way.")
 @options.text("--months", "6,7,8", "Use only the scenes of these months.")
 @options.path("--red", "Read the red band from this raster, instead of from scenes.")
 @options.path("--nir", "Read the near-infrared band from this raster.")
@@ -227,7 +216,6 @@ def grade(table: Path, output: Path, **chosen: Any) -> None:
     ["queen", "rook", "nearest", "distance"],
     "Choose the neighbours of a unit: those that touch it (queen), share a border (rook), "
     "are nearest, or lie within a distance.",
-    default="queen",
 )
 @options.integer("--k", "With --neighbours nearest, use this many neighbours.", default=4)
 @options.number(
@@ -235,10 +223,7 @@ def grade(table: Path, output: Path, **chosen: Any) -> None:
 )
 @options.integer("--draws", "Use this many random permutations in each test.", default=9999)
 @options.choice(
-    "--tails",
-    [2, 1],
-    "Use a two-tailed or a one-tailed test. GeoDa reports the one-tailed p.",
-    default=2,
+    "--tails", [2, 1], "Use a two-tailed or a one-tailed test. GeoDa reports the one-tailed p."
 )
 @options.seed
 @options.language
@@ -259,7 +244,7 @@ def spatial(units: Path, output: Path, language: Any, crs: str | None, **chosen:
 @options.text("--column", "NAME", "Draw the values of this column.", required=True)
 @options.text("--labels", "FIELD", "Label the units with this field.")
 @click.option("--title", help="Use this title. The default is the name of the column.")
-@options.choice(
+@options.optional_choice(
     "--kind",
     ["health", "stability"],
     "Read the grades as this kind of result. Needed only if the layer does not say it.",

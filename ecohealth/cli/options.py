@@ -37,8 +37,13 @@ def path(name: str, help: str, metavar: str = "FILE", multiple: bool = False) ->
     return text(name, metavar, help, type=PATH, multiple=multiple)
 
 
-def choice(name: str, among: Sequence[object], help: str, default: object = None) -> Decorator:
-    return click.option(name, type=click.Choice(among), help=help, default=default)
+def choice(name: str, among: Sequence[object], help: str) -> Decorator:
+    """The first choice is the default."""
+    return click.option(name, type=click.Choice(among), help=help, default=among[0])
+
+
+def optional_choice(name: str, among: Sequence[str], help: str) -> Decorator:
+    return click.option(name, type=click.Choice(among), help=help)
 
 
 def land_class(name: str, help: str, **more: Any) -> Decorator:
@@ -69,14 +74,14 @@ def _filters(context: click.Context, option: click.Parameter, given: tuple[str, 
     return {**kept, **{field: {"not": values} for field, values in dropped.items()}} or None
 
 
-language = choice("--language", ["en", "zh"], "Write maps in this language.", default="en")
+language = choice("--language", ["en", "zh"], "Write maps in this language.")
 seed = click.option("--seed", type=click.IntRange(0), default=0, help="Use this random seed.")
 sheet = text("--sheet", "NAME", "Read this sheet of the workbook. By default it is detected.")
 name = text("--name", "FIELD", "Take the names of the units from this field of the layer.")
 id = text(
     "--id", "FIELD", "Identify the units by this field. It is needed if there are several units."
 )
-system = choice(
+system = optional_choice(
     "--system",
     ["habitat", "eight"],
     "Use the habitat indicators, or the paper's eight. The default is habitat, unless the "
@@ -141,16 +146,15 @@ land_use = together(
     integer("--band", "Read this band of the land use. The first is 1."),
     text("--variable", "NAME", "Read this variable of a NetCDF file of land use."),
     number("--nodata", "Treat this land-use code as no data too.", metavar="CODE"),
-    click.option(
+    text(
         "--year",
+        "N",
+        "Give the year of the rasters. If a file has a band for each year, this selects it.",
         type=click.IntRange(1000, 9999),
-        metavar="N",
-        help="Give the year of the rasters. If a file has a band for each year, this selects it.",
     ),
     choice(
         "--neighbours",
         [8, 4],
         "Join cells into patches through this many neighbours. 4 leaves out the diagonals.",
-        default=8,
     ),
 )

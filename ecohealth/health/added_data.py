@@ -11,15 +11,14 @@ from ecohealth.health.columns import GRADES
 from ecohealth.health.grading.indicator_values import (
     CONTEXT,
     FRACTIONS,
-    SHARES,
     checked_numbers,
     from_shares,
 )
 from ecohealth.health.grading.model import HealthModel
 from ecohealth.health.site import HealthSite, IndicatorEntry, TableFile
 from ecohealth.health.site_standard import SiteStandard
-from ecohealth.health.units import AssessedUnits
 from ecohealth.model.indicators import ROUNDING, Indicator, names_in_systems
+from ecohealth.model.land import SHARES
 from ecohealth.model.systems import EIGHT
 from ecohealth.study.faults import attempt, headed_by
 from ecohealth.study.quantities import Columns, Quantity, Sources
@@ -27,6 +26,10 @@ from ecohealth.tables.join import Match, match_rows, stack_years
 from ecohealth.tables.read import read_table
 from ecohealth.tables.table import Table
 from ecohealth.vocabulary.text import Text
+
+KeyedTable = tuple[Table, str]
+"""A table, and the name of its column of ids."""
+Entries = list[tuple[Indicator, IndicatorEntry]]
 
 AS_COVERAGE = Text(
     '{source}: "{column}" is read as the share of each unit that has land-use data, so {n:,} '
@@ -63,8 +66,7 @@ def column_names(site: HealthSite, saved: HealthModel | None) -> list[str]:
     return list(dict.fromkeys([*names_in_systems(), *own, *(saved.names if saved else ())]))
 
 
-def open_table(site: HealthSite, section: TableFile, names: Sequence[str]) -> tuple[Table, str]:
-    """Return the table, and the name of its column of ids."""
+def open_table(site: HealthSite, section: TableFile, names: Sequence[str]) -> KeyedTable:
     guesses = [section.id] if section.id else [*filter(None, [site.units.id]), "id"]
     expect = [*guesses, "year", *names]
     table = read_table(section.path, sheet=section.sheet, encoding=section.encoding, expect=expect)
@@ -73,31 +75,20 @@ def open_table(site: HealthSite, section: TableFile, names: Sequence[str]) -> tu
 
 
 def join_tables(
-    site: HealthSite,
-    tables: Sequence[tuple[Table, str]],
-    names: Sequence[str],
-    units: AssessedUnits,
-    keys: pd.DataFrame,
-    problems: Problems,
+    tables: Sequence[KeyedTable], fields: Table | None, keys: pd.DataFrame, problems: Problems
 ) -> Columns:
     # A table that cannot be joined is kept, so that its columns are not reported as missing.
     unmatched = Match(np.full(len(keys), -1), ())
-    joined = [
-        (table, attempt(problems, match_rows, table, keys, id=id) or unmatched)
-        for table, id in tables
-    ]
-    if not (fields := units.attributes):
-        return Columns(joined)
-    fields = stack_years(fields, names, sorted(site.years)) if site.years else fields
-    return Columns(joined, (fields, Match(np.arange(len(keys)) % len(fields), ())))
+    joined = []
+    for table, id in tables:
+        joined.append((table, attempt(problems, match_rows, table, keys, id=id) or unmatched))
+    if not fields:
+        return Columns(keys, joined)
+    return Columns(keys, joined, (fields, Match(np.arange(len(keys)) % len(fields), ())))
 
 
 def open_added(
-    site: HealthSite,
-    standard: SiteStandard,
-    sources: Sources,
-    keys: pd.DataFrame,
-    problems: Problems,
+    site: HealthSite, standard: SiteStandard, sources: Sources, problems: Problems
 ) -> AddedData:
     columns, drivers = sources.columns, {}
     entries = []
@@ -106,7 +97,7 @@ def open_added(
         is_scanned = site.years and one.built_in and not entry.source
         if not is_scanned and not one.coefficients:
             entries.append((one, entry))
-    quantities = _open_indicators(site, entries, sources, keys, problems)
+    quantities = _open_indicators(site, entries, sources, problems)
     for name, driver in site.drivers.items():
         with problems.gather():
             drivers[name] = sources.open(name, driver, categorical=driver.categorical)
@@ -134,11 +125,7 @@ def open_added(
 
 
 def _open_indicators(
-    site: HealthSite,
-    entries: Sequence[tuple[Indicator, IndicatorEntry]],
-    sources: Sources,
-    keys: pd.DataFrame,
-    problems: Problems,
+    site: HealthSite, entries: Entries, sources: Sources, problems: Problems
 ) -> dict[str, Quantity]:
     columns, quantities, absent = sources.columns, {}, []
     for indicator, entry in entries:
@@ -150,7 +137,7 @@ def _open_indicators(
             quantities[name] = sources.open(name, entry)
             if (values := quantities[name].column) is not None:
                 with headed_by(columns.holder(entry.column or name)[0].source):
-                    checked_numbers(keys.assign(**{name: values}), name, indicator.limits)
+                    checked_numbers(columns.keys.assign(**{name: values}), name, indicator.limits)
     if absent:
         present = (name for table in columns.tables for name in table.columns)
         problems.found.append(
@@ -171,14 +158,14 @@ def _own_grades(columns: Columns, name: str | None) -> pd.Series | None:
     return match.take(grades)
 
 
-def _read_context(table: Table, *, taken: Collection[str] = ()) -> dict[str, pd.Series]:
+def _read_context(table: Table, *, taken: Collection[str]) -> dict[str, pd.Series]:
     """Read the area, coverage and class shares, except for columns `taken` as indicators."""
     others = {table.find(name) for name in taken if table.has(name)}
     names = [name for name in CONTEXT if table.has(name) and table.find(name) not in others]
     context = {name: table.numbers(name, fraction=name in FRACTIONS) for name in names}
     problems = Problems()
     for name, values in context.items():
-        highest, what = (np.inf, "the area in km²")
+        highest, what = np.inf, "the area in km²"
         if name in FRACTIONS:
             highest, what = 1 + ROUNDING, "a share of the unit, from 0 to 1"
         fault = f"this column is read as {what}. If it means something else, rename it."

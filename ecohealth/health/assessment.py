@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -12,7 +11,6 @@ from ecohealth.health.graded_units import grade_measures
 from ecohealth.health.grading.change import Changes, graded_years, year_to_year
 from ecohealth.health.grading.change_tables import change_tables
 from ecohealth.health.grading.explanation import explanation_tables, obstacle_degrees
-from ecohealth.health.grading.grades import Grades
 from ecohealth.health.grading.model import HealthModel
 from ecohealth.health.inputs import HealthInputs
 from ecohealth.health.measures import measure_units
@@ -69,18 +67,18 @@ class HealthAssessment(Assessment):
     """A column for each indicator, row for row with the units."""
     changes: Changes
     steps: Changes
-    """Those from each year to the next."""
+    """The changes from each year to the next."""
 
     @cached_property
     def whole_period(self) -> Comparison | None:
-        """From the first year with grades to the last, if any unit can be compared over it."""
+        """The period from the first graded year to the last, if any unit can be compared."""
         years = [one for one in self.graded_periods if one.is_real]
         whole = Comparison(years[0], years[-1]) if years else None
         return whole if whole in self.changes else None
 
     @cached_property
     def shown_changes(self) -> Changes:
-        """From each year to the next, and then over the whole period."""
+        """The changes from each year to the next, and then over the whole period."""
         whole = self.whole_period
         return {**self.steps, whole: self.changes[whole]} if whole else self.steps
 
@@ -91,7 +89,7 @@ class HealthAssessment(Assessment):
         return pd.DataFrame(degrees, self.positions.index, self.positions.columns)
 
     def mean_obstacles(self, period: Period) -> pd.Series:
-        """Over the graded units. Where an indicator is missing, it adds nothing."""
+        """Return the mean over the graded units. A missing indicator adds nothing."""
         graded = self.obstacles.iloc[self.periods[period]].dropna(how="all")
         return graded.sum(min_count=1) / len(graded)
 
@@ -127,7 +125,8 @@ def assess_health(inputs: HealthInputs, workers: Workers) -> HealthAssessment:
 
     units["system"] = model.system
     units["note"] = note_column(graded.remarks, len(units), site.language)
-    settings, run = _settings(inputs, model, grades, related)
+    settings, run = _settings(inputs, model, related)
+    skipped = [name for name in model.names if name not in model.advisable]
     vital_class = inputs.rules.vital_class
     groups = [one for one in group_columns(model.indicators).values() if one.name in grades.frame]
     description = Description(
@@ -147,7 +146,7 @@ def assess_health(inputs: HealthInputs, workers: Workers) -> HealthAssessment:
         landuse_previews=measures.landuse_previews,
         ndvi_previews=measures.ndvi_previews,
         model=model.to_document(),
-        run=run,
+        run=run | {"standard_fits": grades.standard_fits, "weakest_skips": skipped},
         fitted=model,
         vital_class=vital_class,
         groups=tuple(groups),
@@ -157,9 +156,7 @@ def assess_health(inputs: HealthInputs, workers: Workers) -> HealthAssessment:
     )
 
 
-def _settings(
-    inputs: HealthInputs, model: HealthModel, grades: Grades, related: Related
-) -> tuple[Settings, dict[str, Any]]:
+def _settings(inputs: HealthInputs, model: HealthModel, related: Related) -> Settings:
     site, rules, grid_m = inputs.site, inputs.rules, inputs.site.units.grid_m
     standard = STANDARDS[model.standard].format(n=model.unit_years)
     if isinstance(site.grading.standard, Path):
@@ -179,9 +176,7 @@ def _settings(
     recorded = "system", "standard", "procedure", "min_coverage"
     values = {key: getattr(model, key) for key in recorded}
     values["weights"] = dict(zip(model.names, model.weights, strict=True))
-    settings, run = with_shared_settings(words, values, inputs, related)
-    skipped = [name for name in model.names if name not in model.advisable]
-    return settings, run | {"standard_fits": grades.standard_fits, "weakest_skips": skipped}
+    return with_shared_settings(words, values, inputs, related)
 
 
 def _composite(settings: MeasurementSettings) -> Text | None:

@@ -7,10 +7,11 @@ from itertools import combinations
 
 import numpy as np
 
-from ecohealth.errors import InputError, listing
+from ecohealth.errors import InputError, Problems, listing
 from ecohealth.health.grading.model import HealthModel
 from ecohealth.model.measurement_settings import MeasurementSettings
 from ecohealth.scan.surfaces import UnitMeans
+from ecohealth.study.faults import attempt
 from ecohealth.study.ndvi_source import NdviSource
 from ecohealth.study.site import YearSection
 from ecohealth.study.year_rasters import YearRasters
@@ -43,21 +44,35 @@ NO_SHARED_MONTH = Text(
 )
 
 
-def in_shared_months(
-    year_rasters: Sequence[YearRasters],
-    stated: Mapping[int, YearSection],
-    baseline: MeasurementSettings,
+Years = Sequence[YearRasters]
+Stated = Mapping[int, YearSection]
+
+
+def in_comparable_months(
+    years: Years, stated: Stated, baseline: MeasurementSettings, problems: Problems
+) -> list[YearRasters]:
+    """Leave out cloudy months, and then the months that the other years lack."""
+    clear = list(years)
+    for place, rasters in enumerate(years):
+        if not stated[rasters.year or 0].months:
+            clear[place] = attempt(problems, rasters.in_clear_months) or rasters
+    attempt(problems, _check_ready_composites, clear, stated, baseline)
+    return _in_shared_months(clear, stated, baseline)
+
+
+def _in_shared_months(
+    years: Years, stated: Stated, baseline: MeasurementSettings
 ) -> list[YearRasters]:
     """Keep only the scenes of the baseline's months, or else of the months that all years have.
 
     Each month gets the same weight as in the baseline or in the first year. A year that states its
     `months` is not changed.
     """
-    seasons = [rasters.ndvi_source.months for rasters in year_rasters if rasters.ndvi_source]
+    seasons = [rasters.ndvi_source.months for rasters in years if rasters.ndvi_source]
     shared = set(baseline.months or set(range(1, 13)).intersection(*filter(None, seasons)))
     mix = dict(zip(baseline.months or (), baseline.month_scenes or (), strict=False))
     found = []
-    for rasters in year_rasters:
+    for rasters in years:
         ndvi = rasters.ndvi_source
         if ndvi and ndvi.scenes and ndvi.months and not stated[rasters.year or 0].months:
             ndvi = _of_months(ndvi, shared, rasters.year)
@@ -88,19 +103,10 @@ def _weighted(ndvi: NdviSource, mix: Mapping[int, int], counts: Mapping[int, int
     return replace(ndvi, scenes=tuple(scenes), month_scenes=tuple(mix[m] for m in sorted(counts)))
 
 
-def check_ready_composites(
-    year_rasters: Sequence[YearRasters],
-    stated: Mapping[int, YearSection],
-    baseline: MeasurementSettings,
-) -> None:
+def _check_ready_composites(years: Years, stated: Stated, baseline: MeasurementSettings) -> None:
     """Refuse composites from `ecohealth ndvi` whose tags show that they cannot be compared."""
-    ready = {
-        rasters.year: rasters.ndvi_source
-        for rasters in year_rasters
-        if rasters.ndvi_source
-        and rasters.ndvi_source.months
-        and not stated[rasters.year or 0].composite
-    }
+    sources = {one.year: one.ndvi_source for one in years if not stated[one.year or 0].composite}
+    ready = {year: ndvi for year, ndvi in sources.items() if ndvi and ndvi.months}
     for year, ndvi in ready.items():
         if ndvi.surface and baseline.months and {*(ndvi.months or ())} != {*baseline.months}:
             raise _refusal(year, "the baseline", _other_months(ndvi.months, baseline.months))
@@ -143,15 +149,13 @@ def _unlike(one: NdviSource, other: NdviSource) -> str | None:
 
 
 def check_scales(
-    year_rasters: Sequence[YearRasters],
-    means: Sequence[UnitMeans | None],
-    saved: HealthModel | None,
+    years: Years, means: Sequence[UnitMeans | None], saved: HealthModel | None
 ) -> None:
     """Refuse a year whose NDVI is everywhere about a tenth of another year's or the baseline's."""
     samples = {
-        rasters.year: (rasters.ndvi_source.surface, values)
-        for rasters, found in zip(year_rasters, means, strict=True)
-        if found and found.preview and rasters.ndvi_source and rasters.ndvi_source.surface
+        rasters.year: (rasters.ndvi_surface, values)
+        for rasters, found in zip(years, means, strict=True)
+        if found and found.preview and rasters.ndvi_surface
         if len(values := found.preview.values[~np.isnan(found.preview.values)])
     }
     typical = {str(year): float(np.median(values)) for year, (_, values) in samples.items()}

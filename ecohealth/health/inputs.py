@@ -10,16 +10,13 @@ from ecohealth.arrays import Floats
 from ecohealth.errors import InputError, Problems
 from ecohealth.health.added_data import (
     AddedData,
+    KeyedTable,
     column_names,
     join_tables,
     open_added,
     open_table,
 )
-from ecohealth.health.comparable_ndvi import (
-    check_ready_composites,
-    check_scales,
-    in_shared_months,
-)
+from ecohealth.health.comparable_ndvi import check_scales, in_comparable_months
 from ecohealth.health.grading.indicator_values import whole_areas
 from ecohealth.health.grading.notices import size_notices
 from ecohealth.health.grading.standard import LEAST_POOL, too_few_unit_years
@@ -41,8 +38,7 @@ from ecohealth.study.inputs import (
 )
 from ecohealth.study.quantities import Sources
 from ecohealth.study.year_rasters import YearRasters
-from ecohealth.tables.join import years_in
-from ecohealth.tables.table import Table
+from ecohealth.tables.join import stack_years, years_in
 from ecohealth.vocabulary.text import Text
 from ecohealth.workers import Workers
 
@@ -95,9 +91,10 @@ def open_health(site: HealthSite, problems: Problems, sampler: Workers | None) -
     years: list[int | None] = [*sorted(site.years)]
     years = years or attempt(problems, years_in, tables[0][0]) or [None]
     keys = unit_years(units.labels, years)
-    columns = join_tables(site, tables, names, units, keys, problems)
+    stacked = stack_years(fields[0], names, sorted(site.years)) if fields and site.years else None
+    columns = join_tables(tables, stacked or units.attributes, keys, problems)
     sources = Sources(columns, years, shapes, has_landuse=bool(site.years), sampler=sampler)
-    added = open_added(site, standard, sources, keys, problems)
+    added = open_added(site, standard, sources, problems)
     areas = units.areas_km2 if site.years else whole_areas(pd.DataFrame(added.context))
     settings = attempt(problems, _shared_settings, site, year_rasters, standard, areas)
     derives_knots = not standard.saved and any(one.knots is None for one in standard.indicators)
@@ -138,7 +135,7 @@ def _option_problems(site: HealthSite) -> Iterator[str]:
         yield "`table.name` is not used: names come from [units] or the first [table]. Remove it."
 
 
-def _units(site: HealthSite, tables: Sequence[tuple[Table, str]]) -> AssessedUnits | None:
+def _units(site: HealthSite, tables: Sequence[KeyedTable]) -> AssessedUnits | None:
     if not site.years and not site.units.model_fields_set:
         if len(tables) < len(site.table):
             return None
@@ -169,19 +166,13 @@ def _year_rasters(
     sections = list(site.years.values())
     for year, section in sorted(site.years.items()):
         with problems.gather():
-            rasters = open_site_year(
-                site, section, shapes, composite, year=year, all_years=sections
-            )
+            rasters = open_site_year(site, section, shapes, composite, year, sections)
             year_rasters.append(rasters)
             samples.append(attempt(problems, rasters.probe, sampler) if sampler else None)
     attempt(problems, check_scales, year_rasters, samples, standard.saved)
     if not system.shared_months or not standard.grades("ndvi"):
         return year_rasters
-    for number, rasters in enumerate(year_rasters):
-        if not site.years[rasters.year or 0].months:
-            year_rasters[number] = attempt(problems, rasters.in_clear_months) or rasters
-    attempt(problems, check_ready_composites, year_rasters, site.years, standard.implied)
-    return in_shared_months(year_rasters, site.years, standard.implied)
+    return in_comparable_months(year_rasters, site.years, standard.implied, problems)
 
 
 def _shared_settings(

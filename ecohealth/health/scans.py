@@ -88,10 +88,8 @@ class UnitScans:
     def remarks(self, rows: int) -> Remarks:
         """Return the remarks on the outlines and the scans, for a table of so many rows."""
         count = len(self.units.labels)
-        return {
-            **stack_remarks([self.units.remarks] * (rows // count), count),
-            **stack_remarks([scan.remarks for scan in self.years], count),
-        }
+        of_outlines = stack_remarks([self.units.remarks] * (rows // count), count)
+        return {**of_outlines, **stack_remarks([scan.remarks for scan in self.years], count)}
 
     def means_inside(self, surface: Surface, means: UnitMeans, label: str) -> UnitMeans:
         """Return the means of a raster, with its coverage taken inside the region."""
@@ -99,14 +97,13 @@ class UnitScans:
         doubtful = self._overhang & (coverage > 0) & (coverage < self.rules.min_ndvi_coverage)
         if doubtful.any():
             overlay = overlay_units(surface.raster, self.units.parts_inside(doubtful))
-            found = replace(surface, overlay=overlay).means(
-                self.workers, label=label, is_typical=False
-            )
+            part = replace(surface, overlay=overlay)
+            found = part.means(self.workers, label=label, is_typical=False)
             coverage[doubtful] = found.coverage[:-1]
         return replace(means, coverage=self._of_mapped(coverage))
 
     def are_units(self, min_coverage: float) -> Bools:
-        """A grid cell is no unit if its part of the region is too small to hold any land use."""
+        """A grid cell is not a unit if its part of the region is too small to hold any land use."""
         scans, units = self.years, self.units
         if not scans or not units.grid_m or units.outlines is None:
             return np.ones(len(units.labels), bool)

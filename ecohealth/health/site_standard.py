@@ -22,6 +22,7 @@ from ecohealth.model.systems import EIGHT, HABITAT, SYSTEMS, System
 from ecohealth.study.faults import attempt
 from ecohealth.study.measurement_rules import MeasurementRules, choose_rules, choose_system
 from ecohealth.study.saved_models import (
+    Repeated,
     read_model,
     refuse_other_metrics,
     refuse_overrides,
@@ -37,6 +38,7 @@ TAKEN = {*RESULT_COLUMNS, *CONTEXT, "index", "borderline", "main_obstacle", "par
 OTHER_SPELLINGS = {"vigor": "vigour", "organization": "organisation"}
 OTHER_SPELLINGS |= {label.zh: group for group, label in GROUP_LABELS.items()}
 
+COEFFICIENT = Text("{land} {x:g}", "{land} {x:g}")
 FROM_COEFFICIENTS = Text(
     "Class shares weighted by: {each}", "各地类面积比例加权求和，系数为：{each}"
 )
@@ -143,11 +145,9 @@ def _systems_of_rows(table: Table) -> list[SystemName]:
 
 def _system_of_columns(tables: Sequence[Table]) -> SystemName:
     """Tables that hold only the paper's indicators suggest the paper's system."""
-    of_habitat, of_eight = (
-        [any(table.has(name) for table in tables) for name in system.own_names]
-        for system in (HABITAT, EIGHT)
-    )
-    return "habitat" if all(of_habitat) or (any(of_habitat) and not any(of_eight)) else "eight"
+    of_habitat = [any(table.has(name) for table in tables) for name in HABITAT.own_names]
+    has_eight = any(table.has(name) for table in tables for name in EIGHT.own_names)
+    return "habitat" if all(of_habitat) or (any(of_habitat) and not has_eight) else "eight"
 
 
 def _site_indicators(
@@ -182,32 +182,25 @@ def _saved_indicators(
     site: HealthSite, model: HealthModel, path: SavedModel
 ) -> tuple[Indicator, ...]:
     """Return the indicators of the saved model, after checking that the site changes none."""
-    fixed = {key: getattr(model, key) for key in ("procedure", "min_coverage", "min_ndvi_coverage")}
-    stated = [key for key in fixed if key in site.grading.model_fields_set]
-    stated = [key for key in stated if fixed[key] is not None]
-    saved: dict[str, Any] = {f"grading.{key}": fixed[key] for key in stated}
-    given = {f"grading.{key}": getattr(site.grading, key) for key in stated}
+    pairs: Repeated = {}
+    for key in "procedure", "min_coverage", "min_ndvi_coverage":
+        if key in site.grading.model_fields_set and getattr(model, key) is not None:
+            pairs[f"grading.{key}"] = getattr(site.grading, key), getattr(model, key)
     by_name = dict(zip(model.names, model.indicators, strict=True))
     for name, entry in site.indicators.items():
-        given[f"indicators.{name}.drop"] = entry.drop or name in model.left_out
-        saved[f"indicators.{name}.drop"] = name not in by_name
+        pairs[f"indicators.{name}.drop"] = entry.drop or name in model.left_out, name not in by_name
         for key, value in _grading_keys(entry).items() if name in by_name else ():
-            given[f"indicators.{name}.{key}"] = value
-            saved[f"indicators.{name}.{key}"] = getattr(by_name[name], key)
-    refuse_overrides(path, given, saved)
+            pairs[f"indicators.{name}.{key}"] = value, getattr(by_name[name], key)
+    refuse_overrides(path, pairs)
     if site.years:  # Without land use, a metric's values come from the table.
         refuse_other_metrics(path, model.indicators, site.indicators)
     return model.indicators
 
 
 def _grading_keys(entry: IndicatorEntry) -> dict[str, Any]:
-    keys = {
-        "group": entry.group and _group(entry.group),
-        "better": entry.better,
-        "weight": entry.weight,
-        "knots": entry.knots and tuple(entry.knots),
-        "coefficients": entry.coefficients,
-    }
+    keys = entry.model_dump(include={"group", "better", "weight", "knots", "coefficients"})
+    keys["group"] = entry.group and _group(entry.group)
+    keys["knots"] = entry.knots and tuple(entry.knots)
     return {key: value for key, value in keys.items() if value is not None}
 
 
@@ -240,10 +233,8 @@ def _declared(name: str, entry: IndicatorEntry, known: Indicator | None) -> Indi
     if indicator.knots:
         given_scale(indicator, indicator.knots)
     if entry.coefficients:
-        each = series(
-            Text("{land} {x:g}", "{land} {x:g}").format(land=land_noun(land), x=coefficient)
-            for land, coefficient in entry.coefficients.items()
-        )
+        terms = entry.coefficients.items()
+        each = series(COEFFICIENT.format(land=land_noun(land), x=x) for land, x in terms)
         indicator = replace(indicator, meaning=FROM_COEFFICIENTS.format(each=each))
     return worded(indicator, entry)
 
@@ -251,14 +242,11 @@ def _declared(name: str, entry: IndicatorEntry, known: Indicator | None) -> Indi
 def _check_new(name: str, entry: IndicatorEntry) -> None:
     if name.casefold() in TAKEN or not name.strip():
         raise InputError(f'"{name}" is a column of the results. Give the indicator another name.')
-    lacking = [
-        text
-        for text, given in [
-            ('group = "vigour", "organisation", "resilience" or a name of your own', entry.group),
-            ('better = "high" or "low"', entry.better or entry.knots),
-        ]
-        if not given
-    ]
+    lacking = []
+    if not entry.group:
+        lacking.append('group = "vigour", "organisation", "resilience" or a name of your own')
+    if not (entry.better or entry.knots):
+        lacking.append('better = "high" or "low"')
     if lacking:
         alike = get_close_matches(name.casefold(), BUILT_IN)
         raise InputError(

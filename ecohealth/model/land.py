@@ -15,6 +15,7 @@ from ecohealth.scan.sums import Sums
 from ecohealth.vocabulary.terms import LAND_CLASSES
 
 KM2_M2 = 1e6
+SHARES = [f"share_{name}" for name in LAND_CLASSES]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,12 +29,9 @@ class Land:
 
     @cached_property
     def shares(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            {
-                f"share_{name}": of_class(self.units, code, self.units.classes.share, absent=0)
-                for code, name in enumerate(LAND_CLASSES)
-            }
-        )
+        codes = range(len(LAND_CLASSES))
+        shares = [of_class(self.units, code, self.classes.share, absent=0) for code in codes]
+        return pd.DataFrame(dict(zip(SHARES, shares, strict=True)))
 
     def of_vital(self, by_class: Floats, *, absent: float = np.nan) -> Floats:
         """Pick each unit's value for the vital class. A unit without it gets `absent`."""

@@ -1,9 +1,10 @@
 """The settings that indicators depend on. Only values with the same settings can be compared."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from itertools import combinations
 from math import isclose
+from typing import Any
 
 import numpy as np
 
@@ -64,12 +65,9 @@ def check_comparable(by_name: Mapping[str, MeasurementSettings]) -> MeasurementS
     ]
     if problems:
         raise InputError(*problems)
-    known = {
-        field.name: value
-        for settings in reversed(list(by_name.values()))
-        for field in fields(MeasurementSettings)
-        if (value := getattr(settings, field.name)) is not None
-    }
+    known: dict[str, Any] = {}
+    for settings in reversed(list(by_name.values())):
+        known |= {name: value for name, value in vars(settings).items() if value is not None}
     return MeasurementSettings(**known)
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import pandas as pd
 import shapely
@@ -27,6 +26,11 @@ from ecohealth.study.relate import Related, relate
 from ecohealth.study.settings import SAVED, Settings, with_shared_settings
 from ecohealth.vocabulary.text import Remarks, Text, note_column, verbatim
 from ecohealth.workers import Workers
+
+LITTLE_LANDUSE = Text(
+    "land use covers under {least:.0%} of the square around it",
+    "周边方形范围内土地利用数据覆盖率低于 {least:.0%}",
+).format(least=LEAST_COVERAGE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +82,7 @@ def assess_stability(inputs: SurveyInputs, workers: Workers) -> StabilityAssessm
 
 
 def _description(model: StabilityModel, vital_class: str) -> Description:
-    """An indicator's map is brown where more of it is worse."""
+    """Describe the result. If more of an indicator is worse, its map is brown."""
     built = built_in(BUILT_IN, vital_class)
     measured = {one.name: replace(one.column, gap_note=None) for one in built}
     indicators = []
@@ -90,9 +94,7 @@ def _description(model: StabilityModel, vital_class: str) -> Description:
     return about.with_clusters_of("score")
 
 
-def _settings(
-    inputs: SurveyInputs, model: StabilityModel, related: Related
-) -> tuple[Settings, dict[str, Any]]:
+def _settings(inputs: SurveyInputs, model: StabilityModel, related: Related) -> Settings:
     site, reference = inputs.site, verbatim(model.reference)
     if site.grading.standard:
         reference = SAVED.format(standard=reference, file=site.grading.standard.name)
@@ -115,12 +117,6 @@ def _previews(inputs: SurveyInputs, workers: Workers) -> tuple[Preview | None, P
     around = GeoSeries([area.buffer(area.length / 8, cap_style="square")], crs=shapes.crs)
     landuse, ndvi = inputs.year_rasters[0].landuse, inputs.year_rasters[0].ndvi_source
     return landuse.picture(around, workers), ndvi.picture(around, workers) if ndvi else None
-
-
-LITTLE_LANDUSE = Text(
-    "land use covers under {least:.0%} of the square around it",
-    "周边方形范围内土地利用数据覆盖率低于 {least:.0%}",
-).format(least=LEAST_COVERAGE)
 
 
 def _measure(inputs: SurveyInputs, workers: Workers) -> tuple[pd.DataFrame, Remarks]:

@@ -1,17 +1,20 @@
 """Opens all that a stability site names, and finds its problems before any slow work."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import shapely
+from geopandas import GeoDataFrame, GeoSeries
 
 from ecohealth.errors import InputError, Problems
 from ecohealth.model.measurement_settings import MeasurementSettings, check_comparable
 from ecohealth.model.systems import EIGHT
-from ecohealth.stability.quadrats import Quadrats, read_quadrats
 from ecohealth.stability.scoring.checks import check_quadrats, check_survey
 from ecohealth.stability.scoring.model import StabilityModel, SurveyIndicator, shannon_wiener
-from ecohealth.stability.site import IndicatorEntry, StabilitySite
+from ecohealth.stability.site import IndicatorEntry, QuadratsSection, StabilitySite
 from ecohealth.study.faults import attempt, headed_by
 from ecohealth.study.inputs import (
     Inputs,
@@ -23,6 +26,7 @@ from ecohealth.study.inputs import (
 from ecohealth.study.measurement_rules import choose_rules
 from ecohealth.study.quantities import Columns, Quantity, Sources
 from ecohealth.study.saved_models import (
+    Repeated,
     read_model,
     refuse_other_metrics,
     refuse_overrides,
@@ -30,9 +34,13 @@ from ecohealth.study.saved_models import (
 )
 from ecohealth.study.site import SavedModel, YearSection
 from ecohealth.study.year_rasters import YearRasters
-from ecohealth.tables.join import Match
+from ecohealth.tables.join import Match, match_rows
+from ecohealth.tables.read import read_table
 from ecohealth.tables.species import read_abundances
-from ecohealth.vector.quadrats import squares
+from ecohealth.tables.table import Table
+from ecohealth.vector.quadrats import points_from, squares
+from ecohealth.vector.read import as_layer_file
+from ecohealth.vector.units import read_units
 from ecohealth.vocabulary.text import NOTHING, Text, verbatim
 from ecohealth.workers import Workers
 
@@ -50,6 +58,18 @@ RECORDED = (
     "legend",
     "sensor",
 )
+LAYER_ENDINGS = (".shp", ".gpkg", ".geojson", ".json", ".kml", ".kmz", ".gdb", ".fgb", ".zip")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quadrats:
+    table: Table
+    labels: pd.DataFrame
+    """The columns `id` and `group`."""
+    shapes: GeoSeries | None
+    """Points or polygons, as they are drawn."""
+    notices: tuple[Text, ...]
+    files: list[Path]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,7 +138,9 @@ def open_survey(site: StabilitySite, problems: Problems, sampler: Workers | None
         raise InputError(*problems.found)
 
     attempt(problems, check_neighbours, site.spatial, quadrats.shapes)
-    columns = Columns([(quadrats.table, Match(np.arange(len(quadrats.table)), ()))])
+    columns = Columns(
+        quadrats.labels, [(quadrats.table, Match(np.arange(len(quadrats.table)), ()))]
+    )
     sources = Sources(columns, [None], quadrats.shapes, bool(site.rasters), sampler)
     names = [indicator.name for indicator in indicators]
     added, notices = _added(site, names, quadrats, sources, problems)
@@ -200,11 +222,12 @@ def _implied_settings(saved: StabilityModel | None) -> MeasurementSettings:
 def _recorded_settings(
     site: StabilitySite, own: MeasurementSettings, saved: StabilityModel | None
 ) -> dict[str, object]:
-    context = {"context_m": site.quadrats.context_m}
+    context_m = site.quadrats.context_m
     if saved and (path := site.grading.standard):
         check_comparable({f"the standard {path}": _implied_settings(saved), "this site": own})
-        refuse_overrides(path, context, context | dict(saved.measurement_settings))
-    return {name: getattr(own, name) for name in RECORDED} | context
+        then = saved.measurement_settings.get("context_m", context_m)
+        refuse_overrides(path, {"context_m": (context_m, then)})
+    return {name: getattr(own, name) for name in RECORDED} | {"context_m": context_m}
 
 
 def _declared_indicators(
@@ -241,16 +264,95 @@ def _saved_indicators(
             "A saved standard is fixed, so nothing is trained. "
             "Remove `scores` and `compare_trainings`, or remove `standard`."
         )
-    saved: dict[str, object] = {"reference": model.reference, "training": model.training}
-    given: dict[str, object] = {"reference": site.quadrats.reference or model.reference}
-    given |= site.grading.model_dump(include={"training"}, exclude_unset=True)
+    pairs: Repeated = {"reference": (site.quadrats.reference or model.reference, model.reference)}
+    if "training" in site.grading.model_fields_set:
+        pairs["training"] = site.grading.training, model.training
     by_name = dict(zip(model.names, model.indicators, strict=True))
     for name, entry in site.indicators.items():
         if name not in by_name:
             raise InputError(f'The saved standard {path} has no indicator "{name}". Remove it.')
         for key in entry.model_fields_set & set(LIMITS):
-            given[f"{name}.{key}"] = getattr(entry, key)
-            saved[f"{name}.{key}"] = getattr(by_name[name], key)
-    refuse_overrides(path, given, saved)
+            pairs[f"{name}.{key}"] = getattr(entry, key), getattr(by_name[name], key)
+    refuse_overrides(path, pairs)
     refuse_other_metrics(path, model.indicators, site.indicators)
     return model.indicators
+
+
+def read_quadrats(section: QuadratsSection, columns: Sequence[str]) -> Quadrats:
+    """`columns` are expected in the table, which helps to find its header."""
+    shapes: GeoSeries | None = None
+    files, source = paths_among([section.path]), _layer_source(section.path)
+    notices: list[Text] = []
+    _refuse_unused_keys(section, is_layer=source is not None)
+    if source is not None:
+        file = section.file(source)
+        layer = read_units(file, id=section.id, points=True)
+        table, shapes, files = layer.attributes, layer.frame.geometry, file.files
+        notices += layer.notices
+    else:
+        expected = [section.id, section.group, *columns]
+        key = "table_encoding" if section.shapes else "encoding"
+        table = read_table(
+            section.path,
+            sheet=section.sheet,
+            encoding=getattr(section, key),
+            encoding_option=f"`{key}`",
+            expect=expected,
+        ).where(section.where)
+        notices += table.notices
+    problems = Problems()
+    with problems.gather():
+        ids = table.ids(section.id)
+        table.require_unique(section.id)
+    with problems.gather():
+        is_empty = table.text(section.group) == ""
+        table.refuse(section.group, is_empty, "the group is empty. Fill it in.")
+        groups = table.ids(section.group)
+    problems.raise_any()
+    if section.x and section.y and section.crs:
+        shapes = points_from(table, x=section.x, y=section.y, crs=section.crs)
+    elif section.shapes:
+        # The section's `where` is for its table. Its other keys describe this layer.
+        of_layer = {"layer", "encoding", "crs", "dissolve"}
+        keys_beside = section.model_dump(include=of_layer, exclude_defaults=True)
+        file = as_layer_file(section.shapes.file(section.shapes.path), **keys_beside)
+        layer = read_units(file, id=section.id, points=True)
+        keys = pd.DataFrame({"id": ids, "year": pd.NA})
+        match = match_rows(layer.attributes, keys, id=section.id)
+        matched = match.take(layer.frame.geometry).to_numpy()
+        matched = np.where(pd.isna(matched), np.array(shapely.Point()), matched)
+        shapes = GeoSeries(matched, crs=layer.frame.crs)
+        notices += [*layer.notices, *match.notices]
+        files += file.files
+    if shapes is not None and shapes.crs and section.size_m:
+        sized = squares(shapes, section.size_m).to_crs(shapes.crs)
+        shapes = sized.where(shapes.geom_type == "Point", shapes)
+    labels = pd.DataFrame({"id": ids, "group": groups})
+    return Quadrats(table=table, labels=labels, shapes=shapes, notices=tuple(notices), files=files)
+
+
+def _layer_source(source: Path | pd.DataFrame) -> Path | GeoDataFrame | None:
+    """Return the source if it is a GIS layer, and None if it is a table."""
+    if isinstance(source, Path):
+        return source if source.suffix.lower() in LAYER_ENDINGS else None
+    return source if isinstance(source, GeoDataFrame) else None
+
+
+def _refuse_unused_keys(section: QuadratsSection, *, is_layer: bool) -> None:
+    has_layer, problems = is_layer or section.shapes, []
+    source = section.path if isinstance(section.path, Path) else "quadrats"
+    if is_layer and section.sheet:
+        problems.append(f"{source}: `sheet` is for a workbook. Remove it.")
+    for key in "layer", "dissolve":
+        if getattr(section, key) and not has_layer:
+            problems.append(f"{source}: `{key}` is for a GIS layer. Remove it.")
+    if section.table_encoding and (is_layer or not section.shapes):
+        problems.append("`table_encoding` is for a table with `shapes`. Use `encoding` instead.")
+    spatial_keys = [k for k in ("crs", "size_m", "context_m") if k in section.model_fields_set]
+    if spatial_keys and not (has_layer or section.x):
+        problems.append(
+            f"`{spatial_keys[0]}` needs the locations of the quadrats. Give `x`, `y` and `crs`, "
+            "or remove it."
+        )
+    if problems:
+        raise InputError(*problems)

@@ -35,12 +35,12 @@ def headed_by(source: str) -> Iterator[None]:
 
 
 @contextmanager
-def explained_by(cautions: Collection[Text]) -> Iterator[None]:
+def explained_by(notices: Collection[Text]) -> Iterator[None]:
     """If the step fails, log these notices, because they may explain the failure."""
     try:
         yield
     except InputError:
-        tell(caution.en for caution in cautions)
+        tell(notice.en for notice in notices)
         raise
 
 

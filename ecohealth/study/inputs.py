@@ -11,6 +11,7 @@ from geopandas import GeoSeries
 from ecohealth.errors import Problems
 from ecohealth.raster.legends import BUILT_IN, UNKNOWN_LEGEND
 from ecohealth.study.measurement_rules import MeasurementRules
+from ecohealth.study.ndvi_source import NdviInput
 from ecohealth.study.quantities import Quantity
 from ecohealth.study.site import Site, Spatial, YearSection
 from ecohealth.study.year_rasters import YearRasters, open_year
@@ -78,7 +79,6 @@ def open_site_year(
     section: YearSection,
     shapes: GeoSeries | None,
     default_composite: str,
-    *,
     year: int | None = None,
     all_years: Sequence[YearSection] = (),
     ndvi_shapes: GeoSeries | None = None,
@@ -92,19 +92,11 @@ def open_site_year(
             "your own codes."
         )
     if section.ndvi:
-        ndvi = section.ndvi.file(year, [one.ndvi for one in all_years])
-        ndvi = replace(ndvi, scale=section.ndvi_scale or ndvi.scale)
+        file = section.ndvi.file(year, [one.ndvi for one in all_years])
+        file = replace(file, scale=section.ndvi_scale or file.scale)
+        ndvi = NdviInput(file, default_composite, section.composite, section.months, ndvi_shapes)
     with problems.gather():
-        rasters = open_year(
-            section.landuse.file(year, [one.landuse for one in all_years]),
-            legend or UNKNOWN_LEGEND,
-            shapes,
-            year=year,
-            ndvi=ndvi,
-            ndvi_shapes=ndvi_shapes,
-            composite=section.composite,
-            default_composite=default_composite,
-            months=section.months,
-        )
+        landuse = section.landuse.file(year, [one.landuse for one in all_years])
+        rasters = open_year(landuse, legend or UNKNOWN_LEGEND, shapes, year=year, ndvi=ndvi)
     problems.raise_any()
     return rasters

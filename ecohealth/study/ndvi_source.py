@@ -41,6 +41,19 @@ OTHER_YEARS = Text(
 )
 
 
+@dataclass(frozen=True)
+class NdviInput:
+    """The NDVI as the user names it."""
+
+    file: RasterFile
+    default_method: str
+    """How scenes are combined if the user gives no `method`."""
+    method: Method | None = None
+    months: Collection[int] | None = None
+    shapes: GeoSeries | None = None
+    """The shapes that NDVI is averaged over, if they are not the units."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class NdviSource:
     shapes: GeoSeries | None
@@ -59,14 +72,6 @@ class NdviSource:
     month_scenes: tuple[int, ...] | None = None
     """The weight of each month as a number of scenes, if it was matched to another year."""
     notices: tuple[Text, ...] = ()
-
-    @property
-    def simulated(self) -> bool:
-        return bool(self.surface and self.surface.raster.simulated)
-
-    @property
-    def ready_files(self) -> list[Path]:
-        return self.surface.raster.files if self.surface else []
 
     @property
     def scene_count(self) -> int:
@@ -115,22 +120,15 @@ class NdviSource:
         return Surface.under(self.surface.meaning, area).means(workers, label="NDVI").preview
 
 
-def open_ndvi_source(
-    source: RasterFile,
-    shapes: GeoSeries | None,
-    *,
-    default: str,
-    year: int | None = None,
-    method: Method | None = None,
-    months: Collection[int] | None = None,
-) -> NdviSource:
-    """Open a raster or scenes. Scenes will be combined by `method`, or else by `default`."""
+def open_ndvi_source(given: NdviInput, units: GeoSeries | None, year: int | None) -> NdviSource:
+    """Open a ready raster, or scenes that will be combined later."""
+    source, shapes = given.file, units if given.shapes is None else given.shapes
     paths = expand(source.patterns)
     if not holds_scenes(paths):
         surface = Surface.under(open_ndvi(source, year=year), shapes)
         tags = surface.raster.tiles[0].tags
         made_by = tags.get("NDVI_METHOD") if tags.get("NDVI_METHOD") in get_args(Method) else None
-        if months or method not in (None, "maximum", made_by):
+        if given.months or given.method not in (None, "maximum", made_by):
             raise InputError(
                 f"{source}: `composite` and `months` are for scenes, and this is a ready raster. "
                 "Remove them, or name the scenes."
@@ -144,7 +142,7 @@ def open_ndvi_source(
             method=made_by,
             months=tuple(map(int, re.findall(r"\d+", tags.get("NDVI_MONTHS", "")))) or None,
         )
-    scenes = select_scenes(find_scenes(paths), months=months)
+    scenes = select_scenes(find_scenes(paths), months=given.months)
     if (source.band, source.variable, source.nodata) != (None, None, None):
         raise InputError(f"{source}: scenes have no `band`, `variable` or `nodata`. Remove it.")
     if source.offset or (source.scale and any(s.bands[0].scale != source.scale for s in scenes)):
@@ -156,7 +154,7 @@ def open_ndvi_source(
         files=[file for scene in scenes for file in scene.files],
         level=scenes[0].level,
         sensor=None,
-        method=method or default,
+        method=given.method or given.default_method,
         notices=_other_years(scenes, year, source) if year else (),
     ).of_scenes(scenes)
 

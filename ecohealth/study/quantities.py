@@ -34,6 +34,8 @@ from ecohealth.workers import Workers
 class Columns:
     """Tables, each with its rows matched to the rows of the results."""
 
+    keys: pd.DataFrame
+    """The id of each row of the results, and its year if it has one."""
     joined: Sequence[tuple[Table, Match]]
     fields: tuple[Table, Match] | None = None
     """The fields of the units' layer. They are used for names that no table has."""

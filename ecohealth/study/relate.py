@@ -111,9 +111,9 @@ class Related:
     tables: Tables
     notices: tuple[Text, ...]
     rule: Rule | None
-    """None where there are no shapes to relate."""
+    """The neighbour rule that was used. None if there are no shapes."""
     clusters_of: Callable[[Floats], np.ndarray] | None = None
-    """The clusters of other values, one for each shape, under the same settings."""
+    """Finds the clusters of other values, one for each shape, with the same settings."""
 
 
 def relate(
@@ -125,7 +125,7 @@ def relate(
     seed: int,
     workers: Workers,
 ) -> Related:
-    """Moran's I and LISA. Each period has a row for each shape, in the shapes' order."""
+    """Find Moran's I and LISA. Each period has a row for each shape, in the shapes' order."""
     if shapes is None:
         return Related(units[[]], {}, (), None)
     values = units[column].to_numpy(float, na_value=np.nan)
@@ -157,7 +157,7 @@ def relate(
 def drivers_of(
     values: pd.Series, periods: Rows, factors: pd.DataFrame, seed: int, workers: Workers
 ) -> tuple[Tables, tuple[Text, ...]]:
-    """GeoDetector's tables and notices."""
+    """Return GeoDetector's tables and notices."""
     if factors.empty:
         return {}, ()
     found = {

@@ -18,6 +18,8 @@ MODEL_BYTES = Limit(2**26, "bytes", "A model.json is far smaller: check the path
 # A model.json marks a metric with this prefix in its `meaning`. The prefix must not change.
 METRIC_MARK = "FRAGSTATS "
 OF_CLASS = Text("{metric}: {land}", "{land}{metric}")
+Repeated = dict[str, tuple[object, object]]
+"""For each key, its value in the site and its value in the saved model."""
 Declared = TypeVar("Declared", bound=Named)
 
 
@@ -37,15 +39,13 @@ def read_model(source: SavedModel) -> Any:
         ) from None
 
 
-def refuse_overrides(
-    path: SavedModel, given: Mapping[str, object], saved: Mapping[str, object]
-) -> None:
+def refuse_overrides(path: SavedModel, pairs: Repeated) -> None:
     """A site may repeat the settings of a saved model, but it may not change them."""
     faults = [
-        f"{key} is {value!r} in the site file, but {saved[key]!r} in the saved standard {path}. "
+        f"{key} is {value!r} in the site file, but {saved!r} in the saved standard {path}. "
         "Remove it, or fit a new standard."
-        for key, value in given.items()
-        if value != saved[key]
+        for key, (value, saved) in pairs.items()
+        if value != saved
     ]
     if faults:
         raise InputError(*faults)

@@ -7,9 +7,10 @@ from ecohealth.study.relate import Related
 from ecohealth.vocabulary.terms import LAND_CLASSES
 from ecohealth.vocabulary.text import Text, series, verbatim
 
-Settings = tuple[tuple[Text, Text], ...]
+Settings = tuple[tuple[tuple[Text, Text], ...], dict[str, Any]]
+"""Pairs of a label and a value for the report, and the same for run.json."""
 
-SAVED = Text("{standard}, frozen in {file}", "{standard}，固定于 {file}")
+SAVED = Text("{standard}, saved in {file}", "{standard}，保存于 {file}")
 OF_CLASS = Text("{land} {x:g}", "{land} {x:g}")
 PATCH_RULE = Text("{n} neighbours", "{n} 邻域")
 TESTS = Text("{draws:,} draws, {tails}-tailed", "{draws:,} 次置换，{tails} 尾检验")
@@ -23,8 +24,8 @@ NEIGHBOURS = {
 
 def with_shared_settings(
     words: dict[Text, Any], values: dict[str, Any], inputs: Inputs, related: Related
-) -> tuple[Settings, dict[str, Any]]:
-    """An assessment's own `words` and `values`, and then those that all assessments have."""
+) -> Settings:
+    """Add the settings of all assessments to the `words` and `values` of one."""
     site, rules = inputs.site, inputs.rules
     if inputs.year_rasters:
         natural = [LAND_CLASSES[name] for name in LAND_CLASSES if name in rules.natural]

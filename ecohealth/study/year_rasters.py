@@ -27,9 +27,9 @@ from ecohealth.scan.landuse import LandUse, open_landuse
 from ecohealth.scan.product import Product
 from ecohealth.scan.strips import overlay_units
 from ecohealth.scan.surfaces import Surface, UnitMeans
-from ecohealth.scenes.scene import Method
+from ecohealth.study.faults import attempt
 from ecohealth.study.measurement_rules import MeasurementRules
-from ecohealth.study.ndvi_source import NdviSource, open_ndvi_source
+from ecohealth.study.ndvi_source import NdviInput, NdviSource, open_ndvi_source
 from ecohealth.vocabulary.text import Remarks, Text
 from ecohealth.workers import Workers
 
@@ -68,14 +68,12 @@ class YearScan:
 
     @property
     def remarks(self) -> Remarks:
-        if not self.ndvi:
-            return {NO_CELL: self.has_no_cell}
-        little = LITTLE_LAND_NDVI if self.rules.system.ndvi_over_land else LITTLE_NDVI
-        return {
-            NO_CELL: self.has_no_cell,
-            little.format(least=self.rules.min_ndvi_coverage): np.isnan(self._ndvi_where_covered),
-            ONE_NDVI_CELL: self.ndvi.from_one_cell,
-        }
+        remarks, least = {NO_CELL: self.has_no_cell}, self.rules.min_ndvi_coverage
+        if self.ndvi:
+            little = LITTLE_LAND_NDVI if self.rules.system.ndvi_over_land else LITTLE_NDVI
+            remarks[little.format(least=least)] = np.isnan(self._ndvi_where_covered)
+            remarks[ONE_NDVI_CELL] = self.ndvi.from_one_cell
+        return remarks
 
     @property
     def _ndvi_where_covered(self) -> Floats:
@@ -97,8 +95,14 @@ class YearRasters:
         return [*self.raster.files, *self.landuse.legend.files, *ndvi]
 
     @property
+    def ndvi_surface(self) -> Surface | None:
+        """The NDVI with no mask. It is None while scenes are not yet combined."""
+        return self.ndvi_source.surface if self.ndvi_source else None
+
+    @property
     def simulated(self) -> bool:
-        return self.raster.simulated or bool(self.ndvi_source and self.ndvi_source.simulated)
+        ndvi = self.ndvi_surface
+        return self.raster.simulated or bool(ndvi and ndvi.raster.simulated)
 
     @property
     def notices(self) -> list[Text]:
@@ -130,8 +134,7 @@ class YearRasters:
         return replace(self, ndvi_source=ndvi and ndvi.in_clear_months(self.year))
 
     def ndvi(self, rules: MeasurementRules) -> Surface | None:
-        surface = self.ndvi_source.surface if self.ndvi_source else None
-        return surface and self.masked(surface, rules)
+        return self.ndvi_surface and self.masked(self.ndvi_surface, rules)
 
     def masked(self, ndvi: Surface, rules: MeasurementRules) -> Surface:
         """Return the NDVI without the cells that the system does not count."""
@@ -141,13 +144,11 @@ class YearRasters:
 
     def probe(self, workers: Workers) -> UnitMeans | None:
         """Read a sample of the cells to find problems in them. Return the sample's NDVI."""
-        problems, ndvi = Problems(), None
+        problems, surface = Problems(), self.ndvi_surface
         if self.landuse.legend is not UNKNOWN_LEGEND:
             with problems.gather():
                 LandUse(self.landuse.overlay.sampled(), self.landuse.legend).scan(workers)
-        if self.ndvi_source and self.ndvi_source.surface:
-            with problems.gather():
-                ndvi = self.ndvi_source.surface.probe(workers, label="NDVI")
+        ndvi = attempt(problems, surface.probe, workers, label="NDVI") if surface else None
         problems.raise_any()
         return ndvi
 
@@ -187,32 +188,16 @@ def open_year(
     shapes: GeoSeries | None,
     *,
     year: int | None = None,
-    ndvi: RasterFile | None = None,
-    ndvi_shapes: GeoSeries | None = None,
-    composite: Method | None = None,
-    default_composite: str = "maximum",
-    months: Collection[int] | None = None,
+    ndvi: NdviInput | None = None,
 ) -> YearRasters:
-    """Open both rasters, and report the problems of both. Without `shapes`, there is one unit.
-
-    NDVI is averaged over `ndvi_shapes`, which are by default the units.
-    """
-    problems, overlay, source = Problems(), None, None
+    """Open both rasters, and report the problems of both. Without `shapes`, there is one unit."""
+    problems, overlay = Problems(), None
     with problems.gather():
         raster = open_landuse(landuse, legend, year=year)
         overlay = overlay_units(raster, shapes)
         if shapes is None:
             shapes = footprint(raster.grid)
-    if ndvi:
-        with problems.gather():
-            source = open_ndvi_source(
-                ndvi,
-                shapes if ndvi_shapes is None else ndvi_shapes,
-                default=default_composite,
-                year=year,
-                method=composite,
-                months=months,
-            )
+    source = attempt(problems, open_ndvi_source, ndvi, shapes, year) if ndvi else None
     if problems.found or overlay is None:
         raise InputError(*problems.found)
     landuse_of_units = LandUse(overlay, legend)

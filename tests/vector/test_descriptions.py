@@ -24,7 +24,7 @@ from ecohealth.errors import Problems
 from ecohealth.health import inputs as health_inputs
 from ecohealth.limits import Limit
 from ecohealth.spatial import neighbours
-from ecohealth.stability.quadrats import read_quadrats
+from ecohealth.stability.inputs import read_quadrats
 from ecohealth.study.site_file import read_site
 from ecohealth.vector.read import read_layer
 from ecohealth.vector.units import read_units

@@ -11,10 +11,10 @@ import pandas as pd
 
 from ecohealth.arrays import Bools, Floats
 from ecohealth.health.grading.grades import Grades
-from ecohealth.health.grading.indicator_values import SHARES
 from ecohealth.health.grading.model import HealthModel
 from ecohealth.health.grading.procedures import rounded
 from ecohealth.health.grading.standard import fill_gaps, index_of, positions_of
+from ecohealth.model.land import SHARES
 from ecohealth.model.period import Comparison, Period, Rows
 
 # Columns of the earlier and the later period, by id, measured on the cells that are valid in both.

@@ -17,7 +17,7 @@ from ecohealth.health.grading.indicator_values import (
     infer_coefficients,
     read_indicator_values,
 )
-from ecohealth.health.grading.learning import learn, learning_notices
+from ecohealth.health.grading.learning import learn
 from ecohealth.health.grading.model import HealthModel
 from ecohealth.health.grading.notices import (
     baseline_notices,
@@ -57,6 +57,7 @@ from ecohealth.vocabulary.text import Remarks, Text
 
 BORDERLINE = 0.1
 UNKNOWN = MeasurementSettings()
+AS_PUBLISHED = MeasurementSettings(coefficients=PUBLISHED)
 
 
 @dataclass(frozen=True)
@@ -112,13 +113,15 @@ def fit_model(
         values = read(indicators)
     scales = _derive_scales(values, standard, scaled)
     _check_scaling(values, scales, standard, scaled)
-    settings = _complete_settings(settings, table, system, indicators, standard, scaled)
+    er = next((one for one in indicators if one.name == "er" and not one.coefficients), None)
+    if er and uses_table_3(er, standard):
+        settings = check_comparable({"the yunnan standard": AS_PUBLISHED, "this run": settings})
+    coefficients = _resilience(table, settings, system, scaled) if er else None
     positions = place(values, scales, weights, scaled=scaled)
     learning = None
     if graded is not None:
-        learning = learn(
-            table["id"], graded.to_numpy(float, na_value=np.nan), positions, weights, seed=seed
-        )
+        grades = graded.to_numpy(float, na_value=np.nan)
+        learning = learn(table["id"], grades, positions, weights, seed=seed)
         trained, weights = learning.trained, learning.weights
         positions = place(values, scales, weights, scaled=scaled)
     elif procedure == "published":
@@ -138,9 +141,9 @@ def fit_model(
         learnt_from=learning.count if learning else 0,
         min_coverage=float(min_coverage),
         min_ndvi_coverage=min_ndvi_coverage,
-        measurement_settings=settings,
+        measurement_settings=replace(settings, coefficients=coefficients),
         indicators=tuple(indicators),
-        scales=scales,
+        scales=tuple(scales),
         left_out=tuple(lacking),
         paper_scales=_paper_scales(read(built_in(ungraded))) if ungraded else {},
         weights=tuple(weights.tolist()),
@@ -152,7 +155,7 @@ def fit_model(
     notices = (*left_out_notices(declared, lacking), *baseline_notices(model))
     if learning is None:
         return Fit(model, notices, None)
-    return Fit(model, (*notices, *learning_notices(learning)), learning.validation)
+    return Fit(model, (*notices, *learning.notices), learning.validation)
 
 
 def grade_units(table: pd.DataFrame, model: HealthModel, *, scaled: bool = False) -> Grades:
@@ -224,13 +227,10 @@ def _lacking(table: pd.DataFrame, values: IndicatorValues, weights: Floats) -> d
     """
     known = values.known
     counts = values.pool & (np.maximum(known @ weights, known.mean(axis=1)).round(9) >= 0.5)
-    years = keys_of(table)["year"].fillna(0).to_numpy(int)[counts]
-    has = pd.DataFrame(known[counts], columns=list(values.columns)).groupby(years).any()
-    lacking = {
-        str(name): [int(year) for year in has.index[~own] if year]
-        for name, own in has.items()
-        if not own.all()
-    }
+    of_rows = keys_of(table)["year"].fillna(0).to_numpy(int)[counts]
+    has = pd.DataFrame(known[counts], columns=list(values.columns)).groupby(of_rows).any()
+    absent = {str(name): has.index[~own] for name, own in has.items() if not own.all()}
+    lacking = {name: [int(year) for year in years if year] for name, years in absent.items()}
     if not weights[has.all().to_numpy(bool)].any():
         raise InputError(
             f"No indicator that has weight is there in every year: some year lacks each of "
@@ -245,38 +245,25 @@ def _paper_scales(values: IndicatorValues) -> dict[str, IndicatorScale | None]:
     return dict(zip(values.columns, _derive_scales(values, "jenks", False), strict=True))
 
 
-def _derive_scales(
-    values: IndicatorValues, standard: StandardName, scaled: bool
-) -> tuple[IndicatorScale | None, ...]:
+def _derive_scales(values: IndicatorValues, standard: StandardName, scaled: bool) -> Scales:
     scales, pool, problems = [], values.pool, Problems()
     for indicator in values.indicators:
         with problems.gather():
             pooled = values.columns[indicator.name][pool]
             scales.append(derive_scale(indicator, pooled, standard=standard, scaled=scaled))
     problems.raise_any()
-    return tuple(scales)
+    return scales
 
 
-def _complete_settings(
-    settings: MeasurementSettings,
-    table: pd.DataFrame,
-    system: System,
-    indicators: Sequence[Indicator],
-    standard: StandardName,
-    scaled: bool,
-) -> MeasurementSettings:
-    """Add the resilience coefficients that the standard requires or that the table shows."""
-    er = next((indicator for indicator in indicators if indicator.name == "er"), None)
-    if er is None or er.coefficients:
-        return replace(settings, coefficients=None)
-    if uses_table_3(er, standard):
-        published = MeasurementSettings(coefficients=PUBLISHED)
-        settings = check_comparable({"the yunnan standard": published, "this run": settings})
+def _resilience(
+    table: pd.DataFrame, settings: MeasurementSettings, system: System, scaled: bool
+) -> dict[str, float] | None:
+    """Return the coefficients of `er`: those of the settings, or else those that fit the table."""
     if settings.coefficients is None:
-        return replace(settings, coefficients=infer_coefficients(table, system))
+        return infer_coefficients(table, system)
     if not scaled:
         check_resilience(table, settings.coefficients, system)
-    return replace(settings, coefficients=dict(settings.coefficients))
+    return dict(settings.coefficients)
 
 
 def _check_scaling(

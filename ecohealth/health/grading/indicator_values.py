@@ -9,11 +9,10 @@ import pandas as pd
 from ecohealth.arrays import Bools, Floats
 from ecohealth.errors import InputError, Problems, listing
 from ecohealth.model.indicators import ROUNDING, Indicator
-from ecohealth.model.land import PUBLISHED, weighted_shares
+from ecohealth.model.land import PUBLISHED, SHARES, weighted_shares
 from ecohealth.model.systems import System
 from ecohealth.vocabulary.terms import LAND_CLASSES
 
-SHARES = [f"share_{name}" for name in LAND_CLASSES]
 FRACTIONS = ["coverage", *SHARES]
 # The columns that describe a unit, besides its indicators.
 CONTEXT = ["area_km2", *FRACTIONS]

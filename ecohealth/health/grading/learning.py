@@ -39,14 +39,14 @@ NO_GAIN = Text(
 )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Learning:
     trained: Trained
     weights: Floats
     count: int
-    """The number of graded unit-years that had enough data. `unused` counts the others."""
-    unused: int
+    """The number of graded unit-years that had enough data."""
     validation: pd.DataFrame
+    notices: tuple[Text, ...]
 
 
 def learn(
@@ -59,23 +59,21 @@ def learn(
     _check_enough(samples, units, weights)
     trained = _train(samples, np.arange(len(units)), weights, seed)
     baseline = positions.filled[_some(np.flatnonzero(positions.graded), seed)]
-    return Learning(
-        trained=trained,
-        weights=sensitivities(trained.network, baseline),
-        count=len(units),
-        unused=int(np.sum(~positions.graded & ~np.isnan(grades))),
-        validation=_cross_validate(samples, folds_of(units, seed=seed), weights, seed),
-    )
+    learnt = sensitivities(trained.network, baseline)
+    validation = _cross_validate(samples, folds_of(units, seed=seed), weights, seed)
+    unused = int(np.sum(~positions.graded & ~np.isnan(grades)))
+    notices = tuple(_notices(validation, len(units), unused, len(weights)))
+    return Learning(trained, learnt, len(units), validation, notices)
 
 
-def learning_notices(learning: Learning) -> Iterator[Text]:
-    accuracy = learning.validation.set_index("method")["accuracy"]
+def _notices(validation: pd.DataFrame, count: int, unused: int, indicators: int) -> Iterator[Text]:
+    accuracy = validation.set_index("method")["accuracy"]
     if accuracy["network"] <= accuracy["index"]:
         yield NO_GAIN.format(**accuracy)
-    if learning.count < (ample := AMPLE_PER_INDICATOR * len(learning.weights)):
-        yield FEW.format(count=learning.count, indicators=len(learning.weights), ample=ample)
-    if learning.unused:
-        yield UNUSED.format(count=learning.unused)
+    if count < (ample := AMPLE_PER_INDICATOR * indicators):
+        yield FEW.format(count=count, indicators=indicators, ample=ample)
+    if unused:
+        yield UNUSED.format(count=unused)
 
 
 def sensitivities(network: Network, positions: Floats) -> Floats:
@@ -83,12 +81,9 @@ def sensitivities(network: Network, positions: Floats) -> Floats:
 
     The step is a whole grade, because the output is flat between the edges of the grades.
     """
-    rises = np.array(
-        [
-            np.mean(network.predict(positions + half) - network.predict(positions - half))
-            for half in np.eye(positions.shape[1]) / 2
-        ]
-    ).clip(0)
+    halves, predict = np.eye(positions.shape[1]) / 2, network.predict
+    steps = [np.mean(predict(positions + half) - predict(positions - half)) for half in halves]
+    rises = np.clip(steps, 0, None)
     if rises.sum() < 1e-6:
         raise InputError(
             "Your grades rise with none of the indicators, so no weights can be learnt. "
@@ -108,15 +103,11 @@ def _cross_validate(samples: Samples, folds: Ints, weights: Floats, seed: int) -
         network = _train(samples, np.flatnonzero(folds != fold), weights, seed).network
         held_out[folds == fold] = monotone_scores(network, samples.inputs[folds == fold], weights)
     scores = {"network": held_out, "index": index_of(samples.inputs, weights).clip(1, 5)}
-    return pd.DataFrame(
-        {
-            "method": method,
-            "n": len(score),
-            "accuracy": np.mean(rounded(score) == samples.targets),
-            "rmse": measure_errors(samples.targets, score).rmse,
-        }
-        for method, score in scores.items()
-    )
+    rows = []
+    for method, score in scores.items():
+        accuracy = np.mean(rounded(score) == samples.targets)
+        rows.append((method, len(score), accuracy, measure_errors(samples.targets, score).rmse))
+    return pd.DataFrame(rows, columns=["method", "n", "accuracy", "rmse"])
 
 
 def _train(samples: Samples, rows: Ints, weights: Floats, seed: int) -> Trained:

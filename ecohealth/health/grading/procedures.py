@@ -27,6 +27,8 @@ from ecohealth.arrays import Floats
 from ecohealth.health.grading.standard import IndicatorScale, Scales, grade_at
 
 Procedure = Literal["monotone", "published"]
+Parts = dict[str, Samples]
+"""The `train`, `validation` and `test` samples."""
 
 SAMPLES_PER_GRADE = {"train": 160, "validation": 20, "test": 20}
 # Targets are (grade − MIDDLE) / HALF_RANGE. Goals and errors are in grades.
@@ -74,8 +76,8 @@ class Coding:
 @dataclass(frozen=True, kw_only=True)
 class Trained:
     network: Network
-    samples: dict[str, Samples]
-    """The `train`, `validation` and `test` samples, before coding."""
+    samples: Parts
+    """The samples before coding."""
     epochs: int
     evolution: Evolution | None
 
@@ -84,7 +86,7 @@ class Trained:
         return measure_errors(samples.targets, self.network.predict(samples.inputs))
 
 
-def draw_samples(edges: Floats, rng: np.random.Generator) -> dict[str, Samples]:
+def draw_samples(edges: Floats, rng: np.random.Generator) -> Parts:
     """Draw uniform samples in each grade. `edges` has six rows, and a column for each input."""
     parts = {}
     for part, count in SAMPLES_PER_GRADE.items():
@@ -159,17 +161,12 @@ def spread_penalty(inputs: int) -> Floats:
     return np.pad(np.kron(np.eye(HIDDEN), neuron), (0, HIDDEN + 1))
 
 
-def _position_samples(count: int, seed: int) -> dict[str, Samples]:
+def _position_samples(count: int, seed: int) -> Parts:
     return draw_samples(np.tile(np.arange(6.0)[:, None], count), np.random.default_rng([seed, 0]))
 
 
 def _train_rising(
-    samples: dict[str, Samples],
-    coding: Coding,
-    penalty: Floats,
-    *,
-    most_epochs: int,
-    rng: np.random.Generator,
+    samples: Parts, coding: Coding, penalty: Floats, most_epochs: int, rng: np.random.Generator
 ) -> Trained:
     """Run the genetic search and then train, with no weight below 0."""
     count = coding.mix.shape[1]
@@ -179,9 +176,8 @@ def _train_rising(
     with threadpool_limits(1):
         objective = Objective(coding.encode(samples["train"]), penalty, floor)
         evolution = _search(objective.samples, lower, upper, rng)
-        genes, epochs = train(
-            evolution.fittest, objective, most_epochs=most_epochs, goal_mse=1e-8 / HALF_RANGE**2
-        )
+        goal = 1e-8 / HALF_RANGE**2
+        genes, epochs = train(evolution.fittest, objective, most_epochs=most_epochs, goal_mse=goal)
         network = coding.decode(genes)
     return Trained(network=network, samples=samples, epochs=epochs, evolution=evolution)
 
@@ -201,10 +197,8 @@ def monotone_scores(network: Network, positions: Floats, weights: Floats) -> Flo
 
 
 def published_scores(network: Network, positions: Floats, scales: Scales) -> Floats:
-    values = [
-        (scale or BY_POSITION).value_at(column)
-        for scale, column in zip(scales, positions.T, strict=True)
-    ]
+    pairs = zip(scales, positions.T, strict=True)
+    values = [(scale or BY_POSITION).value_at(column) for scale, column in pairs]
     return np.clip(network.predict(np.column_stack(values)).round(DECIMALS), 1, 5)
 
 

@@ -82,21 +82,13 @@ def compare_with_bp(trainings: pd.DataFrame) -> pd.DataFrame:
     """Return the medians, the count of seeds where the GA did better, and Wilcoxon's p."""
     from scipy.stats import wilcoxon
 
+    paired = trainings.pivot(index="seed", columns="network")
     rows = []
     for measure in COMPARED:
-        paired = trainings.pivot(index="seed", columns="network", values=measure)
-        gains = paired["bp"] - paired["ga_bpann"]
-        rows.append(
-            {
-                "measure": measure,
-                "ga_bpann": paired["ga_bpann"].median(),
-                "bp": paired["bp"].median(),
-                "seeds": len(gains),
-                "ga_better": int((gains > 0).sum()),
-                "p": float(wilcoxon(gains).pvalue) if gains.any() else 1.0,
-            }
-        )
-    return pd.DataFrame(rows)
+        ga, bp = paired[measure, "ga_bpann"], paired[measure, "bp"]
+        p = float(wilcoxon(bp - ga).pvalue) if (bp - ga).any() else 1.0
+        rows.append((measure, ga.median(), bp.median(), len(ga), int((bp > ga).sum()), p))
+    return pd.DataFrame(rows, columns=["measure", "ga_bpann", "bp", "seeds", "ga_better", "p"])
 
 
 def _on_mixed_units(name: str, networks: Sequence[Trained]) -> dict[str, object]:
@@ -121,19 +113,12 @@ def _on_mixed_units(name: str, networks: Sequence[Trained]) -> dict[str, object]
 
 
 def _fit_table(run: dict[str, Trained], seed: int) -> pd.DataFrame:
-    parts = [
-        pd.DataFrame(
-            {
-                "seed": seed,
-                "part": part,
-                "sample": np.arange(1, len(samples.targets) + 1),
-                "grade": samples.targets.astype(int),
-                "ga_bpann": run["ga_bpann"].network.predict(samples.inputs),
-                "bp": run["bp"].network.predict(samples.inputs),
-            }
-        )
-        for part, samples in run["ga_bpann"].samples.items()
-    ]
+    parts = []
+    for part, samples in run["ga_bpann"].samples.items():
+        grades = samples.targets.astype(int)
+        keys = {"seed": seed, "part": part, "sample": np.arange(len(grades)) + 1, "grade": grades}
+        outputs = {name: run[name].network.predict(samples.inputs) for name in ("ga_bpann", "bp")}
+        parts.append(pd.DataFrame(keys | outputs))
     return pd.concat(parts, ignore_index=True)
 
 
