@@ -76,6 +76,8 @@ def as_id(cell: object) -> str:
     >>> as_id("530101.0"), as_id("053"), as_id("Ｑ１"), as_id("1.10")
     ('530101', '053', 'Q1', '1.10')
     """
+    if isinstance(cell, str) and cell.isascii() and cell.isalnum():
+        return cell  # Most ids need no cleaning, and a table may have a great many.
     text = as_text(cell)
     if not text.isascii() and (narrow := unicodedata.normalize("NFKC", text)).isascii():
         text = narrow

@@ -93,4 +93,4 @@ def note_column(remarks: Remarks, rows: int, language: Language) -> list[str]:
     for remark, applies in remarks.items():
         for row in np.flatnonzero(applies):
             parts[row].append(remark(language))
-    return [Text("; ", "；")(language).join(part) for part in parts]
+    return list(map(Text("; ", "；")(language).join, parts))
