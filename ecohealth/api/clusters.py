@@ -191,7 +191,7 @@ def clusters(
     >>> borders = "data/yunnan/prefectures.geojson"
     >>> found = ecohealth.clusters(borders, id="adcode", table=grades, column="grade")
     >>> found.moran["moran_i"].round(2).tolist()
-    [0.0]
+    [0.3, 0.36, 0.26]
     """
     keys = {"neighbours": neighbours, "k": k, "distance_m": distance_m}
     settings = read_keys(keys | {"draws": draws, "tails": tails}, Spatial)

@@ -103,8 +103,8 @@ def reproduce(*, seeds: int = 30, language: Language = "en") -> Reproduction:
     --------
     >>> import ecohealth
     >>> summary = ecohealth.reproduce(seeds=6).tables["summary"].set_index("quantity")
-    >>> summary.loc["Share of prefectures in grade 4, 2020", ["paper", "ours"]].tolist()
-    ['0.6875', 0.6875]
+    >>> summary.loc["Share of prefectures in grade 4, 2020", ["paper", "ours"]].to_dict()
+    {'paper': '0.6875', 'ours': 0.6875}
     """
     language = language_of(language)
     trials = run_trials(seeds=seeds)
