@@ -2,9 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -14,10 +13,11 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
+from pyproj import CRS
 
 from ecohealth.errors import InputError, Problems, suggestion
 from ecohealth.raster.legends import UNKNOWN_LEGEND
-from ecohealth.raster.source import PathText
+from ecohealth.raster.source import PathText, RasterFile
 from ecohealth.study.site import Section, Site
 from ecohealth.tables.paths import as_path, legible
 from ecohealth.tables.toml_file import read_toml
@@ -96,7 +96,11 @@ def _as_in_toml(value: Any, *, keep_none: bool = False) -> Any:
         return os.fsdecode(value)
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
-    if isinstance(value, list | tuple | range | set | frozenset):
+    if isinstance(value, CRS):
+        return value.srs
+    if isinstance(value, RasterFile):
+        return _as_in_toml(vars(value))
+    if isinstance(value, list | tuple | range | set | frozenset | Generator | map):
         return [_as_in_toml(item, keep_none=keep_none) for item in value]
     if not isinstance(value, Mapping):
         return value
@@ -183,7 +187,7 @@ def _corrected(
     document: dict[str, Any], faults: list[ErrorDetails], schema: type[Section]
 ) -> dict[str, Any]:
     """Correct misspelt keys and drop wrong ones, so that the site's files can be checked too."""
-    document = deepcopy(document)
+    document = _as_in_toml(document)  # A copy, which leaves the frames as they are.
     for fault in faults:
         with suppress(LookupError, TypeError, AttributeError, ValueError):
             *above, key = fault["loc"]

@@ -92,6 +92,26 @@ def test_frames_and_a_model_stand_in_for_files(site):
     assert "DataFrame" in Path("out/report.html").read_text("utf-8")
 
 
+def test_a_raster_file_a_generator_and_a_crs_stand_in_for_keys(site):
+    layer = gpd.read_file("units.gpkg")
+    units = {"path": layer.set_crs(None, allow_override=True), "id": "code", "crs": layer.crs}
+    years = {
+        2000: {"landuse": Path().glob("landuse_2000.*")},
+        2010: {"landuse": ecohealth.RasterFile(Path("landuse_2010.tif"), nodata=5)},
+    }
+    water = ecohealth.assess(keys(units=units, years=years)).units.groupby("year")["share_water"]
+    expected = ecohealth.assess(site).units.groupby("year")["share_water"].max()
+    assert expected[2010] > 0 and water.max().tolist() == [expected[2000], 0]
+
+
+def test_an_open_file_is_explained(site):
+    with (
+        Path("landuse_2000.tif").open("rb") as file,
+        pytest.raises(InputError, match="Give a path"),
+    ):
+        ecohealth.assess(keys(years={2000: {"landuse": file}}))
+
+
 def test_a_survey_from_frames(tmp_path, monkeypatch):
     site = ecohealth.init(tmp_path, example="tengger")
     monkeypatch.chdir(tmp_path)
