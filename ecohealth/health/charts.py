@@ -65,7 +65,7 @@ def obstacles(result: HealthAssessment, language: Language) -> ShareTable | None
         return None
     means = [result.mean_obstacles(period) for period in result.periods]
     table = pd.DataFrame(means, [f"{_MEAN(language)} {p.label}".strip() for p in result.periods])
-    last, notes = list(result.periods)[-1], []
+    last, notes = result.latest, []
     if 1 < len(units := result.units_in(last)) <= _MOST_LISTED:
         units = units.sort_values("index", kind="stable")
         table = pd.concat([table, known.loc[units.index].set_axis(unit_names(units))])

@@ -188,7 +188,7 @@ class HealthViews(ReportViews[HealthAssessment]):
                 values = self.table_values(column.name)
                 colouring = colour_column(values.rows, values.column, self.language)
                 yield file, self.map_of(values, colouring)
-        yield "ranking", None if self.geography else self.chart("grade")
+        yield "ranking", None if self.geography else self.chart("grade", self.latest_place)
         yield "grade_shares", self._grade_shares()
         yield "obstacles", charts.obstacles(self.result, self.language)
         yield "drivers", charts.drivers(self.result, self.language)

@@ -202,7 +202,7 @@ class AssessmentViews(UnitViews, ABC, Generic[Finished]):
                 yield files.get(name, name), self.map(name)
         if len(self.periods) > 1:  # A map of one year has room for more names.
             grades = self.map("grade")
-            yield "grade_latest", grades.only(grades.panels[-1])
+            yield "grade_latest", grades.only(grades.panels[self.latest_place])
         for column, rasters in (_LAND_USE, result.landuse_previews), (_NDVI, result.ndvi_previews):
             if panels := [(period.label, period.label, one) for period, one in rasters.items()]:
                 yield column.name, raster_map(column, panels, self.language)
@@ -239,6 +239,11 @@ class AssessmentViews(UnitViews, ABC, Generic[Finished]):
         return without_geometry(self.units).drop(
             columns=[mark.name for mark in MARKS], errors="ignore"
         )
+
+    @property
+    def latest_place(self) -> int:
+        """Among the periods, the place of the last one that has a grade."""
+        return list(self.result.periods).index(self.result.latest)
 
     @cached_property
     def distinct_units(self) -> pd.DataFrame:

@@ -175,6 +175,15 @@ def test_obstacles_list_the_weakest_unit_first():
     assert own["indicator"][marked].tolist() == ["shdi", "awmpfd", "contag"]
 
 
+def test_figures_of_one_year_pass_over_a_last_year_without_grades():
+    cells, indices = grid(2), {2010: [1.0, 2, 3, 4], 2020: [np.nan] * 4}
+    figures = dict(views_of(with_indices(cells, indices)).figures)
+    assert figures["grade_latest"].panels[0].classes.tolist() == [0, 1, 2, 3]
+    assert figures["obstacles"].shares.loc[cells["name"]].to_numpy().tolist() == [[1]] * 4
+    figures = dict(views_of(with_indices(cells.drop(columns="geometry"), indices)).figures)
+    assert figures["ranking"].values == pytest.approx(indices[2010])
+
+
 def test_a_run_from_a_table_alone_gets_charts(tmp_path):
     indicator_table(prefectures(), [None]).to_csv(tmp_path / "yearbook.csv", index=False)
     keys = {"simulated": False, "source": "", "drivers": {"rain": {}}}
