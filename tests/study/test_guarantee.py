@@ -101,7 +101,7 @@ def test_random_damage_raises_nothing_and_its_reverse_lowers_nothing(
     ).reset_index(drop=True)
     model = replace(
         network,
-        settings=MeasurementSettings(vital_class=vital),
+        measurement_settings=MeasurementSettings(vital_class=vital),
         scales=scales_of(table),
     )
     grades = grade_units(table, model)
