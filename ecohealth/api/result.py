@@ -199,7 +199,8 @@ def _in_order_of(original: pd.DataFrame, units: pd.DataFrame) -> pd.DataFrame:
     if set(keys) <= set(found):
         rows = original[keys].merge(found, how="left", on=keys)["row"]
         if rows.count() == len(rows) == len(units) == len(original):
-            return units.iloc[rows].set_axis(original.index)
+            ordered = units if rows.is_monotonic_increasing else units.iloc[rows]
+            return ordered.set_axis(original.index)
     raise InputError(
         f"`units` no longer has the rows of the run, with their {' and '.join(keys)}. Change a "
         "copy of it instead. `ecohealth.plot` can draw any selection of the rows."

@@ -65,14 +65,16 @@ class Picture(Artist):
 def raster_pixels(classes: Ints, raster: Preview, frame: Frame, inside: Bools | None) -> Ints:
     """The class of each pixel. With `inside`, only those pixels are shown."""
     shape, transform = frame.pixels
-    paper = Preview(np.full(shape, np.nan), transform, frame.crs or raster.crs)
+    paper = Preview(np.broadcast_to(np.nan, shape), transform, frame.crs or raster.crs)
     values = _resampled(
         replace(raster, values=np.where(classes == MISSING, np.nan, classes)), paper
     )
     shown = np.isfinite(values)
     if inside is not None:
         shown = inside & (shown | _counted(inside, raster, paper))
-    return np.where(shown, np.nan_to_num(values, nan=MISSING), BLANK).astype(np.int8)
+    pixels = np.where(np.isnan(values), MISSING, values).astype(np.int8)
+    pixels[~shown] = BLANK
+    return pixels
 
 
 def _counted(inside: Bools, preview: Preview, paper: Preview) -> Bools:
@@ -83,15 +85,15 @@ def _counted(inside: Bools, preview: Preview, paper: Preview) -> Bools:
         preview.transform @ Affine.translation(-1, -1),
         preview.crs,
     )
-    centres = _resampled(replace(paper, values=surely.astype(float)), cells) == 1
+    centres = _resampled(replace(paper, values=surely.astype(np.float32)), cells) == 1
     return surely & (_resampled(replace(cells, values=centres.astype(float)), paper) != 0)
 
 
 def _resampled(source: Preview, onto: Preview) -> Floats:
     """The value under the centre of each cell, or NaN."""
-    values = np.full(onto.values.shape, np.nan)
+    values = np.full(onto.values.shape, np.nan, np.float32)
     reproject(
-        np.asarray(source.values, float),
+        np.asarray(source.values, np.float32),
         values,
         src_transform=source.transform,
         src_crs=source.crs,
