@@ -15,7 +15,7 @@ _FORMULA = re.compile(r"(?!-[0-9]+\Z)'*[=+\-@\t\r]")
 # Excel splits at a semicolon or a tab in some countries, and a formula could start after one.
 _NEEDS_QUOTES = re.compile('[",;\t\r\n]')
 _LINE_END = "\r\n"
-_ROWS_AT_ONCE = 100_000
+_ROWS_AT_ONCE = 20_000
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
