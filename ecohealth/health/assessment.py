@@ -15,35 +15,17 @@ from ecohealth.health.grading.model import HealthModel
 from ecohealth.health.inputs import HealthInputs
 from ecohealth.health.measures import measure_units
 from ecohealth.model.assessment import Assessment, Description
-from ecohealth.model.column import SHARE, Column, Table
+from ecohealth.model.column import Column
 from ecohealth.model.indicators import BUILT_IN, built_in
 from ecohealth.model.measurement_settings import MeasurementSettings
 from ecohealth.model.period import Comparison, Period, with_shapes
+from ecohealth.model.shared_columns import LEARNING
 from ecohealth.progress import stage
 from ecohealth.study.relate import Related, drivers_of, relate
 from ecohealth.study.settings import SAVED, Settings, with_shared_settings
 from ecohealth.vocabulary.text import Text, note_column, some
 from ecohealth.workers import Workers
 
-LEARNING = Table(
-    "learning",
-    Text("Learning", "学习效果"),
-    Text(
-        "Cross-validated errors against the user's own judgements",
-        "相对于用户评定结果的交叉验证误差",
-    ),
-    (
-        Column(
-            "accuracy",
-            Text("Accuracy", "准确率"),
-            Text(
-                "The share of held-out units graded as the user did",
-                "留出单元中与用户评级一致的比例",
-            ),
-            unit=SHARE,
-        ),
-    ),
-)
 STANDARDS = {
     "jenks": Text("Natural breaks of {n:,} unit-years", "基于 {n:,} 条评价记录的自然断点"),
     "yunnan": Text("Table 3 of Li, Wu and Liu", "Li、Wu 和 Liu 论文的表 3"),

@@ -15,9 +15,7 @@ from ecohealth.views.colouring import Key, fixed_key, numbers
 from ecohealth.views.tables import number, p_words, percent, unit_names
 from ecohealth.vocabulary.text import Language, Text
 
-NO_GUIDE = Text(
-    "† Counts in the index, but is not used for advice.", "† 计入指数，但不宜据以制定措施。"
-)
+NO_GUIDE = Text("† This indicator is not used for advice.", "† 不宜依据该指标制定措施。")
 _MOST_LISTED = 40
 _GREY = "#cfd8da"
 

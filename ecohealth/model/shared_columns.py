@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ecohealth.model.column import Column, Table
+from ecohealth.model.column import SHARE, Column, Table
 from ecohealth.model.palette import CLUSTER_COLOURS, DIVERGING, WORST_TO_BEST
 from ecohealth.vocabulary.terms import CLUSTERS, QUADRANTS
 from ecohealth.vocabulary.text import Text
@@ -13,6 +13,26 @@ RESULTS = Table(
     Text("Results", "评价结果"),
     Text("The indicators and grade of every unit or quadrat", "各评价单元或样方的指标值与等级"),
     has_indicators=True,
+)
+
+LEARNING = Table(
+    "learning",
+    Text("Learning", "学习效果"),
+    Text(
+        "Cross-validated errors against the user's own judgements",
+        "相对于用户评定结果的交叉验证误差",
+    ),
+    (
+        Column(
+            "accuracy",
+            Text("Accuracy", "准确率"),
+            Text(
+                "The share of held-out units graded as the user did",
+                "留出单元中与用户评级一致的比例",
+            ),
+            unit=SHARE,
+        ),
+    ),
 )
 
 YES_NO = {True: Text("Yes", "是"), False: Text("No", "否")}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from ecohealth.model.column import SHARE, Column, Table, Tables
-from ecohealth.model.shared_columns import YES_NO
+from ecohealth.model.shared_columns import LEARNING, YES_NO
 from ecohealth.vocabulary.text import Text
 
 TRAININGS = {"hybrid": Text("Hybrid", "混合训练"), "published": Text("Published", "原文训练")}
@@ -250,14 +250,7 @@ _TABLES = (
         _NETWORK,
     ),
     BOTH_TRAININGS,
-    Table(
-        "learning",
-        Text("Learning", "学习效果"),
-        Text(
-            "Cross-validated errors against the user's own judgements",
-            "相对于用户评定结果的交叉验证误差",
-        ),
-    ),
+    LEARNING,
 )
 
 

@@ -49,9 +49,9 @@ FLOORED = Text(
 )
 UNEQUAL = Text(
     "The largest unit is {ratio:,.0f} times the size of the smallest, and landscape metrics move "
-    "with size. To compare units of equal size, assess a grid (grid_m).",
+    "with size. On a grid (grid_m), only the cells at the border differ in size.",
     "最大单元的面积是最小单元的 {ratio:,.0f} 倍，而景观指数随单元大小而变。"
-    "如需同尺度比较，请改用网格（grid_m）评价。",
+    "采用网格（grid_m）评价时，只有边界上的网格大小不同。",
 )
 ROUGH_NETWORK = Text(
     "The network's test error is {rmse:.2f} grades, as happens when few indicators carry the "
