@@ -1,7 +1,7 @@
 """Tables as people read them: headings and values in words, and numbers with their decimals."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -127,13 +127,6 @@ def unit_names(units: pd.DataFrame) -> list[str]:
     return [
         str(id_ if pd.isna(n) or n == "" else n) for id_, n in zip(units["id"], names, strict=True)
     ]
-
-
-def words_in(table: pd.DataFrame, names: Sequence[str | None]) -> list[str]:
-    """The distinct texts in those of the columns that the table has."""
-    columns = [table[name] for name in names if name and name in table]
-    worded = [column.dropna() for column in columns if not pd.api.types.is_numeric_dtype(column)]
-    return [value for column in worded for value in column.astype(str).unique()]
 
 
 def without_geometry(frame: pd.DataFrame) -> pd.DataFrame:
